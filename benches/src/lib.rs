@@ -1,0 +1,38 @@
+//! What the benchmarks share: timing contenders side by side, and reading peak memory.
+
+use std::time::{Duration, Instant};
+
+/// Times each contender `rounds` times and returns each one's median round.
+///
+/// The contenders take turns, so a busy machine slows them alike and their ratio holds.
+pub fn medians<const N: usize>(
+    rounds: usize,
+    mut contenders: [&mut dyn FnMut(); N],
+) -> [Duration; N] {
+    let mut times = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (contender, times) in contenders.iter_mut().zip(&mut times) {
+            let start = Instant::now();
+            contender();
+            times.push(start.elapsed());
+        }
+    }
+    times.map(|mut times| {
+        times.sort();
+        times[times.len() / 2]
+    })
+}
+
+/// Prints a measured figure beside the most that it may be, and whether it met that.
+pub fn report(what: &str, measured: f64, at_most: f64) {
+    let verdict = if measured <= at_most { "met" } else { "MISSED" };
+    println!("{what}: {measured:.2} (target: at most {at_most}, {verdict})");
+}
+
+/// The most memory that this process has held, in megabytes. `None` off Linux.
+pub fn peak_memory_mb() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kibibytes: f64 = line.trim().strip_suffix("kB")?.trim().parse().ok()?;
+    Some(kibibytes * 1024.0 / 1e6)
+}
