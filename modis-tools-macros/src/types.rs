@@ -1,0 +1,145 @@
+//! The little that must be read from a type's spelling: whether a parameter borrows.
+//!
+//! Everything else about a type is left to traits, so aliases behave like the originals.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, GenericArgument, PathArguments, Result, Type};
+
+/// How an argument is kept while the function runs, and how it is handed over.
+pub(crate) struct Holding {
+    /// The owned type that the argument is read into.
+    pub(crate) owned: TokenStream,
+    pub(crate) passing: Passing,
+    /// Whether the function takes a `&str`, which can point into the call's own text.
+    pub(crate) borrows_text: bool,
+}
+
+pub(crate) enum Passing {
+    Owned,
+    /// `&T`.
+    Borrowed,
+    /// `Option<&T>`, with its `T`.
+    OptionalBorrow(TokenStream),
+}
+
+impl Holding {
+    pub(crate) fn of(ty: &Type) -> Result<Self> {
+        let (reference, optional) = match (bare(ty), option_of(ty).map(bare)) {
+            (Type::Reference(reference), _) => (reference, false),
+            (_, Some(Type::Reference(reference))) => (reference, true),
+            _ => {
+                return Ok(Self { owned: owned(ty)?, passing: Passing::Owned, borrows_text: false });
+            }
+        };
+        if let Some(mutable) = reference.mutability {
+            let message = "a tool cannot borrow an argument mutably; take it by value";
+            return Err(Error::new(mutable.span, message));
+        }
+        let (target, span) = (bare(&reference.elem), reference.elem.span());
+        let held = match (target, last_name(target).as_deref()) {
+            (Type::Slice(slice), _) => {
+                let item = owned(&slice.elem)?;
+                quote_spanned!(span=> ::std::vec::Vec<#item>)
+            }
+            (_, Some("str")) => quote_spanned!(span=> ::std::string::String),
+            (_, Some("Path")) => quote_spanned!(span=> ::std::path::PathBuf),
+            _ => owned(target)?,
+        };
+        let borrows_text = last_name(target).as_deref() == Some("str");
+        Ok(if optional {
+            let passing = Passing::OptionalBorrow(target.to_token_stream());
+            Self {
+                owned: quote_spanned!(span=> ::core::option::Option<#held>),
+                passing,
+                borrows_text,
+            }
+        } else {
+            Self { owned: held, passing: Passing::Borrowed, borrows_text }
+        })
+    }
+}
+
+fn owned(ty: &Type) -> Result<TokenStream> {
+    let is_borrow = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == '&');
+    match find(ty.to_token_stream(), &is_borrow) {
+        Some(span) => Err(Error::new(
+            span,
+            "only `&T`, `&[T]` and `Option<&T>` can borrow; use an owned type here, such as `String`",
+        )),
+        None => Ok(ty.to_token_stream()),
+    }
+}
+
+pub(crate) fn is_context(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Reference(reference)
+        if reference.mutability.is_none()
+            && last_name(&reference.elem).as_deref() == Some("ToolContext"))
+}
+
+/// The name of the type under any `&` and `Option`, such as `str` for `Option<&str>`.
+pub(crate) fn innermost_name(ty: &Type) -> Option<String> {
+    match (bare(ty), option_of(ty)) {
+        (Type::Reference(reference), _) => innermost_name(&reference.elem),
+        (_, Some(inner)) => innermost_name(inner),
+        _ => last_name(ty),
+    }
+}
+
+/// Where `impl Trait` stands in a type.
+pub(crate) fn find_impl(ty: &Type) -> Option<Span> {
+    find(ty.to_token_stream(), &|token| matches!(token, TokenTree::Ident(word) if word == "impl"))
+}
+
+/// A type as it can be written away from its function: lifetimes `'static`, and `Self` spelled out.
+pub(crate) fn detached(ty: TokenStream, self_type: Option<&Type>) -> TokenStream {
+    let mut after_tick = false;
+    let detach = |token: TokenTree| {
+        let is_tick = matches!(&token, TokenTree::Punct(p) if p.as_char() == '\'');
+        match (token, std::mem::replace(&mut after_tick, is_tick), self_type) {
+            (TokenTree::Ident(name), true, _) => {
+                Ident::new("static", name.span()).into_token_stream()
+            }
+            (TokenTree::Ident(name), _, Some(ty)) if name == "Self" => ty.to_token_stream(),
+            (TokenTree::Group(group), ..) => {
+                let mut copy = Group::new(group.delimiter(), detached(group.stream(), self_type));
+                copy.set_span(group.span());
+                copy.into_token_stream()
+            }
+            (other, ..) => other.into_token_stream(),
+        }
+    };
+    ty.into_iter().map(detach).collect()
+}
+
+fn find(tokens: TokenStream, wanted: &dyn Fn(&TokenTree) -> bool) -> Option<Span> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Group(group) => find(group.stream(), wanted),
+        token => wanted(&token).then(|| token.span()),
+    })
+}
+
+/// The type without parentheses, or the invisible ones that `macro_rules!` adds.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        other => other,
+    }
+}
+
+fn last_name(ty: &Type) -> Option<String> {
+    let Type::Path(path) = bare(ty) else { return None };
+    Some(path.path.segments.last()?.ident.to_string())
+}
+
+fn option_of(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = bare(ty) else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    match arguments.args.first()? {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    }
+}
