@@ -1,11 +1,71 @@
-//! Tools for language models.
+//! Give language models tools.
+//!
+//! Put [`#[tool]`](macro@tool) on a documented function, register the struct that it generates,
+//! hand the definitions to a provider, and execute whatever the model sends back.
+//!
+//! ```
+//! use modis_tools::{ToolCall, ToolRegistry, tool};
+//!
+//! /// Repeat a word.
+//! #[tool(read_only)]
+//! fn repeat(
+//!     /// The word.
+//!     word: &str,
+//!     /// How many times.
+//!     #[arg(default = 2, max = 5)]
+//!     times: usize,
+//! ) -> String {
+//!     word.repeat(times)
+//! }
+//!
+//! let mut registry = ToolRegistry::new();
+//! registry.register(RepeatTool)?;
+//!
+//! let call = ToolCall::new("call_1", "repeat", r#"{"word": "ha", "times": 3}"#);
+//! assert_eq!(registry.execute_tool_call_blocking(&call).content(), "hahaha");
+//! # Ok::<(), modis_tools::RegistryError>(())
+//! ```
+//!
+//! Everything that a model can call is a [`Tool`], and every call takes one path: a [`ToolCall`]
+//! goes to the [`ToolRegistry`], its [`Arguments`] are checked and repaired, hooks have their say,
+//! the tool runs with a [`ToolContext`] in its [`Session`], and one [`ToolResult`] comes back.
 #![warn(missing_docs)]
 
-pub mod builtins;
+// The macros name this crate `::modis_tools`, in its own builtins too.
+extern crate self as modis_tools;
+
+mod arguments;
 mod dialect;
+mod registry;
+mod schema;
+mod session;
+mod tool;
+
+pub mod builtins;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "process")]
 pub mod process;
 #[cfg(feature = "skills")]
 pub mod skills;
+
+#[doc(hidden)]
+#[path = "support/mod.rs"]
+pub mod __private;
+
+#[doc = include_str!("support/tool.md")]
+pub use modis_tools_macros::tool;
+#[doc = include_str!("support/tool_group.md")]
+pub use modis_tools_macros::tool_group;
+pub use {schemars, serde_json};
+
+pub use crate::arguments::Arguments;
+pub use crate::registry::{BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry};
+pub use crate::session::{
+    Answer, Pending, Progress, Refusal, Request, Session, Suspended, ToolContext,
+};
+pub use crate::tool::{
+    AnyTool, CallError, CallStatus, ContentPart, DefinitionError, DynamicTool, ErrorKind,
+    IntoToolOutput, PartKind, Tool, ToolCall, ToolDefinition, ToolError, ToolGroup, ToolOutput,
+    ToolResult,
+};

@@ -1,0 +1,154 @@
+//! `anyOf` and `oneOf`: a variant that fits as it is wins; a repair must leave no choice.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::checker::{Checker, Verdict};
+use super::json::Json;
+use super::report::{Path, Report};
+use super::scalars::respelled;
+use super::wording;
+use crate::schema::{Rule, RuleId, Types};
+
+/// What came of checking a value against one variant.
+struct Trial<'a> {
+    rule: &'a Rule,
+    value: Json,
+    report: Report,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_union(
+        &mut self,
+        id: RuleId,
+        value: &Json,
+        path: &Path,
+        report: &mut Report,
+    ) -> Json {
+        let rule = &self.rules[id];
+        let mut others = rule.variants.iter().filter(|id| self.rules[**id].types != Types::NULL);
+        if let (Some(only), None) = (others.next(), others.next())
+            && !matches!(value, Json::Null)
+        {
+            // An `Option`, which needs no trials.
+            return self.check(*only, value, path, report);
+        }
+        let key = value.address().map(|address| (id, address, path.is_wrapped()));
+        let verdict = key.and_then(|key| self.verdicts.get(&key).cloned()).unwrap_or_else(|| {
+            let mut report = Report::default();
+            let chosen = self.choose(rule, value, path, &mut report);
+            let verdict = Rc::new(Verdict { _sent: value.clone(), value: chosen, report });
+            self.verdicts.extend(key.map(|key| (key, verdict.clone())));
+            verdict
+        });
+        report.absorb(&verdict.report);
+        verdict.value.clone()
+    }
+
+    fn choose(&mut self, union: &'a Rule, value: &Json, path: &Path, report: &mut Report) -> Json {
+        let mut trials = Vec::new();
+        for id in &union.variants {
+            let mut report = Report::default();
+            let value = self.check(*id, value, path, &mut report);
+            if report.is_exact() && !union.exclusive {
+                return value;
+            }
+            trials.push(Trial { rule: &self.rules[*id], value, report });
+        }
+        let exact: Vec<_> = trials.iter().filter(|trial| trial.report.is_exact()).collect();
+        let sound: Vec<_> =
+            trials.iter().filter(|trial| trial.report.problem_count() == 0).collect();
+        let agree = |a: &Trial, b: &Trial| a.value.fingerprint() == b.value.fingerprint();
+        let chosen = match (&exact[..], &sound[..]) {
+            ([only], _) | ([], [only]) => Some(*only),
+            ([], [first, rest @ ..])
+                if !union.exclusive && rest.iter().all(|t| agree(first, t)) =>
+            {
+                Some(*first)
+            }
+            ([], []) => return self.explain(union, &trials, value, path, report),
+            _ => None,
+        };
+        let Some(chosen) = chosen else {
+            let expected = || wording::expected(self.rules, union);
+            report
+                .problem(path, || format!("fits more than one form; send exactly {}", expected()));
+            return value.clone();
+        };
+        report.absorb(&chosen.report);
+        chosen.value.clone()
+    }
+
+    /// Reports the problems of the variant that was meant, if that can be told.
+    fn explain(
+        &self,
+        union: &Rule,
+        trials: &[Trial],
+        value: &Json,
+        path: &Path,
+        report: &mut Report,
+    ) -> Json {
+        let of_this_type: Vec<_> =
+            trials.iter().filter(|trial| trial.rule.types.has(trial.value.kind())).collect();
+        let affinities: Vec<_> =
+            of_this_type.iter().map(|trial| self.affinity(trial.rule, value)).collect();
+        let best = affinities.iter().max().copied().flatten();
+        let mut closest =
+            of_this_type.iter().zip(&affinities).filter(|(_, affinity)| **affinity == best);
+        if let (Some((only, Some(_))), None) = (closest.next(), closest.next()) {
+            report.absorb(&only.report);
+        } else if let Some((tag, values)) =
+            self.tag(&of_this_type).filter(|(tag, _)| best.is_none() || !has_key(value, tag))
+        {
+            let values = || wording::listing(values.iter().map(ToString::to_string));
+            report.problem(&path.key(tag), || format!("expected one of {}", values()));
+        } else {
+            self.mismatch(union, value, path, report);
+        }
+        value.clone()
+    }
+
+    /// How many of an object's keys a variant knows. `None` if the object has another's tag.
+    fn affinity(&self, variant: &Rule, value: &Json) -> Option<usize> {
+        if !variant.variants.is_empty() {
+            return variant
+                .variants
+                .iter()
+                .map(|id| self.affinity(&self.rules[*id], value))
+                .max()?;
+        }
+        let Json::Object(fields) = value else { return Some(0) };
+        let mut known = 0;
+        for (key, sent) in fields.iter() {
+            let Some(at) = variant.position(key) else { continue };
+            if let Some([tag]) = self.rules[variant.properties[at].rule].values.as_deref() {
+                let is_respelled = matches!(sent, Json::String(text) if respelled(text, tag.as_str().into_iter()).is_some());
+                (sent.equals(tag) || is_respelled).then_some(())?;
+            }
+            known += 1;
+        }
+        Some(known)
+    }
+
+    /// The property that has a fixed value in each variant, and those values.
+    fn tag(&self, trials: &[&Trial<'a>]) -> Option<(&'a str, Vec<&'a Value>)> {
+        let fixed = |rule: &Rule, name: &str| match self.rules
+            [rule.properties[rule.position(name)?].rule]
+            .values
+            .as_deref()
+        {
+            Some([value]) => Some(value),
+            _ => None,
+        };
+        trials.first()?.rule.properties.iter().find_map(|property| {
+            let values: Option<_> =
+                trials.iter().map(|trial| fixed(trial.rule, &property.name)).collect();
+            Some((property.name.as_str(), values?))
+        })
+    }
+}
+
+fn has_key(value: &Json, wanted: &str) -> bool {
+    matches!(value, Json::Object(fields) if fields.iter().any(|(key, _)| **key == *wanted))
+}

@@ -1,0 +1,52 @@
+//! Why reading stopped: a doubt, or a type's own complaint.
+
+use std::fmt;
+
+/// A doubt holds nothing, so giving up is free.
+#[derive(Debug)]
+pub struct ReadError(Option<Box<Complaint>>);
+
+#[derive(Debug)]
+struct Complaint {
+    message: String,
+    /// The path to the value, from the inside out.
+    steps: Vec<Step>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Key(String),
+    Index(usize),
+}
+
+impl ReadError {
+    pub(super) const DOUBT: Self = Self(None);
+
+    #[cold]
+    pub(super) fn inside(mut self, step: impl FnOnce() -> Step) -> Self {
+        if let Some(complaint) = &mut self.0 {
+            complaint.steps.push(step());
+        }
+        self
+    }
+
+    /// The path to the value, from the outside in.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.0.iter().flat_map(|complaint| complaint.steps.iter().rev())
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.as_ref().map_or("does not fit its type", |complaint| &complaint.message))
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+impl serde::de::Error for ReadError {
+    #[cold]
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(Some(Box::new(Complaint { message: message.to_string(), steps: Vec::new() })))
+    }
+}

@@ -1,0 +1,31 @@
+//! What a tool's JSON Schema demands, and the form in which a model sees it.
+//!
+//! `compile` turns any schema into [`Rules`], which both argument paths enforce. `external` hands
+//! the uncommon keywords to the jsonschema crate. `tidy` shrinks a schema that schemars wrote.
+
+mod compile;
+mod conjunction;
+mod external;
+mod number;
+mod rules;
+mod tidy;
+
+use schemars::generate::SchemaSettings;
+
+pub(crate) use self::number::Number;
+pub(crate) use self::rules::{Count, Property, Rule, RuleId, Rules, Types};
+pub(crate) use self::tidy::{make_optional, tidy_input, tidy_output};
+
+/// A generator that writes `$ref` only for recursive types.
+pub(crate) fn generator() -> schemars::SchemaGenerator {
+    settings().into_generator()
+}
+
+/// The same, for what a type serializes to.
+pub(crate) fn output_generator() -> schemars::SchemaGenerator {
+    settings().for_serialize().into_generator()
+}
+
+fn settings() -> SchemaSettings {
+    SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true)
+}

@@ -1,0 +1,245 @@
+//! What a tool can see and do while it runs.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::cancel::Signal;
+use super::pending::Answered;
+use super::{lock, runtime};
+use crate::{
+    Answer, ErrorKind, Pending, Progress, Request, Session, Suspended, ToolCall, ToolError,
+};
+
+/// One call's view of its [`Session`]. Take it as a `&ToolContext` parameter.
+///
+/// Clones are cheap and belong to the same call. The default one is for calling a tool's function
+/// from a test.
+pub struct ToolContext {
+    session: Session,
+    call: ToolCall,
+    /// Made on first use, so the usual call allocates nothing for it.
+    state: OnceLock<Arc<CallState>>,
+}
+
+struct CallState {
+    signal: Arc<Signal>,
+    /// Whether the tool has shown that it watches for cancellation.
+    watches_signal: AtomicBool,
+    /// Closures on the blocking pool, which nothing can stop.
+    threads: AtomicUsize,
+    notes: Mutex<Notes>,
+}
+
+/// What a call leaves for the executor.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) stop: Option<Stop>,
+    pub(crate) repairs: Vec<String>,
+    /// Earlier answers, and whether this run has used each.
+    answers: Vec<(Answered, bool)>,
+}
+
+pub(crate) enum Stop {
+    Waiting(Box<Pending>),
+    Refused,
+}
+
+impl ToolContext {
+    /// A context for running a tool outside a registry. It takes the session's answers to this call.
+    #[inline]
+    pub fn new(session: &Session, call: &ToolCall) -> Self {
+        let context = Self { session: session.clone(), call: call.clone(), state: OnceLock::new() };
+        if session.may_have_answers() {
+            context.load_answers();
+        }
+        context
+    }
+
+    #[cold]
+    fn load_answers(&self) {
+        let answers = self.session.take_answers(&self.call).into_iter();
+        lock(&self.shared().notes).answers = answers.map(|answered| (answered, false)).collect();
+    }
+
+    fn shared(&self) -> &Arc<CallState> {
+        self.state.get_or_init(|| {
+            Arc::new(CallState {
+                signal: self.session.signal().child(),
+                watches_signal: AtomicBool::new(false),
+                threads: AtomicUsize::new(0),
+                notes: Mutex::default(),
+            })
+        })
+    }
+
+    /// The provider's id for this call.
+    pub fn call_id(&self) -> &str {
+        self.call.id()
+    }
+
+    /// The conversation that the call belongs to.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// The same conversation, cancelled with this call: for calls that the tool makes itself.
+    pub fn nested_session(&self) -> Session {
+        self.session.child_under(self.watched_signal())
+    }
+
+    /// The value of this type that the host [inserted](Session::insert).
+    pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.session.value()
+    }
+
+    /// The conversation's [state](Session::state) of type `T`.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.session.state()
+    }
+
+    /// Tells the host how far the call has come.
+    pub fn progress(&self, progress: Progress) {
+        self.session.report(&self.call, &progress);
+    }
+
+    /// Whether the call has been cancelled or has run out of time.
+    ///
+    /// A tool that checks this, or waits on [`cancelled`](Self::cancelled), gets three seconds to
+    /// clean up, and the model is shown what it returns. Any other is dropped at once.
+    pub fn is_cancelled(&self) -> bool {
+        self.watched_signal().is_raised()
+    }
+
+    /// Completes when the call is cancelled or runs out of time.
+    pub async fn cancelled(&self) {
+        self.watched_signal().raised().await;
+    }
+
+    fn watched_signal(&self) -> &Arc<Signal> {
+        self.shared().watches_signal.store(true, SeqCst);
+        &self.shared().signal
+    }
+
+    /// Asks a person, and gives their answer once they have accepted.
+    ///
+    /// Until then the call is suspended. It is then run again from the top, so ask before doing
+    /// anything that must not happen twice, and ask the same thing each time.
+    ///
+    /// # Errors
+    /// There is no answer yet, or it is a refusal. Return the error with `?`: the executor reads
+    /// the context, so it may be wrapped in any other error.
+    pub fn ask(&self, mut request: Request) -> Result<Answer, Suspended> {
+        let Notes { stop, answers, .. } = &mut *lock(&self.shared().notes);
+        let prompt = request.prompt().to_owned();
+        if matches!(stop, Some(Stop::Waiting(_))) {
+            return Err(Suspended { prompt, refusal: None });
+        }
+        let fits = |(earlier, used): &&mut (Answered, bool)| {
+            !used && earlier.request.asks_the_same(&request)
+        };
+        let Some((Answered { answer, .. }, used)) = answers.iter_mut().find(fits) else {
+            request.id = format!("{}:{}", self.call.id(), answers.len() + 1);
+            let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
+            *stop =
+                Some(Stop::Waiting(Box::new(Pending::new(self.call.clone(), request, answered))));
+            return Err(Suspended { prompt, refusal: None });
+        };
+        *used = true;
+        *stop = answer.refusal().map(|_| Stop::Refused);
+        match answer.refusal() {
+            None => Ok(answer.clone()),
+            refusal => Err(Suspended { prompt, refusal }),
+        }
+    }
+
+    /// The request that this call was last suspended on, and its answer, which may be a refusal.
+    ///
+    /// This is for a tool that cannot ask the same thing twice, such as one that relays another
+    /// agent's questions. It goes on from the request's [state](Request::with_state) instead.
+    pub fn take_answer(&self) -> Option<(Request, Answer)> {
+        let answers = &mut lock(&self.state.get()?.notes).answers;
+        let newest = answers.last().filter(|(_, used)| !used)?.0.clone();
+        answers.iter_mut().for_each(|(_, used)| *used = true);
+        Some((newest.request, newest.answer))
+    }
+
+    /// Runs blocking work on another thread, as a plain `fn` tool is run.
+    ///
+    /// If the call is interrupted while the work goes on, later calls of its batch that could
+    /// conflict with it are never started.
+    ///
+    /// # Errors
+    /// The call was cancelled before the work began.
+    pub async fn run_blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ToolError> {
+        struct Thread(Arc<CallState>);
+        impl Drop for Thread {
+            fn drop(&mut self) {
+                self.0.threads.fetch_sub(1, SeqCst);
+            }
+        }
+        self.shared().threads.fetch_add(1, SeqCst);
+        let (thread, span) = (Thread(self.shared().clone()), tracing::Span::current());
+        let done = runtime::handle().spawn_blocking(move || {
+            let thread = thread;
+            (!thread.0.signal.is_raised()).then(|| span.in_scope(work))
+        });
+        match done.await {
+            Ok(Some(value)) => Ok(value),
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            _ => Err(ToolError::new(ErrorKind::Cancelled, "The call was cancelled.")),
+        }
+    }
+
+    pub(crate) fn call(&self) -> &ToolCall {
+        &self.call
+    }
+
+    pub(crate) fn note_repairs(&self, repairs: Vec<String>) {
+        lock(&self.shared().notes).repairs = repairs;
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.shared().signal.is_raised()
+    }
+
+    /// Tells the tool to stop. Returns whether it is listening.
+    pub(crate) fn interrupt(&self) -> bool {
+        self.shared().signal.raise();
+        self.shared().watches_signal.load(SeqCst)
+    }
+
+    #[inline]
+    pub(crate) fn has_running_thread(&self) -> bool {
+        self.state.get().is_some_and(|state| state.threads.load(SeqCst) > 0)
+    }
+
+    /// Ends the call: its [`ToolCall`], and its notes if it may have left any.
+    #[inline]
+    pub(crate) fn finish(self) -> (ToolCall, Option<Box<Notes>>) {
+        let take = |state: Arc<CallState>| Box::new(std::mem::take(&mut *lock(&state.notes)));
+        (self.call, self.state.into_inner().map(take))
+    }
+}
+
+impl Clone for ToolContext {
+    fn clone(&self) -> Self {
+        let state = OnceLock::from(self.shared().clone());
+        Self { session: self.session.clone(), call: self.call.clone(), state }
+    }
+}
+
+impl Default for ToolContext {
+    fn default() -> Self {
+        Self::new(&Session::new(), &ToolCall::new("", "", ""))
+    }
+}
+
+impl fmt::Debug for ToolContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolContext").field("call_id", &self.call_id()).finish_non_exhaustive()
+    }
+}

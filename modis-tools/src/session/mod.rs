@@ -1,0 +1,27 @@
+//! A conversation, and one call's view of it.
+//!
+//! A [`Session`] holds what lasts across calls. Each call gets a [`ToolContext`], through which its
+//! tool reads that, reports [`Progress`], hears of cancellation and asks a [`Request`]. A call that
+//! waits for its [`Answer`] is a [`Pending`].
+
+mod cancel;
+mod context;
+mod conversation;
+mod pending;
+mod progress;
+mod request;
+pub(crate) mod runtime;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use self::context::ToolContext;
+pub(crate) use self::context::{Notes, Stop};
+pub use self::conversation::Session;
+pub use self::pending::{Pending, Suspended};
+pub use self::progress::Progress;
+pub use self::request::{Answer, Refusal, Request};
+
+/// Locks without minding poison: a tool's panic is contained, and must not break later calls.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,85 @@
+//! A call that waits for an answer.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Answer, Refusal, Request, ToolCall};
+
+const VERSION: u32 = 1;
+
+/// A suspended call: all that is needed to resume it, here or, through serde, in another process.
+///
+/// It holds the answers that the call has had so far, so store it where only the host can write.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pending {
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
+    call: ToolCall,
+    request: Request,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    answered: Vec<Answered>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Answered {
+    pub(super) request: Request,
+    pub(super) answer: Answer,
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        VERSION => Ok(VERSION),
+        other => Err(D::Error::custom(format_args!(
+            "this suspended call has format version {other}; this release of modis-tools reads version {VERSION}"
+        ))),
+    }
+}
+
+impl Pending {
+    pub(super) fn new(call: ToolCall, request: Request, answered: Vec<Answered>) -> Self {
+        Self { version: VERSION, call, request, answered }
+    }
+
+    /// The call to execute again.
+    pub fn call(&self) -> &ToolCall {
+        &self.call
+    }
+
+    /// What it asks.
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub(super) fn answers_with(&self, answer: Answer) -> Vec<Answered> {
+        let is_late = self.request.expiry().is_some_and(|expiry| expiry <= SystemTime::now());
+        let answer = if is_late { Answer::refuse(Refusal::Expired) } else { answer };
+        let newest = Answered { request: self.request.clone(), answer };
+        self.answered.iter().cloned().chain([newest]).collect()
+    }
+}
+
+/// A request has not been granted: it has no answer yet, or was refused. Return it with `?`.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct Suspended {
+    pub(super) prompt: String,
+    pub(super) refusal: Option<Refusal>,
+}
+
+impl Suspended {
+    /// Why the request was refused; `None` while it waits. A tool may go on without what was refused.
+    pub fn refusal(&self) -> Option<Refusal> {
+        self.refusal
+    }
+}
+
+impl fmt::Display for Suspended {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.refusal {
+            Some(refusal) => write!(f, "{refusal}: {}", self.prompt),
+            None => write!(f, "waiting for an answer: {}", self.prompt),
+        }
+    }
+}
