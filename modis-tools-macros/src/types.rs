@@ -30,7 +30,11 @@ impl Holding {
             (Type::Reference(reference), _) => (reference, false),
             (_, Some(Type::Reference(reference))) => (reference, true),
             _ => {
-                return Ok(Self { owned: owned(ty)?, passing: Passing::Owned, borrows_text: false });
+                return Ok(Self {
+                    owned: owned(ty)?,
+                    passing: Passing::Owned,
+                    borrows_text: false,
+                });
             }
         };
         if let Some(mutable) = reference.mutability {

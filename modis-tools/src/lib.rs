@@ -36,18 +36,30 @@ extern crate self as modis_tools;
 
 mod arguments;
 mod dialect;
+#[cfg(feature = "_net")]
+mod net;
 mod registry;
 mod schema;
 mod session;
 mod tool;
 
+#[cfg(feature = "agent")]
+pub mod agent;
 pub mod builtins;
 #[cfg(feature = "files")]
 pub mod files;
+#[cfg(feature = "http")]
+pub mod http;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 #[cfg(feature = "process")]
 pub mod process;
+#[cfg(feature = "mcp")]
+pub mod server;
 #[cfg(feature = "skills")]
 pub mod skills;
+#[cfg(feature = "web")]
+pub mod web;
 
 #[doc(hidden)]
 #[path = "support/mod.rs"]

@@ -25,3 +25,18 @@ pub fn peer(path: &str) -> PathBuf {
     assert!(path.exists(), "{} is missing: run scripts/test, which installs it", path.display());
     path
 }
+
+/// Serves `router` on a free loopback port until the test's runtime ends. Gives `http://127.0.0.1:PORT`.
+#[cfg(feature = "loopback")]
+pub async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move { axum::serve(listener, router).await });
+    url
+}
+
+/// A plain HTTP client, for talking to the servers that a test starts.
+#[cfg(feature = "loopback")]
+pub fn http_client() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().build().unwrap()
+}

@@ -6,14 +6,24 @@ mod coding;
 mod file_search;
 #[cfg(feature = "process")]
 mod python;
+#[cfg(feature = "research")]
+mod research;
 #[cfg(feature = "process")]
 mod shell;
 #[cfg(feature = "skills")]
 mod skills;
+#[cfg(feature = "web")]
+mod web;
+#[cfg(feature = "web")]
+mod webfetch;
 
+#[cfg(feature = "research")]
+pub use self::research::*;
 #[cfg(feature = "skills")]
 pub use self::skills::*;
 #[cfg(feature = "files")]
 pub use self::{coding::*, file_search::*};
 #[cfg(feature = "process")]
 pub use self::{python::*, shell::*};
+#[cfg(feature = "web")]
+pub use self::{web::*, webfetch::*};
