@@ -1,1 +1,58 @@
-//! Tests of core.
+//! The default build: the macro, arguments, the registry and the executor.
+
+mod agreement;
+mod arguments;
+mod compile_errors;
+mod descriptions;
+mod executor;
+mod hooks;
+mod registry;
+mod repair;
+mod schemas;
+mod signatures;
+mod suspension;
+mod wire;
+
+use modis_tools::{AnyTool, DynamicTool, ErrorKind, Tool, ToolCall, ToolRegistry, ToolResult};
+use serde_json::Value;
+
+fn holding(tool: impl Tool) -> ToolRegistry {
+    let mut registry = ToolRegistry::new();
+    registry.register(tool).unwrap();
+    registry
+}
+
+/// A tool called `echo` that returns the arguments it gets.
+fn echo(schema: Value) -> AnyTool {
+    AnyTool::new(
+        DynamicTool::new("echo", "Echo.", schema, |arguments, _| async { Ok(arguments) }).unwrap(),
+    )
+}
+
+/// Calls a registry's first tool.
+fn run(registry: &ToolRegistry, arguments: impl ToString) -> ToolResult {
+    let call = ToolCall::new("call_1", registry.names()[0], arguments.to_string());
+    registry.execute_tool_call_blocking(&call)
+}
+
+#[track_caller]
+fn accepted(registry: &ToolRegistry, arguments: impl ToString) -> Value {
+    let result = run(registry, arguments);
+    assert!(result.is_ok(), "{} gave {}", result.call().arguments(), result.content());
+    result.structured_content().unwrap_or_default()
+}
+
+#[track_caller]
+fn refused(registry: &ToolRegistry, arguments: impl ToString, words: &[&str]) {
+    let result = run(registry, arguments);
+    let (sent, content) = (result.call().arguments(), result.content());
+    assert_eq!(kind(&result), Some(ErrorKind::InvalidArguments), "{sent} gave {content}");
+    assert_eq!(result.call().id(), "call_1");
+    for word in words {
+        assert!(content.contains(word), "{sent} gave {content:?}, without {word:?}");
+    }
+}
+
+fn kind(result: &ToolResult) -> Option<ErrorKind> {
+    result.error().map(|error| error.kind().clone())
+}

@@ -1,0 +1,9 @@
+use modis_tools::tool;
+
+/// Do it.
+#[tool]
+fn work(#[arg(default = 0, min = 1)] _n: u8) {}
+
+fn main() {
+    let _ = modis_tools::ToolRegistry::new().register(WorkTool);
+}

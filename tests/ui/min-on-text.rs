@@ -1,0 +1,9 @@
+use modis_tools::tool;
+
+/// Do it.
+#[tool]
+fn work(#[arg(min = 1)] _text: &str) {}
+
+fn main() {
+    let _ = modis_tools::ToolRegistry::new().register(WorkTool);
+}

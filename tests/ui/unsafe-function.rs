@@ -1,0 +1,9 @@
+use modis_tools::tool;
+
+/// Do it.
+#[tool]
+unsafe fn work() {}
+
+fn main() {
+    let _ = modis_tools::ToolRegistry::new().register(WorkTool);
+}
