@@ -1,1 +1,160 @@
-//! The dialect module.
+//! The wire formats of model providers.
+//!
+//! A [`Dialect`] translates three things: definitions out ([`definitions`], with [`schema`]), calls in
+//! from a [`Reply`], and results back (with their files, by [`attachments`]). Each format has a module
+//! with the same three functions, and this one only chooses among them.
+
+mod anthropic;
+mod attachments;
+mod chat;
+mod definitions;
+mod error;
+mod gemini;
+mod mcp;
+mod reply;
+mod responses;
+mod schema;
+mod text;
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+pub use error::DialectError;
+pub use reply::Reply;
+
+use crate::{ToolCall, ToolResult};
+
+/// The format in which one kind of API takes tools, makes calls and reads results.
+///
+/// As text and in serde, a dialect is spelled `openai-chat`, `openai-responses`, `anthropic`,
+/// `gemini`, `mcp` or `text`.
+///
+/// ```
+/// use modis_tools::{Dialect, DialectError};
+/// use serde_json::json;
+///
+/// let response = json!({
+///     "stop_reason": "tool_use",
+///     "content": [{"type": "tool_use", "id": "toolu_1", "name": "weather", "input": {"city": "Oslo"}}],
+/// });
+/// let calls = Dialect::Anthropic.tool_calls(&response)?;
+/// assert_eq!(calls[0].arguments(), r#"{"city":"Oslo"}"#);
+/// # Ok::<(), DialectError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// OpenAI Chat Completions, and the many servers that are compatible with it.
+    OpenAiChat,
+    /// OpenAI Responses.
+    OpenAiResponses,
+    /// Anthropic Messages.
+    Anthropic,
+    /// Gemini's `generateContent`.
+    Gemini,
+    /// The Model Context Protocol, as a server speaks it.
+    Mcp,
+    /// For models with no tool API: tools are listed in the prompt and called in `<tool_call>` tags.
+    Text,
+}
+
+impl Dialect {
+    /// Every dialect.
+    pub const ALL: &'static [Self] = &[
+        Self::OpenAiChat,
+        Self::OpenAiResponses,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::Mcp,
+        Self::Text,
+    ];
+
+    /// The calls in the body of a response. Short for [`read_reply`](Self::read_reply) and
+    /// [`Reply::into_calls`].
+    ///
+    /// # Errors
+    /// If the body is a provider's error, or no reply in this dialect.
+    pub fn tool_calls(self, response: &Value) -> Result<Vec<ToolCall>, DialectError> {
+        self.read_reply(response).map(Reply::into_calls)
+    }
+
+    /// Reads the body of a response: its calls, its text, and the messages to keep as history.
+    ///
+    /// [`Mcp`](Self::Mcp) reads a `tools/call` request or its `params`. [`Text`](Self::Text) reads a
+    /// string or a Chat Completions response.
+    ///
+    /// # Errors
+    /// If the body is a provider's error, or no reply in this dialect.
+    pub fn read_reply(self, response: &Value) -> Result<Reply, DialectError> {
+        if let Some(error) = DialectError::reported_in(response) {
+            return Err(error);
+        }
+        match self {
+            Self::OpenAiChat => chat::read_reply(response),
+            Self::OpenAiResponses => responses::read_reply(response),
+            Self::Anthropic => anthropic::read_reply(response),
+            Self::Gemini => gemini::read_reply(response),
+            Self::Mcp => mcp::read_reply(response),
+            Self::Text => text::read_reply(response),
+        }
+    }
+
+    /// The messages that answer one reply's calls, to go straight after that reply in the history.
+    /// Pass all its results at once: several providers want them in a single message.
+    ///
+    /// For [`Mcp`](Self::Mcp), each value is the `result` of one `tools/call` request.
+    pub fn result_messages(self, results: &[ToolResult]) -> Vec<Value> {
+        if results.is_empty() {
+            return Vec::new();
+        }
+        match self {
+            Self::OpenAiChat => chat::result_messages(results),
+            Self::OpenAiResponses => responses::result_messages(results),
+            Self::Anthropic => anthropic::result_messages(results),
+            Self::Gemini => gemini::result_messages(results),
+            Self::Mcp => mcp::result_messages(results),
+            Self::Text => text::result_messages(results),
+        }
+    }
+
+    fn spelling(self) -> &'static str {
+        match self {
+            Self::OpenAiChat => "openai-chat",
+            Self::OpenAiResponses => "openai-responses",
+            Self::Anthropic => "anthropic",
+            Self::Gemini => "gemini",
+            Self::Mcp => "mcp",
+            Self::Text => "text",
+        }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.spelling())
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = DialectError;
+
+    fn from_str(name: &str) -> Result<Self, DialectError> {
+        let found = Self::ALL.iter().find(|dialect| dialect.spelling() == name);
+        found.copied().ok_or_else(|| DialectError::UnknownDialect { name: name.to_owned() })
+    }
+}
+
+impl Serialize for Dialect {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.spelling())
+    }
+}
+
+impl<'de> Deserialize<'de> for Dialect {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

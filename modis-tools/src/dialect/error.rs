@@ -1,0 +1,92 @@
+//! What can go wrong in a translation.
+
+use serde_json::Value;
+
+use super::Dialect;
+
+/// The most characters of a provider's error that are kept.
+const MAX_MESSAGE_LENGTH: usize = 2_000;
+
+/// Tools that a provider cannot be given, or a response that holds no reply.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DialectError {
+    /// A tool's schema has a part that the provider cannot be given without changing its meaning.
+    #[error("tool `{tool}` cannot be sent to {dialect}: {}{reason}", location(path))]
+    #[non_exhaustive]
+    Inexpressible {
+        /// The dialect that was asked for.
+        dialect: Dialect,
+        /// The tool's registered name.
+        tool: String,
+        /// Where in the arguments, such as `lines[].extras`. Empty for the tool as a whole.
+        path: String,
+        /// Which of the provider's rules is in the way.
+        reason: String,
+    },
+    /// There are more tools than one request may hold.
+    #[error("{dialect} takes at most {limit} tools, not {count}: `{tool}` is the first too many")]
+    #[non_exhaustive]
+    TooManyTools {
+        /// The dialect that was asked for.
+        dialect: Dialect,
+        /// The registered name of the first tool beyond the limit.
+        tool: String,
+        /// How many tools there are.
+        count: usize,
+        /// How many the provider takes.
+        limit: usize,
+    },
+    /// The response is an error of the provider's own.
+    #[error("the provider reported an error: {message}")]
+    #[non_exhaustive]
+    Provider {
+        /// The provider's message, up to 2,000 characters.
+        message: String,
+    },
+    /// The response does not have this dialect's shape.
+    #[error("the response is not in the {dialect} dialect: expected {expected}")]
+    #[non_exhaustive]
+    UnexpectedReply {
+        /// The dialect that read the response.
+        dialect: Dialect,
+        /// What the response lacks.
+        expected: &'static str,
+    },
+    /// The text is no dialect's name.
+    #[error("unknown dialect `{name}`: expected one of {}", spellings())]
+    #[non_exhaustive]
+    UnknownDialect {
+        /// The text that was given.
+        name: String,
+    },
+}
+
+impl DialectError {
+    /// The error that `body` holds, if any. Some servers send one with status 200.
+    pub(super) fn reported_in(body: &Value) -> Option<Self> {
+        let error = if body["object"] == "error" { body } else { &body["error"] };
+        let message = match error {
+            Value::String(message) if !message.is_empty() => message.clone(),
+            Value::Object(fields) if !fields.is_empty() => {
+                error["message"].as_str().map_or_else(|| error.to_string(), String::from)
+            }
+            _ => return None,
+        };
+        Some(Self::Provider { message: message.chars().take(MAX_MESSAGE_LENGTH).collect() })
+    }
+}
+
+impl Dialect {
+    pub(super) fn expected(self, expected: &'static str) -> DialectError {
+        DialectError::UnexpectedReply { dialect: self, expected }
+    }
+}
+
+fn location(path: &str) -> String {
+    if path.is_empty() { String::new() } else { format!("at `{path}`, ") }
+}
+
+fn spellings() -> String {
+    Dialect::ALL.iter().map(|dialect| dialect.spelling()).collect::<Vec<_>>().join(", ")
+}
