@@ -36,9 +36,10 @@ impl Provider {
     async fn send(&self, history: &[Value], tools: &Value) -> Result<Value, Box<dyn Error>> {
         let Self { http, dialect, base_url, model } = self;
         let (path, body) = match dialect {
-            Dialect::OpenAiChat => {
-                ("chat/completions".into(), json!({"model": model, "messages": history, "tools": tools}))
-            }
+            Dialect::OpenAiChat => (
+                "chat/completions".into(),
+                json!({"model": model, "messages": history, "tools": tools}),
+            ),
             Dialect::OpenAiResponses => {
                 ("responses".into(), json!({"model": model, "input": history, "tools": tools}))
             }
@@ -46,12 +47,14 @@ impl Provider {
                 "messages".into(),
                 json!({"model": model, "max_tokens": 1024, "messages": history, "tools": tools}),
             ),
-            Dialect::Gemini => {
-                (format!("models/{model}:generateContent"), json!({"contents": history, "tools": tools}))
-            }
+            Dialect::Gemini => (
+                format!("models/{model}:generateContent"),
+                json!({"contents": history, "tools": tools}),
+            ),
             other => return Err(format!("this example does not speak {other}").into()),
         };
-        let mut request = http.post(format!("{}/{path}", base_url.trim_end_matches('/'))).json(&body);
+        let mut request =
+            http.post(format!("{}/{path}", base_url.trim_end_matches('/'))).json(&body);
         if *dialect == Dialect::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");
         }
@@ -76,7 +79,6 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let [dialect, base_url, model, prompt] = arguments.try_into().map_err(|_| USAGE)?;
     let dialect: Dialect = dialect.parse()?;
 
-    rustls::crypto::ring::default_provider().install_default().map_err(|_| "TLS is already set up")?;
     let http = reqwest::Client::builder().timeout(Duration::from_secs(600)).build()?;
     let provider = Provider { http, dialect, base_url, model };
 

@@ -30,11 +30,19 @@ fn wrap(form: u8, (one, value): Pair, (other, second): Pair) -> Pair {
     let tagged = |tag, schema| json!({"properties": {"tag": {"const": tag}, "of": schema}, "required": ["tag", "of"]});
     match form {
         0 => (json!({"type": "array", "items": one, "minItems": 2}), json!([value, value])),
-        1 => (json!({"type": "array", "prefixItems": [one, other], "items": false}), json!([value, second])),
-        2 => (json!({"properties": {"a": one, "b": other}, "required": ["a"]}), json!({"a": value})),
+        1 => (
+            json!({"type": "array", "prefixItems": [one, other], "items": false}),
+            json!([value, second]),
+        ),
+        2 => {
+            (json!({"properties": {"a": one, "b": other}, "required": ["a"]}), json!({"a": value}))
+        }
         3 => (json!({"anyOf": [one, other], "description": "Either."}), second),
         4 => (json!({"allOf": [one], "nullable": true}), value),
-        5 => (json!({"allOf": [holding(one), {"properties": {"b": other}}]}), json!({"value": value, "b": second})),
+        5 => (
+            json!({"allOf": [holding(one), {"properties": {"b": other}}]}),
+            json!({"value": value, "b": second}),
+        ),
         _ => (
             json!({"type": "object", "properties": {"id": {"type": "integer"}}, "oneOf": [tagged("a", one), tagged("b", other)]}),
             json!({"id": 1, "tag": "b", "of": second}),
@@ -52,7 +60,8 @@ pub(crate) fn schemas(count: usize) -> Vec<Sample> {
     let sample = |index| {
         let (form, one, other) = root.new_tree(&mut runner).unwrap().current();
         let (mut schema, example) = wrap(form, one, other);
-        schema["$defs"] = json!({"Point": {"type": "object", "properties": {"x": {"type": "integer"}}}});
+        schema["$defs"] =
+            json!({"Point": {"type": "object", "properties": {"x": {"type": "integer"}}}});
         Sample { name: format!("generated_{index}"), schema, example, not_strict: Vec::new() }
     };
     (0..count).map(sample).collect()
@@ -60,18 +69,24 @@ pub(crate) fn schemas(count: usize) -> Vec<Sample> {
 
 fn pointers(value: &Value, here: &str) -> Vec<String> {
     let children: Vec<(String, &Value)> = match value {
-        Value::Array(items) => items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect(),
-        Value::Object(members) => members.iter().map(|(key, item)| (key.replace('/', "~1"), item)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect()
+        }
+        Value::Object(members) => {
+            members.iter().map(|(key, item)| (key.replace('/', "~1"), item)).collect()
+        }
         _ => Vec::new(),
     };
-    let below = children.into_iter().flat_map(|(key, child)| pointers(child, &format!("{here}/{key}")));
+    let below =
+        children.into_iter().flat_map(|(key, child)| pointers(child, &format!("{here}/{key}")));
     below.chain([here.to_owned()]).collect()
 }
 
 /// `original` with a few of its parts replaced by values of other shapes.
 fn damaged(original: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
     let junk = json!([null, true, false, -1, "", "#", "object", [], [1], {}, {"$ref": "#"}, {"anyOf": []}]);
-    let edits = prop::collection::vec((any::<Index>(), select(junk.as_array().unwrap().clone())), 1..4);
+    let edits =
+        prop::collection::vec((any::<Index>(), select(junk.as_array().unwrap().clone())), 1..4);
     (original, edits).prop_map(|(mut value, edits)| {
         for (index, junk) in edits {
             let pointer = index.get(&pointers(&value, "")).clone();

@@ -15,7 +15,10 @@ fn dialects_have_one_spelling_in_text_and_serde() {
         assert_eq!(serde_json::from_value::<Dialect>(spelling.into()).unwrap(), *dialect);
     }
     let error = "openai".parse::<Dialect>().unwrap_err().to_string();
-    assert_eq!(error, format!("unknown dialect `openai`: expected one of {}", spellings.join(", ")));
+    assert_eq!(
+        error,
+        format!("unknown dialect `openai`: expected one of {}", spellings.join(", "))
+    );
 }
 
 #[tokio::test]
@@ -38,7 +41,9 @@ fn one_tool_too_many_is_named() {
     for (dialect, limit) in [(Dialect::OpenAiChat, 128), (Dialect::Gemini, 512)] {
         assert!(dialect.definitions(&tools[..limit]).is_ok());
         let (count, error) = (limit + 1, dialect.definitions(&tools[..=limit]).unwrap_err());
-        let expected = format!("{dialect} takes at most {limit} tools, not {count}: `t{count}` is the first too many");
+        let expected = format!(
+            "{dialect} takes at most {limit} tools, not {count}: `t{count}` is the first too many"
+        );
         assert_eq!(error.to_string(), expected);
     }
     assert!(Dialect::Anthropic.definitions(&tools).is_ok());

@@ -25,8 +25,14 @@ fn problems(items: &[Value]) -> Vec<Vec<String>> {
 
 fn assert_accepted(items: &[Value]) {
     let found = problems(items).into_iter().zip(items).filter(|(problems, _)| !problems.is_empty());
-    let report: Vec<_> = found.map(|(problems, item)| format!("{problems:#?}\nin {item}")).collect();
-    assert!(report.is_empty(), "{} refused:\n{}", report.len(), report[..report.len().min(4)].join("\n\n"));
+    let report: Vec<_> =
+        found.map(|(problems, item)| format!("{problems:#?}\nin {item}")).collect();
+    assert!(
+        report.is_empty(),
+        "{} refused:\n{}",
+        report.len(),
+        report[..report.len().min(4)].join("\n\n")
+    );
 }
 
 fn item(kind: &str, dialect: Dialect, value: impl Into<Value>) -> Value {
@@ -48,7 +54,8 @@ fn definitions_are_accepted_and_still_take_valid_arguments() {
             }
         }
     }
-    let tool = definition("hinted", holding(json!({})), false).with_output_schema(holding(json!({})));
+    let tool =
+        definition("hinted", holding(json!({})), false).with_output_schema(holding(json!({})));
     let tools = Dialect::Mcp.definitions(&[tool.with_read_only(true).with_idempotent(true)]);
     items.push(item("tools", Dialect::Mcp, tools.unwrap()));
     assert_accepted(&items);
@@ -107,10 +114,18 @@ fn the_checker_finds_what_providers_refuse() {
         item("tools", OpenAiChat, [json!({"type": "function", "function": function})])
     };
     let anthropic = |name: &str, strict: bool| {
-        item("tools", Anthropic, [json!({"name": "a", "input_schema": samples::schema(name), "strict": strict})])
+        item(
+            "tools",
+            Anthropic,
+            [json!({"name": "a", "input_schema": samples::schema(name), "strict": strict})],
+        )
     };
     let gemini = |schema: Value| {
-        item("tools", Gemini, [json!({"functionDeclarations": [{"name": "a", "parametersJsonSchema": schema}]})])
+        item(
+            "tools",
+            Gemini,
+            [json!({"functionDeclarations": [{"name": "a", "parametersJsonSchema": schema}]})],
+        )
     };
     let plain = holding(json!({"type": "string"}));
     let mut narrowed = chat("a", plain.clone(), false);
@@ -133,9 +148,26 @@ fn the_checker_finds_what_providers_refuse() {
         (anthropic("bounds", true), "no bounds"),
         (gemini(samples::schema("values")), "Gemini keywords"),
         (gemini(cycle), "no required cycle"),
-        (item("tools", OpenAiResponses, [json!({"type": "function", "name": "a", "parameters": plain})]), "SDK refuses"),
-        (item("history", OpenAiChat, [json!({"role": "tool", "tool_call_id": "a", "content": [image]})]), "SDK refuses"),
-        (item("history", OpenAiChat, [json!({"role": "user", "content": "", "isError": true})]), "SDK drops"),
+        (
+            item(
+                "tools",
+                OpenAiResponses,
+                [json!({"type": "function", "name": "a", "parameters": plain})],
+            ),
+            "SDK refuses",
+        ),
+        (
+            item(
+                "history",
+                OpenAiChat,
+                [json!({"role": "tool", "tool_call_id": "a", "content": [image]})],
+            ),
+            "SDK refuses",
+        ),
+        (
+            item("history", OpenAiChat, [json!({"role": "user", "content": "", "isError": true})]),
+            "SDK drops",
+        ),
         (unanswered(OpenAiChat), "answered by"),
         (unanswered(OpenAiResponses), "answered by"),
         (unanswered(Anthropic), "answered by"),
@@ -143,6 +175,9 @@ fn the_checker_finds_what_providers_refuse() {
     ];
     let (items, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     for (problems, expected) in problems(&items).into_iter().zip(expected) {
-        assert!(problems.iter().any(|problem| problem.contains(expected)), "{expected}: {problems:?}");
+        assert!(
+            problems.iter().any(|problem| problem.contains(expected)),
+            "{expected}: {problems:?}"
+        );
     }
 }

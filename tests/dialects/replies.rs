@@ -25,8 +25,12 @@ fn a_sound_reply_is_read_and_kept_untouched() {
     for (dialect, original) in PROVIDERS.into_iter().zip(originals) {
         let response = reply(dialect);
         let reply = dialect.read_reply(&response).unwrap();
-        let calls: Vec<_> = reply.calls().iter().map(|call| (call.id(), call.name(), call.arguments())).collect();
-        assert_eq!(calls, [("a", "weather", r#"{"city":"Oslo"}"#), ("b", "weather", r#"{"city":"Lima"}"#)]);
+        let calls: Vec<_> =
+            reply.calls().iter().map(|call| (call.id(), call.name(), call.arguments())).collect();
+        assert_eq!(
+            calls,
+            [("a", "weather", r#"{"city":"Oslo"}"#), ("b", "weather", r#"{"city":"Lima"}"#)]
+        );
         assert_eq!((reply.text(), reply.is_cut_off()), ("Checking.", false));
         let original = response.pointer(original).unwrap();
         let expected = match dialect {
@@ -41,11 +45,17 @@ fn a_sound_reply_is_read_and_kept_untouched() {
 #[tokio::test]
 async fn arguments_may_be_an_object_text_or_nothing() {
     let lima = json!({"city": "Lima"});
-    let cases = [(lima.clone(), &lima), (lima.to_string().into(), &lima), (json!(""), &json!({})), (json!(null), &json!({}))];
+    let cases = [
+        (lima.clone(), &lima),
+        (lima.to_string().into(), &lima),
+        (json!(""), &json!({})),
+        (json!(null), &json!({})),
+    ];
     for dialect in PROVIDERS {
         for (arguments, received) in &cases {
             let response = edited(dialect, &call_fields(dialect, 1).1, arguments.clone());
-            let results = weather().execute_tool_calls(&dialect.tool_calls(&response).unwrap()).await;
+            let results =
+                weather().execute_tool_calls(&dialect.tool_calls(&response).unwrap()).await;
             assert_eq!(results[1].structured_content().as_ref(), Some(*received), "{dialect}");
         }
     }
@@ -59,7 +69,9 @@ fn a_missing_or_repeated_id_is_replaced_by_one_that_depends_on_the_reply() {
             let response = edited(dialect, &call_fields(dialect, 1).0, id);
             let found = ids(dialect, &response);
             assert_eq!(found, ids(dialect, &response));
-            assert!(found[0] == "a" && found[1].starts_with("modis_") && !invented.contains(&found[1]));
+            assert!(
+                found[0] == "a" && found[1].starts_with("modis_") && !invented.contains(&found[1])
+            );
             let history = json!(dialect.read_reply(&response).unwrap().messages()).to_string();
             assert_eq!(history.contains(&found[1]), dialect != Gemini, "{history}");
             invented.push(found[1].clone());
@@ -82,10 +94,16 @@ async fn chat_calls_are_found_whatever_the_finish_reason_and_shape() {
         let entry = json!({"id": reply.calls()[0].id(), "type": "function", "function": function});
         assert_eq!(reply.messages(), [json!({"role": "assistant", "tool_calls": [entry]})]);
     }
-    let none = chat_reply(json!({"content": null, "tool_calls": [], "reasoning_details": [1]}), "tool_calls");
+    let none = chat_reply(
+        json!({"content": null, "tool_calls": [], "reasoning_details": [1]}),
+        "tool_calls",
+    );
     let reply = OpenAiChat.read_reply(&none).unwrap();
     assert!(reply.calls().is_empty());
-    assert_eq!(reply.messages(), [json!({"role": "assistant", "content": "", "reasoning_details": [1]})]);
+    assert_eq!(
+        reply.messages(),
+        [json!({"role": "assistant", "content": "", "reasoning_details": [1]})]
+    );
 }
 
 #[tokio::test]
@@ -105,7 +123,9 @@ async fn no_call_of_a_cut_off_reply_runs_and_each_gets_a_result() {
             let results = weather().execute_tool_calls(reply.calls()).await;
             assert_eq!(results.len(), 2);
             for result in results {
-                assert!(!result.is_ok() && result.content().contains(&format!("cut off ({reason})")));
+                assert!(
+                    !result.is_ok() && result.content().contains(&format!("cut off ({reason})"))
+                );
             }
         }
     }
@@ -134,14 +154,21 @@ fn a_providers_error_is_an_error() {
         (OpenAiChat, json!({"error": "Overloaded"})),
         (OpenAiChat, json!({"object": "error", "message": "Overloaded"})),
         (OpenAiChat, json!({"choices": [{"message": {}, "error": {"message": "Overloaded"}}]})),
-        (OpenAiResponses, json!({"status": "failed", "output": [], "error": {"message": "Overloaded"}})),
-        (Anthropic, json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})),
+        (
+            OpenAiResponses,
+            json!({"status": "failed", "output": [], "error": {"message": "Overloaded"}}),
+        ),
+        (
+            Anthropic,
+            json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
+        ),
     ];
     for (dialect, response) in cases {
         let error = dialect.tool_calls(&response).unwrap_err();
         assert_eq!(error.to_string(), "the provider reported an error: Overloaded");
     }
-    let error = Gemini.tool_calls(&json!({"promptFeedback": {"blockReason": "SAFETY"}})).unwrap_err();
+    let error =
+        Gemini.tool_calls(&json!({"promptFeedback": {"blockReason": "SAFETY"}})).unwrap_err();
     assert!(error.to_string().ends_with("the prompt was blocked (SAFETY)"));
 }
 
@@ -150,7 +177,10 @@ fn another_dialects_reply_is_an_error() {
     for dialect in crate::support::APIS {
         for other in crate::support::APIS.into_iter().filter(|other| *other != dialect) {
             let outcome = dialect.tool_calls(&reply(other));
-            assert!(matches!(outcome, Err(DialectError::UnexpectedReply { .. })), "{dialect}, {other}");
+            assert!(
+                matches!(outcome, Err(DialectError::UnexpectedReply { .. })),
+                "{dialect}, {other}"
+            );
         }
     }
 }

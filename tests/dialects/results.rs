@@ -81,7 +81,8 @@ fn mcp_sends_a_result_for_each_call_and_structured_objects() {
         {"resultType": "complete", "isError": true, "content": [{"type": "text", "text": failure}]},
     ]);
     assert_eq!(messages, expected);
-    let results = [json!({"a": 1}), json!([1])].map(|value| ToolResult::new(&call("a"), ToolOutput::json(&value)));
+    let results = [json!({"a": 1}), json!([1])]
+        .map(|value| ToolResult::new(&call("a"), ToolOutput::json(&value)));
     let messages = Mcp.result_messages(&results);
     assert_eq!(messages[0]["structuredContent"], json!({"a": 1}));
     assert_eq!(messages[1].get("structuredContent"), None);
@@ -92,7 +93,9 @@ fn every_file_is_sent_or_named() {
     for &dialect in Dialect::ALL {
         let mut named = 0;
         for file in files() {
-            let sent = json!(dialect.result_messages(&[with_files(&call("a"), "", vec![file.clone()])])).to_string();
+            let sent =
+                json!(dialect.result_messages(&[with_files(&call("a"), "", vec![file.clone()])]))
+                    .to_string();
             let is_named = sent.contains(&format!("({})", file.mime_type()));
             assert!(is_named || sent.contains(file.base64().unwrap_or(&file.url())), "{sent}");
             named += usize::from(is_named);

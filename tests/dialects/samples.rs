@@ -12,7 +12,8 @@ pub(crate) struct Sample {
 }
 
 pub(crate) fn schemas() -> Vec<Sample> {
-    let samples: serde_json::Map<_, _> = serde_json::from_str(include_str!("schemas.json")).unwrap();
+    let samples: serde_json::Map<_, _> =
+        serde_json::from_str(include_str!("schemas.json")).unwrap();
     let sample = |(name, mut sample): (String, Value)| Sample {
         name,
         schema: sample["schema"].take(),
@@ -58,18 +59,24 @@ pub(crate) fn reply(dialect: Dialect) -> Value {
                 {"type": "tool_use", "id": "b", "name": "weather", "input": lima},
             ],
         }),
-        Dialect::Gemini => json!({"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [
-            {"text": "Two cities.", "thought": true},
-            {"text": "Checking."},
-            {"functionCall": {"id": "a", "name": "weather", "args": oslo}, "thoughtSignature": "c2VhbGVk"},
-            {"functionCall": {"id": "b", "name": "weather", "args": lima}},
-        ]}}]}),
+        Dialect::Gemini => {
+            json!({"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [
+                {"text": "Two cities.", "thought": true},
+                {"text": "Checking."},
+                {"functionCall": {"id": "a", "name": "weather", "args": oslo}, "thoughtSignature": "c2VhbGVk"},
+                {"functionCall": {"id": "b", "name": "weather", "args": lima}},
+            ]}}]})
+        }
         Dialect::Text => {
-            let tag = |city| format!("<tool_call>{}</tool_call>", json!({"name": "weather", "arguments": city}));
+            let tag = |city| {
+                format!("<tool_call>{}</tool_call>", json!({"name": "weather", "arguments": city}))
+            };
             let content = format!("Checking.\n{}\n{}", tag(oslo), tag(lima));
             chat_reply(json!({"role": "assistant", "content": content}), "stop")
         }
-        _ => json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "weather", "arguments": oslo}}),
+        _ => {
+            json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "weather", "arguments": oslo}})
+        }
     }
 }
 
@@ -84,7 +91,9 @@ pub(crate) fn chat_reply(message: Value, finish_reason: &str) -> Value {
 pub(crate) fn call_fields(dialect: Dialect, index: usize) -> (String, String) {
     let later = index + 2;
     let (call, id, arguments) = match dialect {
-        Dialect::OpenAiChat => (format!("/choices/0/message/tool_calls/{index}"), "id", "function/arguments"),
+        Dialect::OpenAiChat => {
+            (format!("/choices/0/message/tool_calls/{index}"), "id", "function/arguments")
+        }
         Dialect::OpenAiResponses => (format!("/output/{later}"), "call_id", "arguments"),
         Dialect::Anthropic => (format!("/content/{later}"), "id", "input"),
         _ => (format!("/candidates/0/content/parts/{later}/functionCall"), "id", "args"),

@@ -17,7 +17,11 @@ enum Area {
 
 /// Search the catalogue.
 #[tool(strict)]
-async fn search(area: Area, #[arg(default = 10, min = 1, max = 50)] limit: u8, tag: Option<String>) -> String {
+async fn search(
+    area: Area,
+    #[arg(default = 10, min = 1, max = 50)] limit: u8,
+    tag: Option<String>,
+) -> String {
     match area {
         Area::Everywhere => format!("{limit} {tag:?}"),
         Area::Near { city, km } => format!("{limit} {tag:?} {city} {km:?}"),
@@ -39,7 +43,8 @@ async fn openai_sends_null_for_what_is_optional() {
     assert_eq!(schema["properties"]["limit"], limit);
     assert_eq!(schema["required"].as_array().unwrap().len(), 3);
     assert_eq!(schema["properties"]["area"]["anyOf"][1]["additionalProperties"], false);
-    let arguments = json!({"area": {"kind": "near", "city": "Oslo", "km": null}, "limit": null, "tag": null});
+    let arguments =
+        json!({"area": {"kind": "near", "city": "Oslo", "km": null}, "limit": null, "tag": null});
     assert_eq!(call(&catalogue(), "search", arguments).await.content(), "10 None Oslo None");
 }
 
@@ -48,7 +53,11 @@ async fn nulls_for_the_other_branches_of_a_root_union_are_accepted() {
     let strict = sent(OpenAiChat, schema("root_union"), true);
     assert_eq!(strict["properties"]["id"]["type"], json!(["integer", "null"]));
     let cases = [
-        ("root_union", json!({"action": "create", "id": null, "title": "Milk"}), json!({"action": "create", "title": "Milk"})),
+        (
+            "root_union",
+            json!({"action": "create", "id": null, "title": "Milk"}),
+            json!({"action": "create", "title": "Milk"}),
+        ),
         ("root_either_key", json!({"id": 1, "email": null}), json!({"id": 1})),
     ];
     for (name, arguments, received) in cases {
@@ -60,9 +69,11 @@ async fn nulls_for_the_other_branches_of_a_root_union_are_accepted() {
 #[tokio::test]
 async fn a_bound_that_anthropic_refuses_is_described_and_still_enforced() {
     let tools = catalogue().definitions_for(Anthropic).unwrap();
-    let limit = json!({"type": "integer", "description": "Minimum: 1. Maximum: 50.", "default": 10});
+    let limit =
+        json!({"type": "integer", "description": "Minimum: 1. Maximum: 50.", "default": 10});
     assert_eq!(tools[0]["input_schema"]["properties"]["limit"], limit);
-    let result = call(&catalogue(), "search", json!({"area": {"kind": "everywhere"}, "limit": 51})).await;
+    let result =
+        call(&catalogue(), "search", json!({"area": {"kind": "everywhere"}, "limit": 51})).await;
     assert!(!result.is_ok() && result.content().contains("50"), "{}", result.content());
 }
 
@@ -75,9 +86,14 @@ fn every_dropped_rule_is_described() {
     assert_eq!(bounds["tags"]["description"], tags);
     let pair = &sent(OpenAiChat, schema("draft_4"), true)["properties"]["pair"];
     assert_eq!(pair["items"], json!({"anyOf": [{"type": "string"}, {"type": "integer"}]}));
-    assert_eq!(pair["description"], r#"The items, in order: [{"type":"string"},{"type":"integer"}]."#);
+    assert_eq!(
+        pair["description"],
+        r#"The items, in order: [{"type":"string"},{"type":"integer"}]."#
+    );
     let conditional = sent(OpenAiChat, schema("conditional"), true);
-    assert!(conditional["description"].as_str().unwrap().contains(r#""then":{"required":["zip"]}"#));
+    assert!(
+        conditional["description"].as_str().unwrap().contains(r#""then":{"required":["zip"]}"#)
+    );
     let overlapping = holding(json!({"oneOf": [{"type": "number"}, {"type": "integer"}]}));
     let value = &sent(OpenAiChat, overlapping, true)["properties"]["value"];
     assert_eq!(value["description"], "Must fit exactly one of the alternatives.");
@@ -92,13 +108,15 @@ fn responses_always_states_whether_a_tool_is_strict() {
 }
 
 fn object(count: usize, property: Value) -> Value {
-    let properties: Map<_, _> = (0..count).map(|n| (format!("p{n:04}"), property.clone())).collect();
+    let properties: Map<_, _> =
+        (0..count).map(|n| (format!("p{n:04}"), property.clone())).collect();
     json!({"type": "object", "properties": properties})
 }
 
 #[test]
 fn what_cannot_be_expressed_names_the_tool_and_the_path() {
-    let error = OpenAiChat.definitions(&[definition("billing.create", schema("map"), true)]).unwrap_err();
+    let error =
+        OpenAiChat.definitions(&[definition("billing.create", schema("map"), true)]).unwrap_err();
     assert_eq!(
         error.to_string(),
         "tool `billing.create` cannot be sent to openai-chat: at `lines[].extras`, \
@@ -126,7 +144,11 @@ fn openai_takes_up_to_each_limit_and_no_more() {
         holding(json!({"enum": (0..count).map(|n| format!("{n:0length$}")).collect::<Vec<_>>()}))
     }
     let cases: [(fn(usize) -> Value, usize, &str); 5] = [
-        (|levels| (0..levels).fold(json!({"type": "string"}), |inner, _| holding(inner)), 10, "10 levels"),
+        (
+            |levels| (0..levels).fold(json!({"type": "string"}), |inner, _| holding(inner)),
+            10,
+            "10 levels",
+        ),
         (|count| object(count, json!({"type": "string"})), 5_000, "5000 properties"),
         (|count| words(count, 4), 1_000, "1000 enum values"),
         (|length| words(300, length), 50, "15000 characters"),
@@ -147,7 +169,8 @@ fn anthropic_counts_its_limits_across_the_strict_tools_of_a_request() {
         (holding(json!({"type": ["string", "null"]})), 16, "16 parameters with a union type"),
     ];
     for (schema, most, cause) in cases {
-        let mut tools: Vec<_> = (0..most).map(|n| definition(&format!("t{n}"), schema.clone(), true)).collect();
+        let mut tools: Vec<_> =
+            (0..most).map(|n| definition(&format!("t{n}"), schema.clone(), true)).collect();
         tools.push(definition("lax", schema.clone(), false));
         assert!(Anthropic.definitions(&tools).is_ok(), "{cause}");
         tools.push(definition("last", schema, true));

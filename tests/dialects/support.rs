@@ -4,8 +4,13 @@ use modis_tools::{Dialect, DialectError, DynamicTool, ToolDefinition, ToolRegist
 use serde_json::{Value, json};
 
 /// The dialects whose definitions are a list of tools.
-pub(crate) const APIS: [Dialect; 5] =
-    [Dialect::OpenAiChat, Dialect::OpenAiResponses, Dialect::Anthropic, Dialect::Gemini, Dialect::Mcp];
+pub(crate) const APIS: [Dialect; 5] = [
+    Dialect::OpenAiChat,
+    Dialect::OpenAiResponses,
+    Dialect::Anthropic,
+    Dialect::Gemini,
+    Dialect::Mcp,
+];
 
 pub(crate) fn definition(name: &str, schema: Value, is_strict: bool) -> ToolDefinition {
     ToolDefinition::new(name, "A tool.", schema).unwrap().with_strict(is_strict)
@@ -18,7 +23,8 @@ pub(crate) fn holding(value: Value) -> Value {
 
 /// A registry with one tool, which returns its arguments.
 pub(crate) fn echo(name: &str, schema: Value) -> ToolRegistry {
-    let tool = DynamicTool::new(name, "Echoes.", schema, |arguments, _| async move { Ok(arguments) });
+    let tool =
+        DynamicTool::new(name, "Echoes.", schema, |arguments, _| async move { Ok(arguments) });
     let mut registry = ToolRegistry::new();
     registry.register(tool.unwrap()).unwrap();
     registry

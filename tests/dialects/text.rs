@@ -106,7 +106,9 @@ fn the_reply_keeps_its_markup_in_the_history_only() {
 fn the_prompt_lists_the_tools_and_shows_a_call() {
     let prompt = weather().definitions_for(Text).unwrap();
     let prompt = prompt.as_str().unwrap();
-    assert!(prompt.contains(r#""name":"weather""#) && prompt.contains(r#""city":{"type":"string"}"#));
+    assert!(
+        prompt.contains(r#""name":"weather""#) && prompt.contains(r#""city":{"type":"string"}"#)
+    );
     assert_eq!(Text.tool_calls(&prompt.into()).unwrap()[0].name(), "tool_name");
 }
 

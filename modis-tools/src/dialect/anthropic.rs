@@ -31,10 +31,12 @@ pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
         mend_arguments(&mut block["input"], &call);
     }
     let stop_reason = response["stop_reason"].as_str();
-    let mut reply = builder.finish(stop_reason, stop_reason.is_some_and(|why| CUT_OFF.contains(&why)));
+    let mut reply =
+        builder.finish(stop_reason, stop_reason.is_some_and(|why| CUT_OFF.contains(&why)));
     reply.text = text_of(&blocks, "text");
     // The API sends empty text and empty messages, and refuses both in a history.
-    blocks.retain(|block| !(block["type"] == "text" && block["text"].as_str().is_some_and(is_blank)));
+    blocks
+        .retain(|block| !(block["type"] == "text" && block["text"].as_str().is_some_and(is_blank)));
     if !blocks.is_empty() {
         reply.messages.push(json!({"role": "assistant", "content": blocks}));
     }

@@ -77,5 +77,7 @@ fn mention(part: &ContentPart) -> String {
     let address = Some(part).filter(|part| part.base64().is_none()).map(ContentPart::url);
     let address = address.filter(|url| !url.starts_with("data:")).map(|url| format!(" at {url}"));
     let (kind, address) = (part.mime_type(), address.unwrap_or_default());
-    format!("[The tool also returned the file{name} ({kind}){address}, which cannot be shown here.]")
+    format!(
+        "[The tool also returned the file{name} ({kind}){address}, which cannot be shown here.]"
+    )
 }

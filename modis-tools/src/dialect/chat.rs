@@ -126,7 +126,9 @@ pub(super) fn labelled_parts(result: &ToolResult, files: &[Attachment<'_>]) -> V
     let label = format!("Returned by the tool {} (call {}):", call.name(), call.id());
     let parts = files.iter().map(|file| match file.is_image() {
         true => json!({"type": "image_url", "image_url": {"url": file.url()}}),
-        false => json!({"type": "file", "file": {"filename": file.file_name(), "file_data": file.url()}}),
+        false => {
+            json!({"type": "file", "file": {"filename": file.file_name(), "file_data": file.url()}})
+        }
     });
     [json!({"type": "text", "text": label})].into_iter().chain(parts).collect()
 }

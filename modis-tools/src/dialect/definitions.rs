@@ -73,7 +73,9 @@ impl Dialect {
 
     fn target(self, tool: &ToolDefinition) -> Target {
         match (self, tool.is_strict()) {
-            (Self::OpenAiChat | Self::OpenAiResponses, true) => Target::Subset(Subset::OpenAiStrict),
+            (Self::OpenAiChat | Self::OpenAiResponses, true) => {
+                Target::Subset(Subset::OpenAiStrict)
+            }
             (Self::Anthropic, true) => Target::Subset(Subset::AnthropicStrict),
             (Self::Anthropic, false) => Target::Anthropic,
             (Self::Gemini, _) => Target::Subset(Subset::Gemini),

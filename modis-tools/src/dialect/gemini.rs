@@ -22,7 +22,9 @@ pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
     let candidate = &response["candidates"][0];
     if !candidate.is_object() {
         return Err(match response["promptFeedback"]["blockReason"].as_str() {
-            Some(why) => DialectError::Provider { message: format!("the prompt was blocked ({why})") },
+            Some(why) => {
+                DialectError::Provider { message: format!("the prompt was blocked ({why})") }
+            }
             None => Dialect::Gemini.expected("`candidates[0]`"),
         });
     }
@@ -37,7 +39,8 @@ pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
         }
     }
     let stop_reason = candidate["finishReason"].as_str();
-    let mut reply = builder.finish(stop_reason, stop_reason.is_some_and(|why| !FINISHED.contains(&why)));
+    let mut reply =
+        builder.finish(stop_reason, stop_reason.is_some_and(|why| !FINISHED.contains(&why)));
     let spoken = parts.iter().filter(|part| part["thought"] != true);
     reply.text = spoken.filter_map(|part| part["text"].as_str()).collect();
     if !parts.is_empty() {

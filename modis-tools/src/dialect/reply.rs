@@ -76,7 +76,9 @@ impl<'a> ReplyBuilder<'a> {
         let id = self.unique_id(id);
         let call = match name.as_str().filter(|name| !name.is_empty()) {
             Some(name) => ToolCall::from_value(id, name, arguments),
-            None => ToolCall::from_value(id, "unnamed", arguments).refused("The call names no tool."),
+            None => {
+                ToolCall::from_value(id, "unnamed", arguments).refused("The call names no tool.")
+            }
         };
         self.calls.push(call.clone());
         call
@@ -132,7 +134,8 @@ pub(super) fn has_invented_id(call: &ToolCall) -> bool {
 /// The call's arguments as the text of a JSON object, which is all that a history may hold.
 pub(super) fn arguments_text(call: &ToolCall) -> &str {
     let text = call.arguments();
-    let is_object = text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok();
+    let is_object =
+        text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok();
     if is_object { text } else { "{}" }
 }
 

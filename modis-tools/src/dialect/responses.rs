@@ -34,15 +34,14 @@ pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
     let mut reply = builder.finish(stop_reason, status.is_some_and(|status| status != "completed"));
     let messages = items.iter().filter(|item| item["type"] == "message");
     let parts = messages.filter_map(|message| message["content"].as_array()).flatten();
-    reply.text = parts.filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect();
+    reply.text =
+        parts.filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect();
     reply.messages = items;
     Ok(reply)
 }
 
 pub(super) fn result_messages(results: &[ToolResult]) -> Vec<Value> {
-    let item = |result: &ToolResult| {
-        json!({"type": "function_call_output", "call_id": result.call().id(), "output": output(result)})
-    };
+    let item = |result: &ToolResult| json!({"type": "function_call_output", "call_id": result.call().id(), "output": output(result)});
     results.iter().map(item).collect()
 }
 

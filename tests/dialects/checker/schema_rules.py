@@ -6,8 +6,25 @@ from jsonschema import Draft202012Validator
 
 FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 NOT_IN_STRICT = {
-    *("oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas", "prefixItems"),
-    *("patternProperties", "propertyNames", "minProperties", "maxProperties", "uniqueItems", "contains"),
+    *(
+        "oneOf",
+        "allOf",
+        "not",
+        "if",
+        "then",
+        "else",
+        "dependentRequired",
+        "dependentSchemas",
+        "prefixItems",
+    ),
+    *(
+        "patternProperties",
+        "propertyNames",
+        "minProperties",
+        "maxProperties",
+        "uniqueItems",
+        "contains",
+    ),
     *("minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties"),
 }
 NOT_IN_ANTHROPIC_STRICT = {
@@ -15,7 +32,18 @@ NOT_IN_ANTHROPIC_STRICT = {
     *("minLength", "maxLength", "maxItems"),
 }
 IN_GEMINI = {
-    *("$defs", "$ref", "type", "title", "description", "enum", "items", "prefixItems", "minItems", "maxItems"),
+    *(
+        "$defs",
+        "$ref",
+        "type",
+        "title",
+        "description",
+        "enum",
+        "items",
+        "prefixItems",
+        "minItems",
+        "maxItems",
+    ),
     *("minimum", "maximum", "anyOf", "properties", "additionalProperties", "required"),
 }
 LOOKAROUND = r"\(\?<?[=!]"
@@ -28,7 +56,9 @@ def tools_in(dialect, tools):
     elif dialect == "openai-chat":
         tools = [tool["function"] for tool in tools]
     key = {"anthropic": "input_schema", "gemini": "parametersJsonSchema", "mcp": "inputSchema"}
-    return [(tool["name"], tool[key.get(dialect, "parameters")], tool.get("strict")) for tool in tools]
+    return [
+        (tool["name"], tool[key.get(dialect, "parameters")], tool.get("strict")) for tool in tools
+    ]
 
 
 def below(node):
@@ -36,7 +66,16 @@ def below(node):
         yield from node.get(key, {}).values()
     for key in ("anyOf", "oneOf", "allOf", "prefixItems"):
         yield from node.get(key, [])
-    for key in ("items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"):
+    for key in (
+        "items",
+        "additionalProperties",
+        "not",
+        "if",
+        "then",
+        "else",
+        "contains",
+        "propertyNames",
+    ):
         yield node.get(key)
 
 
@@ -65,8 +104,11 @@ def check(dialect, tools):
     yield from broken(
         {
             "names are unique": len(set(names)) == len(names),
-            "names are portable": all(re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}", name) for name in names),
-            "tool count": len(names) <= {"openai-chat": 128, "gemini": 512}.get(dialect, len(names)),
+            "names are portable": all(
+                re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}", name) for name in names
+            ),
+            "tool count": len(names)
+            <= {"openai-chat": 128, "gemini": 512}.get(dialect, len(names)),
         }
     )
     for name, schema, strict in tools:
@@ -85,14 +127,22 @@ def check_tool(dialect, schema, strict):
         {
             "root is an object": schema.get("type") == "object" and "properties" in schema,
             "root is plain": not schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not", "$ref"},
-            "references resolve": all(node["$ref"] in targets for node in all_nodes(schema) if "$ref" in node),
+            "references resolve": all(
+                node["$ref"] in targets for node in all_nodes(schema) if "$ref" in node
+            ),
         }
     )
     for node in all_nodes(schema):
         yield from broken({"arrays have items": not has_type(node, "array") or "items" in node})
         if dialect == "anthropic":
             names = node.get("properties", {})
-            yield from broken({"property names": all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in names)})
+            yield from broken(
+                {
+                    "property names": all(
+                        re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in names
+                    )
+                }
+            )
         if dialect == "gemini":
             yield from gemini_node(node)
         elif strict:
@@ -112,7 +162,9 @@ def strict_node(node):
         {
             "strict keywords": not node.keys() & NOT_IN_STRICT,
             "typed": bool(node.keys() & {"type", "anyOf", "$ref"}),
-            "closed": not is_object or node.get("additionalProperties") is False and "properties" in node,
+            "closed": not is_object
+            or node.get("additionalProperties") is False
+            and "properties" in node,
             "no lookaround": not re.search(LOOKAROUND, node.get("pattern", "")),
             "$ref stands alone": "$ref" not in node or len(node) == 1,
             "anyOf stands apart": "anyOf" not in node or not node.keys() & {"type", "properties"},
@@ -147,7 +199,9 @@ def gemini_node(node):
         {
             "Gemini keywords": node.keys() <= IN_GEMINI,
             "one type": not isinstance(node.get("type"), list),
-            "enum of strings and numbers": all(type(value) in (str, int, float) for value in node.get("enum", [])),
+            "enum of strings and numbers": all(
+                type(value) in (str, int, float) for value in node.get("enum", [])
+            ),
             "$ref stands alone": "$ref" not in node or len(node) == 1,
         }
     )
@@ -166,11 +220,15 @@ def openai_sizes(schema):
     texts = [*names, *schema.get("$defs", {}), *values, *(node.get("const") for node in nodes)]
     return broken(
         {
-            "10 levels": all(levels(top) <= 10 for top in (schema, *schema.get("$defs", {}).values())),
+            "10 levels": all(
+                levels(top) <= 10 for top in (schema, *schema.get("$defs", {}).values())
+            ),
             "5,000 properties": len(names) <= 5000,
             "1,000 enum values": len(values) <= 1000,
             "120,000 characters": characters(texts) <= 120_000,
-            "15,000 characters": all(len(enum) <= 250 or characters(enum) <= 15_000 for enum in enums),
+            "15,000 characters": all(
+                len(enum) <= 250 or characters(enum) <= 15_000 for enum in enums
+            ),
         }
     )
 
@@ -181,12 +239,15 @@ def characters(values):
 
 def anthropic_budgets(schemas):
     nodes = [node for schema in schemas for node in walk(schema)]
-    listed = [(name, value, node) for node in nodes for name, value in node.get("properties", {}).items()]
+    listed = [
+        (name, value, node) for node in nodes for name, value in node.get("properties", {}).items()
+    ]
     unions = sum("anyOf" in value or isinstance(value.get("type"), list) for _, value, _ in listed)
     return broken(
         {
             "20 strict tools": len(schemas) <= 20,
-            "24 optional": sum(name not in node.get("required", []) for name, _, node in listed) <= 24,
+            "24 optional": sum(name not in node.get("required", []) for name, _, node in listed)
+            <= 24,
             "16 unions": unions <= 16,
         }
     )
@@ -198,7 +259,11 @@ def references(node):
 
 def required_references(node):
     """The references that no optional property stands before."""
-    optional = [value for name, value in node.get("properties", {}).items() if name not in node.get("required", [])]
+    optional = [
+        value
+        for name, value in node.get("properties", {}).items()
+        if name not in node.get("required", [])
+    ]
     found = {node["$ref"]} if "$ref" in node else set()
     for child in below(node):
         if isinstance(child, dict) and not any(child is value for value in optional):
@@ -227,5 +292,7 @@ def check_examples(dialect, tools, examples):
 
 
 def allows_null(node):
-    is_typed = has_type(node, "null") and None in node.get("enum", [None]) and node.get("const") is None
+    is_typed = (
+        has_type(node, "null") and None in node.get("enum", [None]) and node.get("const") is None
+    )
     return is_typed or any(allows_null(branch) for branch in node.get("anyOf", []))

@@ -47,6 +47,8 @@ fn describe_odd_properties(node: &mut Node) {
         required.retain(|name| name.as_str().is_some_and(is_anthropic_property_name));
     }
     sentences.iter().for_each(|sentence| notes::add(node, sentence));
-    notes::keep_only(node, |keyword, value| keyword != "additionalProperties" || value.is_boolean());
+    notes::keep_only(node, |keyword, value| {
+        keyword != "additionalProperties" || value.is_boolean()
+    });
     node.insert("additionalProperties".into(), true.into());
 }

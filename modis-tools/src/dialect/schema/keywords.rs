@@ -41,7 +41,9 @@ pub(super) fn children(node: &Node) -> Vec<(&str, &str, &Node)> {
             child => vec![("", child)],
         };
         found.extend(
-            values.into_iter().filter_map(|(name, child)| Some((keyword, name, child.as_object()?))),
+            values
+                .into_iter()
+                .filter_map(|(name, child)| Some((keyword, name, child.as_object()?))),
         );
     }
     found
@@ -57,7 +59,9 @@ pub(super) fn children_mut(node: &mut Node) -> Vec<(&str, &str, &mut Value)> {
             found.extend(named.map(|(name, child)| (keyword, name.as_str(), child)));
         } else if UNNAMED.contains(&keyword) {
             match value {
-                Value::Array(list) => found.extend(list.iter_mut().map(|child| (keyword, "", child))),
+                Value::Array(list) => {
+                    found.extend(list.iter_mut().map(|child| (keyword, "", child)))
+                }
                 child => found.push((keyword, "", child)),
             }
         }

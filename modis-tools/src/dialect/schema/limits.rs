@@ -27,7 +27,8 @@ pub(super) fn check_openai(top: &Node) -> Result<(), Unfit> {
         Ok(())
     };
     walk(top, &Place::default(), 0, &mut visit)?;
-    definitions(top).try_for_each(|(name, node)| walk(node, &Place::definition(name), 0, &mut visit))
+    definitions(top)
+        .try_for_each(|(name, node)| walk(node, &Place::definition(name), 0, &mut visit))
 }
 
 /// What Anthropic's strict mode rations across all the tools of a request.
@@ -67,9 +68,9 @@ fn walk(
 ) -> Result<(), Unfit> {
     let levels = levels + usize::from(has_type(node, "object"));
     visit(node, place, levels)?;
-    children(node)
-        .into_iter()
-        .try_for_each(|(keyword, name, child)| walk(child, &place.child(keyword, name)?, levels, visit))
+    children(node).into_iter().try_for_each(|(keyword, name, child)| {
+        walk(child, &place.child(keyword, name)?, levels, visit)
+    })
 }
 
 fn definitions(top: &Node) -> impl Iterator<Item = (&String, &Node)> {

@@ -11,7 +11,8 @@ use super::Node;
 use super::keywords::{children_mut, into_node, or_null, push_new, take_map};
 use super::merge::{fold_all_of, merge};
 use super::place::{Place, Unfit};
-use super::references::{Definitions, recursive_references, resolve};
+use super::references::{Definitions, recursive_references};
+use crate::schema::resolve;
 
 /// Keywords about the document, which mean nothing once it is rearranged.
 const BOOKKEEPING: &[&str] =
@@ -68,9 +69,7 @@ impl Normalizer<'_> {
 
     /// What stands in for `reference`: its target, or a reference into the new `$defs`.
     fn follow(&mut self, reference: &str, place: &Place) -> Result<Node, Unfit> {
-        let target = resolve(self.document, reference).ok_or_else(|| {
-            place.unfit(format!("the reference `{reference}` points to nothing in the schema"))
-        })?;
+        let target = resolve(reference, self.document).map_err(|reason| place.unfit(reason))?;
         if !self.keeps_all && !self.recursive.contains(reference) {
             let copy = self.definitions.budget.copy(&without_bookkeeping(target), place)?;
             return self.node(copy, &place.child("$ref", "")?);

@@ -1,4 +1,4 @@
-//! Finds what `$ref`s point to and which of them lead back to themselves.
+//! Which `$ref`s lead back to themselves, and the definitions that stay for them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,30 +7,10 @@ use serde_json::Value;
 use super::Node;
 use super::keywords::{children, into_node};
 use super::place::{Place, Unfit};
+use crate::schema::resolve;
 
 /// The most JSON text that one step may add to a schema by copying parts of it.
 const MAX_COPIED_BYTES: usize = 256 * 1024;
-
-/// What a `$ref` within `document` points to. Nothing is ever fetched.
-pub(super) fn resolve<'a>(document: &'a Value, reference: &str) -> Option<&'a Value> {
-    let own_id = document["$id"].as_str().unwrap_or_default().trim_end_matches('#');
-    let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-    if !address.is_empty() && address != own_id {
-        return None;
-    }
-    document.pointer(&percent_decoded(fragment)?)
-}
-
-fn percent_decoded(fragment: &str) -> Option<String> {
-    let mut pieces = fragment.split('%');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.as_bytes());
-    }
-    String::from_utf8(bytes).ok()
-}
 
 /// Every `$ref` in `node` and below it, without following any.
 pub(super) fn references_in(node: &Node) -> Vec<&str> {
@@ -45,7 +25,7 @@ pub(super) fn references_in(node: &Node) -> Vec<&str> {
 /// References that break every cycle in `document` if they are left as references.
 pub(super) fn recursive_references(document: &Value) -> BTreeSet<&str> {
     let leaving = |reference| {
-        let target = resolve(document, reference).and_then(Value::as_object);
+        let target = resolve(reference, document).ok().and_then(Value::as_object);
         target.map(references_in).unwrap_or_default()
     };
     let mut recursive = BTreeSet::new();

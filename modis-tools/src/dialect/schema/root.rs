@@ -30,7 +30,11 @@ fn can_be_object(node: &Node) -> bool {
 }
 
 /// `node` with no reference or union of its own.
-fn flatten_node(mut node: Node, definitions: &mut Definitions, place: &Place) -> Result<Node, Unfit> {
+fn flatten_node(
+    mut node: Node,
+    definitions: &mut Definitions,
+    place: &Place,
+) -> Result<Node, Unfit> {
     let inner = place.child("allOf", "")?;
     let mut parts: Vec<Node> = take_list(&mut node, "allOf").into_iter().map(into_node).collect();
     if let Some(reference) = node.remove("$ref") {
@@ -113,7 +117,8 @@ fn describe(mut branch: Node, listed: &Node) -> String {
     let inherited = required.iter().filter(|name| !own.contains_key(**name));
     let fields: Vec<String> = described.chain(inherited.map(|name| name.to_string())).collect();
     notes::keep_only(&mut branch, |keyword, value| {
-        ["type", "required"].contains(&keyword) || keyword == "additionalProperties" && value == false
+        ["type", "required"].contains(&keyword)
+            || keyword == "additionalProperties" && value == false
     });
     let description = branch.get("description").and_then(Value::as_str).unwrap_or_default();
     format!("{{{}}} {description}", fields.join(", ")).trim_end().to_owned()

@@ -48,7 +48,8 @@ impl<'a> Scan<'a> {
             *self = Self::default();
             return rest;
         }
-        let block = |(open, close): &(&str, &str)| self.read_block(text.strip_prefix(open)?, open, close);
+        let block =
+            |(open, close): &(&str, &str)| self.read_block(text.strip_prefix(open)?, open, close);
         BLOCKS.iter().find_map(block).unwrap_or_else(|| self.read_plain(text))
     }
 
@@ -73,7 +74,10 @@ impl<'a> Scan<'a> {
         let before_next = rest.find(open).map_or(rest, |next| &rest[..next]);
         let Some(end) = before_next.find(close) else { return has_calls.then_some(rest) };
         if !has_calls {
-            self.found.push(Found { text: body[..body.len() - rest.len() + end].trim(), is_whole: false });
+            self.found.push(Found {
+                text: body[..body.len() - rest.len() + end].trim(),
+                is_whole: false,
+            });
         } else if end > 0 {
             // Text after an object can be the rest of it, behind a brace too many.
             self.found[first..].iter_mut().for_each(|found| found.is_whole = false);
@@ -98,9 +102,14 @@ impl<'a> Scan<'a> {
 /// Skips what models put around the calls in a block: list punctuation, and a fence inside the tags.
 fn skip_filler<'a>(mut text: &'a str, close: &str) -> &'a str {
     loop {
-        text = text.trim_start_matches(|letter: char| letter.is_whitespace() || "[,]".contains(letter));
+        text = text
+            .trim_start_matches(|letter: char| letter.is_whitespace() || "[,]".contains(letter));
         match text.strip_prefix("```").filter(|_| !text.starts_with(close)) {
-            Some(fenced) => text = fenced.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || letter == '_'),
+            Some(fenced) => {
+                text = fenced.trim_start_matches(|letter: char| {
+                    letter.is_ascii_alphabetic() || letter == '_'
+                })
+            }
             None => return text,
         }
     }

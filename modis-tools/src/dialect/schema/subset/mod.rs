@@ -12,8 +12,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::keywords::{
-    allowed_values, has_any, has_type, into_node, properties, push_new, single, strings, take_description,
-    take_list, take_union,
+    allowed_values, has_any, has_type, into_node, properties, push_new, single, strings,
+    take_description, take_list, take_union,
 };
 use super::merge::{fold_all_of, merge};
 use super::place::{Place, Unfit};
@@ -66,7 +66,12 @@ impl Restricter {
     }
 
     /// No provider takes other keywords beside `$ref`.
-    fn reference(&mut self, reference: Value, mut rest: Node, place: &Place) -> Result<Node, Unfit> {
+    fn reference(
+        &mut self,
+        reference: Value,
+        mut rest: Node,
+        place: &Place,
+    ) -> Result<Node, Unfit> {
         let is_recursive = self.definitions.is_recursive;
         if self.subset == Subset::AnthropicStrict && is_recursive {
             return Err(place.unfit("strict mode cannot express a recursive type"));
@@ -172,7 +177,8 @@ fn may_overlap(branches: &[Node]) -> bool {
         let tags: Vec<_> = properties(branch)
             .filter_map(|(name, schema)| Some((name, allowed_values(schema.as_object()?)?)))
             .collect();
-        let kind = if has_type(branch, "integer") { vec!["number"] } else { strings(branch, "type") };
+        let kind =
+            if has_type(branch, "integer") { vec!["number"] } else { strings(branch, "type") };
         json!([kind, branch.get("required"), allowed_values(branch), tags]).to_string()
     };
     branches.iter().map(outline).collect::<BTreeSet<_>>().len() < branches.len()

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Restricter;
 use crate::dialect::schema::general::is_anthropic_property_name;
 use crate::dialect::schema::keywords::{
-    children, into_node, is_impossible, is_opened, or_null, properties, strings, take_list, take_map,
+    children, into_node, is_impossible, is_opened, or_null, properties, strings, take_list,
+    take_map,
 };
 use crate::dialect::schema::place::{Place, Unfit};
 use crate::dialect::schema::references::references_in;
@@ -55,7 +56,9 @@ impl Restricter {
                 return Err(place.unfit(rule));
             }
             // Gemini unrolls a cycle, and can only stop at a property that is optional.
-            Subset::Gemini if is_required && self.is_in_cycle && !references_in(&schema).is_empty() => {
+            Subset::Gemini
+                if is_required && self.is_in_cycle && !references_in(&schema).is_empty() =>
+            {
                 required.retain(|other| other != name);
                 notes::add(&mut schema, "Required.");
             }
@@ -86,7 +89,9 @@ fn close(node: &mut Node, place: &Place) -> Result<(), Unfit> {
         .any(|keyword| node.get(*keyword).is_some_and(is_impossible));
     let lists_none = properties(node).next().is_none();
     if is_opened(node) || lists_none && !is_closed && !place.is_root() {
-        return Err(place.unfit("strict mode cannot express a map, or an object with unlisted keys"));
+        return Err(
+            place.unfit("strict mode cannot express a map, or an object with unlisted keys")
+        );
     }
     let conditional = children(node)
         .into_iter()

@@ -37,9 +37,10 @@ pub(super) fn infer(node: &mut Node) {
     }
     let mut names: Vec<&str> = match allowed_values(node) {
         Some(values) => values.iter().map(type_of).collect(),
-        None => {
-            ["object", "array"].into_iter().filter(|name| has_any(node, keywords_of(name))).collect()
-        }
+        None => ["object", "array"]
+            .into_iter()
+            .filter(|name| has_any(node, keywords_of(name)))
+            .collect(),
     };
     names.sort_unstable();
     names.dedup();
@@ -80,7 +81,8 @@ pub(super) fn one_for_each(node: &Node) -> Vec<Value> {
         let mut branch = node.clone();
         branch.insert("type".into(), name.into());
         if let Some(values) = allowed_values(node) {
-            let fits = |value: &&Value| type_of(value) == name || name == "number" && value.is_number();
+            let fits =
+                |value: &&Value| type_of(value) == name || name == "number" && value.is_number();
             let values: Vec<Value> = values.iter().filter(fits).cloned().collect();
             if values.is_empty() {
                 return None;
