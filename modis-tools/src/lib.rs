@@ -72,6 +72,7 @@ pub use modis_tools_macros::tool_group;
 pub use {schemars, serde_json};
 
 pub use crate::arguments::Arguments;
+pub use crate::dialect::{Dialect, DialectError, Reply};
 pub use crate::registry::{BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry};
 pub use crate::session::{
     Answer, Pending, Progress, Refusal, Request, Session, Suspended, ToolContext,

@@ -126,7 +126,7 @@ fn number(schema: &Schema, keyword: &str) -> Result<Option<Number>, String> {
     schema.get(keyword).filter(|value| !value.is_null()).map(read).transpose()
 }
 
-fn resolve<'a>(reference: &str, root: &'a Value) -> Result<&'a Value, String> {
+pub(crate) fn resolve<'a>(reference: &str, root: &'a Value) -> Result<&'a Value, String> {
     let own_id = root.get("$id").and_then(Value::as_str).unwrap_or_default();
     let Some(fragment) = reference.strip_prefix(own_id).unwrap_or(reference).strip_prefix('#')
     else {

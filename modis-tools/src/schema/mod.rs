@@ -12,6 +12,7 @@ mod tidy;
 
 use schemars::generate::SchemaSettings;
 
+pub(crate) use self::conjunction::resolve;
 pub(crate) use self::number::Number;
 pub(crate) use self::rules::{Count, Property, Rule, RuleId, Rules, Types};
 pub(crate) use self::tidy::{make_optional, tidy_input, tidy_output};

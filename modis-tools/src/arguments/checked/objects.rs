@@ -45,7 +45,11 @@ impl Checker<'_> {
             let (position, here) = (rule.position(&key), path.key(&key));
             let value_rule = position.map_or(rule.other_keys, |at| rule.properties[at].rule);
             if position.is_none() && value_rule == RuleId::NEVER {
-                report.problem(&here, || wording::unknown_key(rule, &key));
+                if self.is_null_for_another_form(&key, value, path) {
+                    report.repair(&here, || "took null as left out".into());
+                } else {
+                    report.problem(&here, || wording::unknown_key(rule, &key));
+                }
                 continue;
             }
             if let Some(at) = position {
@@ -166,6 +170,14 @@ impl Checker<'_> {
                 }
                 _ => false,
             }
+    }
+
+    /// Dialects show a root union as one object, and strict mode makes a model send all its keys.
+    fn is_null_for_another_form(&self, key: &str, value: &Json, parent: &Path) -> bool {
+        matches!(value, Json::Null)
+            && parent.is_root()
+            && (self.limits.repair || self.definition.is_strict())
+            && self.rules.root_forms().iter().any(|form| form.position(key).is_some())
     }
 
     fn takes_empty_text(&self, rule: &Rule) -> bool {
