@@ -3,6 +3,8 @@
 
 pub mod builtins;
 mod dialect;
+#[cfg(any(feature = "files", feature = "skills"))]
+mod encoding;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "process")]
