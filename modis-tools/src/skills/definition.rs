@@ -1,0 +1,68 @@
+//! Skills that the host defines in memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::document::composed;
+use super::inventory::{SkillSkip, SkipReason};
+use super::properties::Properties;
+use super::rules::{self, Findings};
+use super::skill::{Skill, Source};
+
+/// A skill that has no folder: built into the program, or fetched from a database.
+#[derive(Clone, Debug)]
+pub struct SkillDef {
+    name: String,
+    description: String,
+    pub(super) content: String,
+    pub(super) base: String,
+    pub(super) resources: BTreeMap<String, Vec<u8>>,
+}
+
+impl SkillDef {
+    /// A skill whose instructions are `content`, which is Markdown with no front matter.
+    pub fn new(name: impl AsRef<str>, content: impl Into<String>) -> Self {
+        let name = composed(name.as_ref().trim()).into_owned();
+        Self {
+            base: format!("skill://{name}/"),
+            name,
+            description: String::new(),
+            content: content.into(),
+            resources: BTreeMap::new(),
+        }
+    }
+
+    /// Says what the skill does and when to use it. Without one it loads with a warning.
+    pub fn with_description(mut self, description: impl AsRef<str>) -> Self {
+        self.description = description.as_ref().trim().to_owned();
+        self
+    }
+
+    /// Adds a file that the model can read at a relative `path`, replacing any that is there.
+    pub fn with_resource(mut self, path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        self.resources.insert(path.into(), content.into());
+        self
+    }
+
+    /// Sets the URI that the skill's paths are relative to. The default is `skill://NAME/`.
+    pub fn with_base(mut self, base: impl Into<String>) -> Self {
+        self.base = base.into();
+        self
+    }
+
+    pub(super) fn load(self, is_strict: bool) -> Result<Skill, SkillSkip> {
+        if self.name.is_empty() {
+            let detail = "a skill defined in memory has an empty name".into();
+            return Err(SkillSkip::new(&self.base, SkipReason::MissingName, detail));
+        }
+        let (name, description) = (self.name.clone(), self.description.clone());
+        let properties = Properties { name, description, ..Properties::default() };
+        let mut findings = Findings::default();
+        rules::check(&properties, None, &mut findings);
+        if is_strict && !findings.breaches.is_empty() {
+            let detail = findings.breaches.join("; ");
+            return Err(SkillSkip::new(&self.base, SkipReason::MalformedFrontmatter, detail));
+        }
+        Ok(Skill { properties, findings, source: Source::Memory(Arc::new(self)) })
+    }
+}

@@ -1,0 +1,186 @@
+//! Gathers skills from the host's sources, settles clashes of name and applies the filter.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::definition::SkillDef;
+use super::discovery::Discovery;
+use super::document::composed;
+use super::error::{SkillError, alternatives, suggestion};
+use super::file;
+use super::inventory::{SkillInventory, SkillSkip, SkipReason};
+use super::registry::SkillRegistry;
+use super::skill::Skill;
+
+const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Says where skills come from and which to use, then loads them.
+///
+/// Of two skills with one name, the one from the earlier source is kept. Within a folder that is
+/// the shallower one, then the first by path.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SkillLoader {
+    sources: Vec<Source>,
+    enabled: Option<BTreeSet<String>>,
+    disabled: BTreeSet<String>,
+    is_strict: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    Folder { path: PathBuf, is_optional: bool },
+    Definition(SkillDef),
+    FailedProvider(String),
+}
+
+impl SkillLoader {
+    /// A lenient loader with no sources.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a folder, which is searched 32 levels deep and may itself be a skill. Loading fails if
+    /// it cannot be opened.
+    pub fn with_folder(mut self, path: impl Into<PathBuf>) -> Self {
+        self.sources.push(Source::Folder { path: path.into(), is_optional: false });
+        self
+    }
+
+    /// Adds a folder that may be absent. If it cannot be opened, the inventory has a warning.
+    pub fn with_optional_folder(mut self, path: impl Into<PathBuf>) -> Self {
+        self.sources.push(Source::Folder { path: path.into(), is_optional: true });
+        self
+    }
+
+    /// Adds a skill defined in memory.
+    pub fn with_skill(mut self, skill: SkillDef) -> Self {
+        self.sources.push(Source::Definition(skill));
+        self
+    }
+
+    /// Awaits `provider` and adds its skills. If it fails or takes over 30 seconds, the inventory
+    /// lists it as skipped, and the other sources still load.
+    pub async fn with_provider<E: Display>(
+        mut self,
+        provider: impl Future<Output = Result<Vec<SkillDef>, E>>,
+    ) -> Self {
+        let failure = match tokio::time::timeout(PROVIDER_TIMEOUT, provider).await {
+            Ok(Ok(skills)) => return skills.into_iter().fold(self, Self::with_skill),
+            Ok(Err(error)) => format!("the provider failed: {error:#}"),
+            Err(_) => format!("the provider gave no answer in {PROVIDER_TIMEOUT:?}"),
+        };
+        self.sources.push(Source::FailedProvider(failure));
+        self
+    }
+
+    /// Uses only the skills with these names, and none if there are no names. By default all are
+    /// used. A name that no skill has gives a warning.
+    pub fn with_enabled(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = names.into_iter().map(|name| composed(name.as_ref()).into_owned());
+        self.enabled.get_or_insert_default().extend(names);
+        self
+    }
+
+    /// Leaves out the names paired with `false`. If any name is paired with `true`, only such
+    /// skills are used.
+    pub fn with_filter(
+        mut self,
+        filter: impl IntoIterator<Item = (impl AsRef<str>, bool)>,
+    ) -> Self {
+        for (name, is_enabled) in filter {
+            if is_enabled {
+                self = self.with_enabled([name]);
+            } else {
+                self.disabled.insert(composed(name.as_ref()).into_owned());
+            }
+        }
+        self
+    }
+
+    /// Skips every skill that breaks the Agent Skills specification. Off by default.
+    pub fn with_strict(mut self, is_strict: bool) -> Self {
+        self.is_strict = is_strict;
+        self
+    }
+
+    /// Reads every source, blocking while it does. A bad skill is skipped, never an error.
+    ///
+    /// # Errors
+    /// [`SkillError::Folder`] if a folder that is not optional cannot be opened.
+    pub fn load(mut self) -> Result<SkillRegistry, SkillError> {
+        let mut inventory = SkillInventory::default();
+        let mut discovery = Discovery::default();
+        let mut skills = Vec::new();
+        for source in std::mem::take(&mut self.sources) {
+            for outcome in self.read(source, &mut discovery, &mut inventory)? {
+                match outcome {
+                    Ok(skill) => skills.push(skill),
+                    Err(skip) => inventory.skip(skip),
+                }
+            }
+        }
+        if skills.is_empty() && inventory.skipped().is_empty() {
+            inventory.warn("no SKILL.md was found".into());
+        }
+        remove_duplicates(&mut skills, &mut inventory);
+        self.warn_of_unknown_names(&skills, &mut inventory);
+        inventory.disabled = skills.extract_if(.., |skill| !self.uses(skill.name())).collect();
+        inventory.skills = skills;
+        Ok(SkillRegistry::new(inventory))
+    }
+
+    fn read(
+        &self,
+        source: Source,
+        discovery: &mut Discovery,
+        inventory: &mut SkillInventory,
+    ) -> Result<Vec<Result<Skill, SkillSkip>>, SkillError> {
+        Ok(match source {
+            Source::Definition(definition) => vec![definition.load(self.is_strict)],
+            Source::FailedProvider(detail) => {
+                vec![Err(SkillSkip::new("provider", SkipReason::Unreadable, detail))]
+            }
+            Source::Folder { path, is_optional } => match discovery.search(&path, inventory) {
+                Ok(folders) => {
+                    let load = |folder| file::load(folder, self.is_strict).transpose();
+                    folders.into_iter().filter_map(load).collect()
+                }
+                Err(cause) if is_optional => {
+                    inventory.warn(SkillError::Folder { path, cause }.to_string());
+                    Vec::new()
+                }
+                Err(cause) => return Err(SkillError::Folder { path, cause }),
+            },
+        })
+    }
+
+    fn uses(&self, name: &str) -> bool {
+        !self.disabled.contains(name)
+            && self.enabled.as_ref().is_none_or(|enabled| enabled.contains(name))
+    }
+
+    fn warn_of_unknown_names(&self, sorted: &[Skill], inventory: &mut SkillInventory) {
+        for name in self.enabled.iter().flatten().chain(&self.disabled) {
+            if sorted.binary_search_by_key(&name.as_str(), Skill::name).is_err() {
+                let hint = suggestion(&alternatives(name, sorted.iter().map(Skill::name)));
+                inventory.warn(format!("the filter names {name:?}, which is no skill{hint}"));
+            }
+        }
+    }
+}
+
+/// Sorts skills by name and keeps the first of each name.
+fn remove_duplicates(skills: &mut Vec<Skill>, inventory: &mut SkillInventory) {
+    skills.sort_by(|a, b| a.name().cmp(b.name()));
+    skills.dedup_by(|later, kept| {
+        let is_duplicate = later.name() == kept.name();
+        if is_duplicate {
+            let detail = format!("the name {:?} is taken by {}", kept.name(), kept.location());
+            inventory.skip(SkillSkip::new(&*later.location(), SkipReason::DuplicateName, detail));
+        }
+        is_duplicate
+    });
+}

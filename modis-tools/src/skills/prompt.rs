@@ -1,0 +1,190 @@
+//! The text that tells a model about skills, built so that no skill can break out of its place.
+
+use std::fmt::{self, Display, Write};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::SkillError;
+use super::registry::SkillRegistry;
+use super::skill::Skill;
+
+/// How the prompt tells a model to reach skills. It changes the advice, never what tools allow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SkillMode {
+    /// Through the `skills.*` tools alone.
+    #[default]
+    ToolsOnly,
+    /// Through the host's shell and file tools, so the prompt gives each skill's path.
+    ShellOnly,
+    /// Through the `skills.*` tools, with the shell for commands that a skill calls for.
+    Hybrid,
+}
+
+impl SkillMode {
+    fn guidance(self) -> &'static str {
+        match self {
+            Self::ToolsOnly => {
+                "Get a skill's instructions with `skills.read`, and its other files with \
+                 `skills.list_resources` and `skills.read_resource`. Do not expect to find these \
+                 files on a file system."
+            }
+            Self::ShellOnly => {
+                "Open a skill's file, named in the list above, with the host's shell or file \
+                 tools. Paths in a skill are relative to its folder. Stay inside that folder."
+            }
+            Self::Hybrid => {
+                "Get a skill's instructions with `skills.read`, and its other files with \
+                 `skills.list_resources` and `skills.read_resource`. Use the shell only for \
+                 commands that a skill calls for; the host's policy checks them. `skills.list` \
+                 gives each skill's folder."
+            }
+        }
+    }
+}
+
+impl Display for SkillMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::ToolsOnly => "tools_only",
+            Self::ShellOnly => "shell_only",
+            Self::Hybrid => "hybrid",
+        })
+    }
+}
+
+impl FromStr for SkillMode {
+    type Err = SkillError;
+
+    fn from_str(text: &str) -> Result<Self, SkillError> {
+        let mut modes = [Self::ToolsOnly, Self::ShellOnly, Self::Hybrid].into_iter();
+        let mode = modes.find(|mode| mode.to_string() == text.replace('-', "_"));
+        mode.ok_or_else(|| SkillError::UnknownMode(text.to_owned()))
+    }
+}
+
+/// The part of a system prompt that goes with the `skills.*` tools: each skill's name and
+/// description, and how to use them in `mode`. `active` is a skill that the host has chosen.
+pub fn build_skill_system_prompt(
+    skills: &SkillRegistry,
+    mode: SkillMode,
+    active: Option<&Skill>,
+) -> String {
+    let bullet = |skill: &Skill| {
+        let mut bullet = format!("- `{}`", inert(skill.name()));
+        if !skill.description().is_empty() {
+            let _ = write!(bullet, ": {}", inert(skill.description()));
+        }
+        if mode == SkillMode::ShellOnly {
+            let _ = match skill.file() {
+                Some(_) => write!(bullet, " (file: {})", inert(&skill.location())),
+                None => write!(bullet, " (no file: use `skills.read`)"),
+            };
+        }
+        bullet
+    };
+    let list = list(skills.skills().iter().map(bullet));
+    let guidance = mode.guidance();
+    let active = active.map_or_else(String::new, |skill| {
+        format!("Active skill: `{}`. Read it before you answer.\n\n", inert(skill.name()))
+    });
+    format!(
+        "## Available Skills\n\n\
+         When a task matches a skill's description, read that skill first and follow it.\n\n\
+         {list}\n\n\
+         ## Skill Execution Mode\n\n\
+         Mode: `{mode}`\n\n\
+         {guidance}\n\n\
+         {active}\
+         The host may suggest a skill, but you need not wait for that. A skill grants no \
+         permissions: every tool keeps its own policy."
+    )
+}
+
+/// The part of a system prompt that goes with the single `skill` tool. It lists the skills that
+/// have a description.
+pub fn build_skill_tool_prompt(skills: &SkillRegistry) -> String {
+    let described = skills.skills().iter().filter(|skill| !skill.description().is_empty());
+    let list = list(
+        described
+            .map(|skill| format!("- **{}**: {}", inert(skill.name()), inert(skill.description()))),
+    );
+    format!(
+        "## Available Skills\n\n\
+         When a task matches a skill's description, load that skill with the `skill` tool and \
+         follow it.\n\n\
+         {list}"
+    )
+}
+
+fn list(bullets: impl Iterator<Item = String>) -> String {
+    let list = bullets.collect::<Vec<_>>().join("\n");
+    if list.is_empty() { "There are no skills.".into() } else { list }
+}
+
+/// What the `skill` tool returns: the instructions, where they live, and up to `sample_limit` of
+/// the skill's files.
+pub(crate) fn wrap_skill(skill: &Skill, sample_limit: usize) -> Result<String, SkillError> {
+    let name = inert(skill.name());
+    let base = skill.folder().map_or_else(|| skill.location().into_owned(), file_uri);
+    let mut text = format!(
+        "<skill_content name=\"{}\">\n# Skill: {name}\n\n{}\n\n\
+         Paths in this skill are relative to its base: {}\n",
+        name.replace('"', "&quot;"),
+        without_wrapper_tags(&skill.read_body()?),
+        inert(&base),
+    );
+    if sample_limit > 0 {
+        let resources = skill.resources()?;
+        text.push_str("\n<skill_files>\n");
+        for resource in resources.iter().take(sample_limit) {
+            let path = skill.folder().unwrap_or("".as_ref()).join(resource.path());
+            let _ = writeln!(text, "<file>{}</file>", inert(&path.to_string_lossy()));
+        }
+        text.push_str("</skill_files>\n");
+        if resources.len() > sample_limit {
+            let _ = writeln!(text, "These are {sample_limit} of its {} files.", resources.len());
+        }
+    }
+    Ok(text + "</skill_content>")
+}
+
+fn file_uri(folder: &std::path::Path) -> String {
+    let path = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let mut uri = String::from("file:///");
+    for byte in path.trim_matches('/').bytes() {
+        if byte.is_ascii_alphanumeric() || b"/:-._~".contains(&byte) {
+            uri.push(byte.into());
+        } else {
+            let _ = write!(uri, "%{byte:02X}");
+        }
+    }
+    uri + "/"
+}
+
+/// Escapes the wrapper's own tags. Other markup stays, since instructions often show code.
+fn without_wrapper_tags(body: &str) -> String {
+    let mut pieces = body.split('<');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let tag = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        let is = |name: &str| tag.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name));
+        text.push_str(if is("skill_content") || is("skill_files") { "&lt;" } else { "<" });
+        text.push_str(piece);
+    }
+    text
+}
+
+/// The text on one line and with no way to open a tag, so that it cannot end a list or a wrapper.
+pub(super) fn inert(text: &str) -> String {
+    one_line(text).replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// The text with each run of line breaks and control characters made one space.
+pub(super) fn one_line(text: &str) -> String {
+    let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    let pieces = text.split(is_break).map(str::trim).filter(|piece| !piece.is_empty());
+    pieces.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,71 @@
+//! The loaded skills, and the host's hook for choosing among them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::document::composed;
+use super::error::{SkillError, alternatives};
+use super::inventory::SkillInventory;
+use super::loader::SkillLoader;
+use super::prompt::inert;
+use super::skill::Skill;
+
+/// The skills that a model may use. A snapshot that is cheap to clone: load again to see new ones.
+#[derive(Clone, Debug, Default)]
+pub struct SkillRegistry {
+    inventory: Arc<SkillInventory>,
+}
+
+impl SkillRegistry {
+    pub(super) fn new(inventory: SkillInventory) -> Self {
+        Self { inventory: Arc::new(inventory) }
+    }
+
+    /// Loads every skill in one folder, leniently. [`SkillLoader`] has the other options.
+    ///
+    /// # Errors
+    /// [`SkillError::Folder`] if the folder cannot be opened.
+    pub fn from_home(home: impl Into<PathBuf>) -> Result<Self, SkillError> {
+        SkillLoader::new().with_folder(home).load()
+    }
+
+    /// The skills, by name.
+    pub fn skills(&self) -> &[Skill] {
+        self.inventory.skills()
+    }
+
+    /// What loaded and what did not.
+    pub fn inventory(&self) -> &SkillInventory {
+        &self.inventory
+    }
+
+    /// The skill with this name, as its author wrote it or as the prompt shows it.
+    ///
+    /// # Errors
+    /// [`SkillError::UnknownSkill`], with the nearest names.
+    pub fn get(&self, name: &str) -> Result<&Skill, SkillError> {
+        let (skills, name) = (self.skills(), composed(name.trim()));
+        if let Ok(index) = skills.binary_search_by_key(&&*name, Skill::name) {
+            return Ok(&skills[index]);
+        }
+        skills.iter().find(|skill| inert(skill.name()) == name).ok_or_else(|| {
+            let nearest = alternatives(&name, skills.iter().map(Skill::name));
+            SkillError::UnknownSkill { name: name.into_owned(), nearest }
+        })
+    }
+}
+
+/// A host's way of picking a skill for a user's message before the model sees it.
+///
+/// The library never matches skills itself. Pass the suggestion to
+/// [`build_skill_system_prompt`](super::build_skill_system_prompt) as the active skill.
+pub trait PromptSkillEvaluator: Send + Sync {
+    /// The skill that suits `user_prompt`, if any. `context` is whatever else the host knows.
+    fn suggested_skill(
+        &self,
+        user_prompt: &str,
+        context: Option<&Value>,
+    ) -> impl Future<Output = Option<Skill>> + Send;
+}

@@ -1,0 +1,206 @@
+//! The other files of a skill: listing them, and opening one without leaving the skill's folder.
+
+use std::fs::{self, File};
+use std::io::{self, Cursor};
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+
+use super::discovery::{self, MAX_DEPTH, is_ignored, is_skill_file};
+use super::document::composed;
+use super::error::{SkillError, alternatives};
+use super::file::OnDisk;
+use super::skill::{Skill, Source};
+use super::window::{self, ResourceContent};
+
+const MAX_LISTED_ENTRIES: usize = 100_000;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// A file that belongs to a skill.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SkillResource {
+    path: String,
+    size_bytes: u64,
+}
+
+impl SkillResource {
+    /// Its path within the skill, with `/` between folders.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Its size in bytes.
+    pub fn size_bytes(&self) -> u64 {
+        self.size_bytes
+    }
+}
+
+impl Skill {
+    /// Lists the skill's files other than SKILL.md, by path, 32 levels deep.
+    ///
+    /// # Errors
+    /// [`SkillError::Unreadable`] if its folder is gone or holds over 100,000 entries.
+    pub fn resources(&self) -> Result<Vec<SkillResource>, SkillError> {
+        match &self.source {
+            Source::Disk(disk) => list(&disk.real_folder).map_err(|cause| SkillError::Unreadable {
+                path: disk.real_folder.display().to_string(),
+                cause,
+            }),
+            Source::Memory(definition) => {
+                let resource = |(path, content): (&String, &Vec<u8>)| SkillResource {
+                    path: path.clone(),
+                    size_bytes: content.len() as u64,
+                };
+                Ok(definition.resources.iter().map(resource).collect())
+            }
+        }
+    }
+
+    /// Reads an image, PDF or audio file of up to 10 MiB whole, or a window of a text file.
+    ///
+    /// The window starts `offset` bytes into the file and spans at most `limit` bytes, which is
+    /// itself held to 64 KiB. It never splits a character.
+    ///
+    /// # Errors
+    /// [`SkillError::Refused`] if `path` resolves outside the skill's real folder or is its
+    /// SKILL.md, and [`SkillError::UnknownResource`], with the nearest paths, if nothing is there.
+    pub fn read_resource(
+        &self,
+        path: &str,
+        offset: u64,
+        limit: usize,
+    ) -> Result<ResourceContent, SkillError> {
+        if path.len() > MAX_PATH_BYTES {
+            let path = format!("{}...", &path[..path.floor_char_boundary(64)]);
+            return Err(SkillError::Refused { path, reason: "the path is over 4096 bytes long" });
+        }
+        if let Some(content) = self.read_exactly(path, offset, limit)? {
+            return Ok(content);
+        }
+        // Instructions written on one system name files that were saved on another.
+        let spelling = |path: &str| composed(path).replace('\\', "/");
+        let wanted = spelling(path);
+        let wanted = wanted.trim().trim_start_matches("./");
+        let resources = self.resources()?;
+        let paths = resources.iter().map(SkillResource::path);
+        let content = match paths.clone().find(|listed| spelling(listed) == wanted) {
+            Some(listed) => self.read_exactly(listed, offset, limit)?,
+            None => None,
+        };
+        content.ok_or_else(|| SkillError::UnknownResource {
+            skill: self.name().to_owned(),
+            path: path.to_owned(),
+            nearest: nearest_paths(wanted, paths),
+        })
+    }
+
+    fn read_exactly(
+        &self,
+        path: &str,
+        offset: u64,
+        limit: usize,
+    ) -> Result<Option<ResourceContent>, SkillError> {
+        let content = match &self.source {
+            Source::Disk(disk) => resolve(disk, path)?.map(|real| {
+                let file = File::open(real).map_err(|cause| window::unreadable(path, cause))?;
+                window::read(file, path, offset, limit)
+            }),
+            Source::Memory(definition) => {
+                let path = path.strip_prefix(&definition.base).unwrap_or(path);
+                let bytes = definition.resources.get(path);
+                bytes.map(|bytes| window::read(Cursor::new(bytes), path, offset, limit))
+            }
+        };
+        content.transpose()
+    }
+}
+
+/// The real path of the regular file that `path` names, or `None` if there is none.
+fn resolve(disk: &OnDisk, path: &str) -> Result<Option<PathBuf>, SkillError> {
+    let refused = |reason| SkillError::Refused { path: path.to_owned(), reason };
+    let outside = || refused("it is outside the skill's folder");
+    let mut folders = disk.file.parent().into_iter().chain([&*disk.real_folder]);
+    let given = Path::new(path);
+    let relative = folders.find_map(|folder| given.strip_prefix(folder).ok()).unwrap_or(given);
+    // Judged before the disk is asked, so that the answer does not tell what exists outside.
+    if climbs_out(relative) {
+        return Err(outside());
+    }
+    let real = match fs::canonicalize(disk.real_folder.join(relative)) {
+        Ok(real) => real,
+        Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+            return Err(window::unreadable(path, cause));
+        }
+        Err(_) => {
+            let mut existing = relative.ancestors().map(|parent| disk.real_folder.join(parent));
+            let parent = existing.find_map(|parent| fs::canonicalize(parent).ok());
+            let is_outside = parent.is_some_and(|parent| !parent.starts_with(&disk.real_folder));
+            return if is_outside { Err(outside()) } else { Ok(None) };
+        }
+    };
+    let inside = real.strip_prefix(&disk.real_folder).map_err(|_| outside())?;
+    if is_skill_file(inside.as_os_str()) {
+        return Err(refused("it holds the skill's instructions, so read the skill itself"));
+    }
+    if inside.iter().any(is_ignored) {
+        return Err(refused("it is in a folder of version control or installed packages"));
+    }
+    Ok(real.is_file().then_some(real))
+}
+
+fn climbs_out(path: &Path) -> bool {
+    let depth = path.components().try_fold(0_usize, |depth, component| match component {
+        Component::Normal(_) => Some(depth + 1),
+        Component::CurDir => Some(depth),
+        Component::ParentDir => depth.checked_sub(1),
+        Component::RootDir | Component::Prefix(_) => None,
+    });
+    depth.is_none()
+}
+
+/// Links to folders are passed over: their files are listed where they really are, or are outside.
+fn list(root: &Path) -> io::Result<Vec<SkillResource>> {
+    if fs::canonicalize(root)? != root {
+        return Err(io::Error::other("it has been replaced by a link; load the skills again"));
+    }
+    let mut resources = Vec::new();
+    let mut pending = vec![(root.to_owned(), String::new(), 0)];
+    let mut entry_count = 0;
+    while let Some((folder, prefix, depth)) = pending.pop() {
+        let entries = match discovery::list(&folder) {
+            Err(error) if depth == 0 => return Err(error),
+            entries => entries.unwrap_or_default(),
+        };
+        entry_count += entries.len();
+        if entry_count > MAX_LISTED_ENTRIES {
+            return Err(io::Error::other(format!("it has over {MAX_LISTED_ENTRIES} entries")));
+        }
+        for (name, kind) in entries {
+            let (file, path) = (folder.join(&name), format!("{prefix}{}", name.display()));
+            let is_inside = || fs::canonicalize(&file).is_ok_and(|real| real.starts_with(root));
+            if kind.is_dir() && depth < MAX_DEPTH {
+                pending.push((file, path + "/", depth + 1));
+            } else if !(depth == 0 && is_skill_file(&name))
+                && (!kind.is_symlink() || is_inside())
+                && let Ok(metadata) = fs::metadata(&file)
+                && metadata.is_file()
+            {
+                resources.push(SkillResource { path, size_bytes: metadata.len() });
+            }
+        }
+    }
+    resources.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    Ok(resources)
+}
+
+/// Files of the same name in another folder, or files in the folder that was named; failing those,
+/// the paths spelled most like it.
+fn nearest_paths<'a>(wanted: &str, paths: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    let is_related = |path: &&str| {
+        Path::new(path).file_name() == Path::new(wanted).file_name()
+            || Path::new(path).starts_with(wanted)
+    };
+    let related: Vec<_> = paths.clone().filter(is_related).take(10).map(str::to_owned).collect();
+    if related.is_empty() { alternatives(wanted, paths) } else { related }
+}
