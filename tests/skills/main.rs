@@ -1,1 +1,12 @@
-//! Tests of skills.
+//! Tests of skills, on folders that each test writes.
+
+mod discovery;
+mod front_matter;
+mod home;
+#[cfg(unix)]
+mod links;
+mod prompts;
+mod resources;
+mod saving;
+mod strict;
+mod tools;

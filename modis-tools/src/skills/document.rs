@@ -20,7 +20,12 @@ pub(super) struct Document<'a> {
 pub(super) struct Unclosed;
 
 pub(super) fn split(text: &str) -> Result<Document<'_>, Unclosed> {
-    let start = skip_preamble(text);
+    let mut start = skip_preamble(text);
+    // Copied from a chat, the whole file is inside a block of code.
+    let is_in_code_block = start.starts_with("```");
+    if is_in_code_block {
+        start = skip_preamble(first_line(start).1);
+    }
     let (opening, inside) = first_line(start);
     if !is_fence(opening.trim_end().trim_end_matches("yaml")) {
         let body = text;
@@ -32,30 +37,37 @@ pub(super) fn split(text: &str) -> Result<Document<'_>, Unclosed> {
         });
     }
     let preamble = &text[..text.len() - start.len()];
-    let mut rest = inside;
+    let (front_matter, closing, body) = cut_at_closing_fence(inside).ok_or(Unclosed)?;
+    let is_standard = |fence: &str| fence.trim_end() == "---";
+    Ok(Document {
+        front_matter: Some(front_matter),
+        fence_line: lines(preamble.trim_end_matches([' ', '\t'])).count() + 1,
+        has_standard_fences: preamble.is_empty() && is_standard(opening) && is_standard(closing),
+        body: if is_in_code_block { without_last_code_fence(body) } else { body },
+    })
+}
+
+/// What precedes the closing fence, the fence, and what follows it. An indented fence counts,
+/// unless it is part of a value that spans lines.
+fn cut_at_closing_fence(text: &str) -> Option<(&str, &str, &str)> {
+    let margin = indent(first_line(text).0);
+    let mut rest = text;
     let mut block_scalar_indent = None;
     while !rest.is_empty() {
-        let (line, body) = first_line(rest);
-        let is_scalar_text = block_scalar_indent
+        let (line, after) = first_line(rest);
+        let is_block_text = block_scalar_indent
             .is_some_and(|key_indent| line.trim().is_empty() || indent(line) > key_indent);
-        if !is_scalar_text {
-            if is_fence(line) || line.trim_end() == "..." {
-                let is_standard = |fence: &str| fence.trim_end() == "---";
-                return Ok(Document {
-                    front_matter: Some(&inside[..inside.len() - rest.len()]),
-                    fence_line: lines(preamble.trim_end_matches([' ', '\t'])).count() + 1,
-                    has_standard_fences: preamble.is_empty()
-                        && is_standard(opening)
-                        && is_standard(line),
-                    body,
-                });
+        if !is_block_text {
+            let is_wrapped = || indent(line).min(indent(first_line(after).0)) > margin;
+            if (is_fence(line) || line.trim_end() == "...") && !is_wrapped() {
+                return Some((&text[..text.len() - rest.len()], line, after));
             }
             let last_word = line.split_whitespace().next_back();
             block_scalar_indent = last_word.is_some_and(is_block_header).then(|| indent(line));
         }
-        rest = body;
+        rest = after;
     }
-    Err(Unclosed)
+    None
 }
 
 /// Passes over the blank lines, repeated byte order marks and HTML comments that tools put first.
@@ -69,11 +81,15 @@ fn skip_preamble(mut text: &str) -> &str {
     }
 }
 
+fn without_last_code_fence(body: &str) -> &str {
+    body.trim_end().strip_suffix("```").map_or(body, |body| body.trim_end_matches('`'))
+}
+
 /// Three or more hyphens, or the dash that a word processor makes of them.
 fn is_fence(line: &str) -> bool {
-    let line = line.trim();
-    let dashes = line.split_once(" #").map_or(line, |(dashes, _comment)| dashes.trim_end());
-    dashes.len() >= 3 && dashes.chars().all(|c| matches!(c, '-' | '–' | '—'))
+    let line = line.trim_start();
+    let rest = line.trim_start_matches(['-', '–', '—']);
+    line.len() - rest.len() >= 3 && (rest.trim().is_empty() || rest.starts_with(" #"))
 }
 
 /// Whether a YAML value is `|`, `>-` or the like, which makes text of the lines below it.

@@ -1,10 +1,11 @@
 //! From a SKILL.md on disk to a [`Skill`], or to the reason why it is none.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 use super::discovery::SkillFolder;
 use super::document::{self, composed};
@@ -14,19 +15,24 @@ use super::rules::{self, Findings};
 use super::skill::{Skill, Source};
 use crate::encoding::{self, Detected, NotText};
 
-const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
+const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 
 /// Reads the skill in `folder`, keeping its front matter and dropping its body.
 ///
 /// Gives `None` for a file inside another skill that has no front matter: that is one of the
 /// outer skill's resources, such as a page about skills.
-pub(super) fn load(folder: SkillFolder, is_strict: bool) -> Result<Option<Skill>, SkillSkip> {
+pub(super) fn load(
+    folder: SkillFolder,
+    is_strict: bool,
+    buffer: &mut Vec<u8>,
+) -> Result<Option<Skill>, SkillSkip> {
     use SkipReason::{MalformedFrontmatter, MissingName, Unreadable};
 
     let file = folder.path.join(&folder.file_name);
     let skip = |reason, detail: String| SkillSkip::new(&file, reason, detail);
     let mut findings = Findings { warnings: folder.warnings, ..Findings::default() };
-    let text = read_text(&file, &mut findings).map_err(|e| skip(Unreadable, e.to_string()))?;
+    let text =
+        read_text(&file, buffer, &mut findings).map_err(|e| skip(Unreadable, e.to_string()))?;
     let document = document::split(&text).map_err(|e| skip(MalformedFrontmatter, e.to_string()))?;
     if folder.is_inside_skill && document.front_matter.is_none() {
         return Ok(None);
@@ -69,34 +75,38 @@ pub(super) struct OnDisk {
     pub(super) real_folder: PathBuf,
 }
 
-/// The file's text, whatever its encoding.
-pub(super) fn read_text(path: &Path, findings: &mut Findings) -> io::Result<String> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > MAX_FILE_BYTES {
-        let message = format!("the file is {size} bytes, over the size limit of {MAX_FILE_BYTES}");
+/// The file's text, whatever its encoding. One `buffer` can serve file after file.
+pub(super) fn read_text<'a>(
+    path: &Path,
+    buffer: &'a mut Vec<u8>,
+    findings: &mut Findings,
+) -> io::Result<Cow<'a, str>> {
+    buffer.clear();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(buffer)?;
+    if buffer.len() > MAX_FILE_BYTES {
+        let message = format!("the file is over the size limit of {MAX_FILE_BYTES} bytes");
         return Err(io::Error::other(message));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-
-    let Detected { encoding, bom_len } = encoding::detect(&bytes, true).map_err(not_text)?;
+    let mut detected = encoding::detect(buffer, true);
+    if detected == Err(NotText::Binary) && buffer.starts_with(b"---") {
+        findings.breach("the file has NUL bytes, which were dropped");
+        buffer.retain(|&byte| byte != 0);
+        detected = encoding::detect(buffer, true);
+    }
+    let Detected { encoding, bom_len } = detected.map_err(|cause| {
+        io::Error::new(io::ErrorKind::InvalidData, format!("the file is {cause}"))
+    })?;
+    let (text, has_bad_bytes) = encoding.decode_without_bom_handling(&buffer[bom_len..]);
     let name = encoding.name();
-    if encoding == UTF_16LE || encoding == UTF_16BE || bom_len > 0 {
-        findings
-            .quiet_breach(format!("the file is {name}; it must be UTF-8 with no byte order mark"));
+    if has_bad_bytes {
+        findings.breach(format!("the file has bytes that are not {name}; they became U+FFFD"));
+    }
+    if !encoding.is_ascii_compatible() {
+        findings.quiet_breach(format!("the file is {name}, not UTF-8"));
+    } else if bom_len > 0 {
+        findings.quiet_breach("the file starts with a byte order mark");
     } else if encoding != UTF_8 {
         findings.breach(format!("the file is not UTF-8; it was read as {name}"));
-    } else {
-        match String::from_utf8(bytes) {
-            Ok(text) => return Ok(text),
-            Err(error) => bytes = error.into_bytes(),
-        }
-        findings.breach("the file has bytes that are not UTF-8; each was read as U+FFFD");
     }
-    Ok(encoding::decode(&bytes).map_err(not_text)?.into_owned())
-}
-
-fn not_text(cause: NotText) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("the file is {cause}"))
+    Ok(text)
 }

@@ -145,7 +145,8 @@ impl SkillLoader {
             }
             Source::Folder { path, is_optional } => match discovery.search(&path, inventory) {
                 Ok(folders) => {
-                    let load = |folder| file::load(folder, self.is_strict).transpose();
+                    let mut buffer = Vec::new();
+                    let load = |folder| file::load(folder, self.is_strict, &mut buffer).transpose();
                     folders.into_iter().filter_map(load).collect()
                 }
                 Err(cause) if is_optional => {

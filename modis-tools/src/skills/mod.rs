@@ -30,6 +30,7 @@ mod registry;
 mod rescue;
 mod resources;
 mod rules;
+mod simple;
 mod skill;
 mod window;
 mod yaml;

@@ -10,6 +10,8 @@ use super::rules::{Findings, STANDARD_KEYS};
 use super::yaml::{self, Entry, Node, Shape, Yaml, YamlError};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 * 1024;
+const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
+const NO_BREAK_SPACE: char = '\u{A0}';
 
 /// A missing name or description is empty.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -45,10 +47,7 @@ impl Properties {
         if !document.has_standard_fences {
             findings.quiet_breach("the front matter must come first, between two `---` lines");
         }
-        if source.bytes().any(|byte| byte.is_ascii_control() && !b"\n\r\t".contains(&byte)) {
-            findings.breach("the front matter has a control character");
-        }
-        let source = clean_front_matter(source);
+        let source = without_pasted_characters(clean_front_matter(source), findings);
         let parsed = yaml::parse(&source);
         if parsed.as_ref().is_ok_and(|yaml| yaml.has_extended_syntax) {
             findings.quiet_breach("the front matter uses YAML's flow style, anchors or tags");
@@ -102,12 +101,21 @@ impl Properties {
         }
         match key {
             "name" if !value.is_scalar() => return Err("`name` is a list or a mapping".into()),
-            "name" => self.name = value.to_text(),
+            "name" => {
+                self.name = value.to_text();
+                if self.name.starts_with(CURLY_QUOTES) {
+                    findings.breach("the name is in curly quotes, which were dropped");
+                    self.name = self.name.trim_matches(CURLY_QUOTES).trim().to_owned();
+                }
+            }
             "description" => {
                 if value.is_cut_by_comment {
                     findings.warn("` #` starts a comment in the description; quote it to keep all");
                 }
                 self.description = value.to_text();
+                if self.description.contains(NO_BREAK_SPACE) {
+                    self.description = self.description.replace(NO_BREAK_SPACE, " ");
+                }
             }
             "license" => self.license = Some(value.to_text()),
             "compatibility" => self.compatibility = Some(value.to_text()),
@@ -116,6 +124,34 @@ impl Properties {
         }
         Ok(())
     }
+}
+
+/// Removes what comes along, unseen, with text copied from a terminal or a web page.
+fn without_pasted_characters(mut source: String, findings: &mut Findings) -> String {
+    let is_control = |byte: u8| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t');
+    if source.bytes().any(is_control) {
+        findings.breach("the front matter has control characters, which were dropped");
+        let mut pieces = source.split("\x1B[");
+        let first = pieces.next().unwrap_or_default();
+        let after_colour_code = pieces.map(|piece| {
+            let end = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+            end.strip_prefix('m').unwrap_or(piece)
+        });
+        source = [first].into_iter().chain(after_colour_code).collect();
+        source.retain(|c| !u8::try_from(c).is_ok_and(is_control));
+    }
+    if !source.is_ascii() && source.lines().any(has_no_break_space_as_syntax) {
+        findings.breach("the front matter has no-break spaces, which were read as spaces");
+        source = source.replace(NO_BREAK_SPACE, " ");
+    }
+    source
+}
+
+/// Whether one indents the line or follows its key or its list marker.
+fn has_no_break_space_as_syntax(line: &str) -> bool {
+    let after_key = line.split_once(':').filter(|(key, _)| !key.trim_start().contains(' '));
+    line.trim_start_matches([' ', '-']).starts_with(NO_BREAK_SPACE)
+        || after_key.is_some_and(|(_, value)| value.starts_with(NO_BREAK_SPACE))
 }
 
 fn describe(error: YamlError, document: &Document<'_>) -> String {

@@ -20,7 +20,12 @@ struct Field<'a> {
 ///
 /// Only a field over the YAML budgets is an error.
 pub(super) fn entries(source: &str) -> Result<Option<Vec<Entry<'_>>>, YamlError> {
-    let Some(fields) = fields(source) else { return Ok(None) };
+    // Text may go on with a line like `Keywords: a, b`, so only a standard key can be a stray.
+    let margin = margin(source);
+    let at_margin = source.lines().filter(|line| indent(line) == margin).filter_map(key_and_value);
+    let mut absent = STANDARD_KEYS.to_vec();
+    at_margin.for_each(|(key, _)| absent.retain(|standard| *standard != key));
+    let Some(fields) = fields(source, |key| absent.contains(&key)) else { return Ok(None) };
     let entry = |field| {
         let Field { key, inline, source } = field;
         let value = match as_yaml(&field)? {
@@ -45,7 +50,9 @@ fn as_yaml<'a>(field: &Field<'a>) -> Result<Option<Node<'a>>, YamlError> {
 }
 
 fn as_map(source: &str) -> Result<Node<'_>, YamlError> {
-    let Some(fields) = fields(source) else { return Ok(Node::new(source, Shape::Scalar)) };
+    let Some(fields) = fields(source, |_| true) else {
+        return Ok(Node::new(source, Shape::Scalar));
+    };
     let mut entries = Vec::new();
     for field in &fields {
         entries.push((field.key.into(), as_yaml(field)?.unwrap_or_else(|| as_text(field))));
@@ -86,23 +93,26 @@ fn below_key(source: &str) -> &str {
     source.split_once('\n').map_or("", |(_, below)| below)
 }
 
-fn fields(source: &str) -> Option<Vec<Field<'_>>> {
-    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with('#');
-    let margin = source.lines().filter(is_content).map(indent).min()?;
-    let at_margin =
-        || source.lines().filter(|line| indent(line) == margin).filter_map(key_and_value);
-    let mut absent = STANDARD_KEYS.to_vec();
-    absent.retain(|standard| at_margin().all(|(key, _)| key != *standard));
+fn is_content(line: &&str) -> bool {
+    !line.trim().is_empty() && !line.trim().starts_with('#')
+}
 
+fn margin(source: &str) -> usize {
+    source.lines().filter(is_content).map(indent).min().unwrap_or(0)
+}
+
+/// Cuts `source` at each key on its margin. A key that `may_stray` also starts a field when
+/// stray spaces or a tab would hide it in the text above.
+fn fields(source: &str, may_stray: impl Fn(&str) -> bool) -> Option<Vec<Field<'_>>> {
+    let margin = margin(source);
     let mut fields: Vec<Field> = Vec::new();
     let (mut start, mut end, mut follows_comment) = (0, 0, false);
     for line in source.split_inclusive('\n') {
         end += line.len();
         let is_at_margin = indent(line) == margin;
-        // A stray space before a key would otherwise hide it in the field above.
-        let may_be_stray = fields.last().is_none_or(|above| above.is_plain_text());
+        let is_below_text = fields.last().is_some_and(Field::is_plain_text);
         let starts_field = |(key, _): &(&str, &str)| {
-            is_at_margin || fields.is_empty() || (may_be_stray && absent.contains(key))
+            is_at_margin || fields.is_empty() || (is_below_text && may_stray(key))
         };
         if let Some((key, inline)) = key_and_value(line).filter(starts_field) {
             (start, follows_comment) = (end - line.len(), false);
@@ -117,7 +127,7 @@ fn fields(source: &str) -> Option<Vec<Field<'_>>> {
             field.source = &source[start..end];
         }
     }
-    Some(fields)
+    (!fields.is_empty()).then_some(fields)
 }
 
 impl Field<'_> {

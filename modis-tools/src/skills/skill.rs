@@ -97,10 +97,12 @@ impl Skill {
     /// Reads the whole SKILL.md, in a form that is the same however the file was saved.
     pub fn read(&self) -> Result<String, SkillError> {
         match &self.source {
-            Source::Disk(disk) => match file::read_text(&disk.file, &mut Findings::default()) {
-                Ok(text) => Ok(document::clean_file(&text)),
-                Err(cause) => Err(self.unreadable(cause)),
-            },
+            Source::Disk(disk) => {
+                match file::read_text(&disk.file, &mut Vec::new(), &mut Findings::default()) {
+                    Ok(text) => Ok(document::clean_file(&text)),
+                    Err(cause) => Err(self.unreadable(cause)),
+                }
+            }
             Source::Memory(definition) => Ok(definition.content.clone()),
         }
     }

@@ -10,6 +10,8 @@ use crate::encoding::{self, Detected, SAMPLE_BYTES};
 
 /// The most bytes of a file that one window spans.
 pub(crate) const WINDOW_BYTES: usize = 64 * 1024;
+/// Other encodings can triple in UTF-8, and the text must still fit a tool's output.
+const LEGACY_WINDOW_BYTES: usize = WINDOW_BYTES / 2;
 const MAX_MEDIA_BYTES: u64 = 10 * 1024 * 1024;
 /// The longest character in any encoding.
 const CHARACTER_BYTES: usize = 4;
@@ -110,9 +112,19 @@ impl<F: Read + Seek> Reader<F> {
             }
             return Ok(ResourceContent::Media { mime_type, bytes: self.bytes(0, size as usize)? });
         }
-        let mut detected = encoding::detect(&head, head.len() as u64 == size).map_err(|cause| {
+        let not_text = |cause| {
             io::Error::new(io::ErrorKind::InvalidData, format!("its {size} bytes are {cause}"))
-        })?;
+        };
+        if offset == 0 && size <= limit.min(LEGACY_WINDOW_BYTES) as u64 {
+            let text = encoding::decode(&head).map_err(not_text)?.into_owned();
+            return Ok(ResourceContent::Text(TextWindow {
+                text,
+                offset,
+                end: size,
+                size_bytes: size,
+            }));
+        }
+        let mut detected = encoding::detect(&head, head.len() as u64 == size).map_err(not_text)?;
         if detected.encoding == UTF_8 && head.is_ascii() && size > head.len() as u64 {
             detected.encoding = self.encoding_near(offset)?;
         }
@@ -130,8 +142,7 @@ impl<F: Read + Seek> Reader<F> {
 
     fn window(&mut self, detected: Detected, offset: u64, limit: usize) -> io::Result<TextWindow> {
         let Detected { encoding, bom_len } = detected;
-        // Other encodings can triple in UTF-8, and the result must still fit a tool's output.
-        let most = if encoding == UTF_8 { WINDOW_BYTES } else { WINDOW_BYTES / 2 };
+        let most = if encoding == UTF_8 { WINDOW_BYTES } else { LEGACY_WINDOW_BYTES };
         let mut offset = offset.max(bom_len as u64);
         if encoding == UTF_16LE || encoding == UTF_16BE {
             offset -= offset % 2;

@@ -3,12 +3,13 @@
 //! An alias shares its anchor's node, and is charged for what it would expand to.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 
 use super::document::indent;
+use super::simple;
 
 const MAX_ALIASES: usize = 100;
 /// How much text all aliases together may stand for.
@@ -71,6 +72,9 @@ pub(super) struct Yaml<'a> {
 }
 
 pub(super) fn parse(source: &str) -> Result<Yaml<'_>, YamlError> {
+    if let Some(root) = simple::parse(source) {
+        return Ok(Yaml { root, has_extended_syntax: false });
+    }
     let mut reader = Reader {
         source,
         parser: Parser::new_from_str(source),
@@ -141,7 +145,7 @@ impl<'a> Reader<'a> {
 
     fn scalar(&self, value: Cow<'a, str>, style: ScalarStyle, span: &Span) -> Node<'a> {
         let is_plain = matches!(style, ScalarStyle::Plain { .. });
-        if is_plain && matches!(&*value, "~" | "null" | "Null" | "NULL") {
+        if is_plain && is_null(&value) {
             return Node::default();
         }
         let after = span.end.byte_offset().and_then(|end| self.source.get(end..));
@@ -203,9 +207,15 @@ fn entries(keys_and_values: Vec<Node<'_>>) -> Vec<Entry<'_>> {
             _ => entries.push((key.text, value)),
         }
     }
-    merged.retain(|(key, _)| entries.iter().all(|(own, _)| own != key));
-    entries.append(&mut merged);
+    if !merged.is_empty() {
+        let mut keys: HashSet<_> = entries.iter().map(|(key, _)| key.clone()).collect();
+        entries.extend(merged.into_iter().filter(|(key, _)| keys.insert(key.clone())));
+    }
     entries
+}
+
+pub(super) fn is_null(plain: &str) -> bool {
+    matches!(plain, "~" | "null" | "Null" | "NULL")
 }
 
 fn invalid(span: &Span, message: &str) -> YamlError {
