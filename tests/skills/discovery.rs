@@ -96,7 +96,10 @@ fn filters_choose_skills_and_the_inventory_keeps_the_rest() {
         assert_eq!(skills.get("sort").is_ok(), expected.contains(&"sort"));
     }
     let skills = home.loader().with_enabled(["tidyy"]).load().unwrap();
-    assert_has(&skills.inventory().warnings()[0], r#""tidyy", which is no skill; try "tidy""#);
+    assert_has(
+        &skills.inventory().warnings()[0],
+        r#""tidyy", which is no skill. Did you mean `tidy`?"#,
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -79,7 +79,10 @@ fn an_unknown_resource_names_the_nearest() {
     let skill =
         home.write("tidy/assets/a.txt", "").write("tidy/references/forms.md", "").only_skill();
     for path in ["references/form.md", "forms.md", "references"] {
-        assert_has(skill.read_resource(path, 0, 9).unwrap_err(), r#"try "references/forms.md""#);
+        assert_has(
+            skill.read_resource(path, 0, 9).unwrap_err(),
+            "Did you mean `references/forms.md`",
+        );
     }
 }
 

@@ -79,11 +79,16 @@ async fn failures_have_a_kind_and_a_way_forward() {
     registry.include(skill_tool(skills)).unwrap();
     let resource = |path, offset| json!({"name": "tidy", "path": path, "offset": offset});
     for (tool, arguments, kind, advice) in [
-        ("skills.read", json!({"name": "tidyy"}), "not_found", r#"try "tidy""#),
-        ("skills.read", json!({"name": "hidden"}), "not_found", r#"try "sort", "tidy""#),
-        ("skill", json!({"name": "Tidy"}), "not_found", r#"try "tidy""#),
-        ("skills.system_prompt", json!({"active_skill": "srot"}), "not_found", r#"try "sort""#),
-        ("skills.read_resource", resource("form.md", 0), "not_found", r#"try "forms.md""#),
+        ("skills.read", json!({"name": "tidyy"}), "not_found", "Did you mean `tidy`"),
+        ("skills.read", json!({"name": "hidden"}), "not_found", "There are `sort`, `tidy`."),
+        ("skill", json!({"name": "Tidy"}), "not_found", "Did you mean `tidy`"),
+        (
+            "skills.system_prompt",
+            json!({"active_skill": "srot"}),
+            "not_found",
+            "Did you mean `sort`",
+        ),
+        ("skills.read_resource", resource("form.md", 0), "not_found", "Did you mean `forms.md`"),
         ("skills.read_resource", resource("../hidden/SKILL.md", 0), "policy_denied", "outside"),
         ("skills.read_resource", resource("forms.md", 7), "invalid_arguments", "6 bytes"),
     ] {

@@ -19,24 +19,24 @@ pub enum SkillError {
         cause: io::Error,
     },
     /// No skill has this name.
-    #[error("there is no skill named {name:?}{}", suggestion(nearest))]
+    #[error("there is no skill named {name:?}.{hint}")]
     #[non_exhaustive]
     UnknownSkill {
         /// The name asked for.
         name: String,
-        /// The names most like it, best first.
-        nearest: Vec<String>,
+        /// A sentence that gives the nearest names.
+        hint: String,
     },
     /// The skill has no such file.
-    #[error("the skill {skill:?} has no resource {path:?}{}", suggestion(nearest))]
+    #[error("the skill {skill:?} has no resource {path:?}.{hint}")]
     #[non_exhaustive]
     UnknownResource {
         /// The skill's name.
         skill: String,
         /// The path asked for.
         path: String,
-        /// The paths most like it, best first.
-        nearest: Vec<String>,
+        /// A sentence that gives the nearest paths.
+        hint: String,
     },
     /// The path is not a resource: it leaves the skill's folder, for one.
     #[error("{path:?} is not a resource: {reason}")]
@@ -68,24 +68,4 @@ pub enum SkillError {
     /// The text names no [`SkillMode`](super::SkillMode).
     #[error("{0:?} is not a skill mode: use tools_only, shell_only or hybrid")]
     UnknownMode(String),
-}
-
-/// The candidates most like `word`. If none is close, the first few, to show what there is.
-pub(super) fn alternatives<'a>(
-    word: &str,
-    candidates: impl Iterator<Item = &'a str> + Clone,
-) -> Vec<String> {
-    let mut nearest = crate::tool::nearest(word, candidates.clone());
-    if nearest.is_empty() {
-        nearest.extend(candidates.take(10));
-    }
-    nearest.into_iter().map(str::to_owned).collect()
-}
-
-pub(super) fn suggestion(nearest: &[String]) -> String {
-    if nearest.is_empty() {
-        return String::new();
-    }
-    let quoted: Vec<_> = nearest.iter().map(|name| format!("{name:?}")).collect();
-    format!("; try {}", quoted.join(", "))
 }

@@ -8,11 +8,12 @@ use std::time::Duration;
 use super::definition::SkillDef;
 use super::discovery::Discovery;
 use super::document::composed;
-use super::error::{SkillError, alternatives, suggestion};
+use super::error::SkillError;
 use super::file;
 use super::inventory::{SkillInventory, SkillSkip, SkipReason};
 use super::registry::SkillRegistry;
 use super::skill::Skill;
+use crate::tool::suggestion;
 
 const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -166,8 +167,8 @@ impl SkillLoader {
     fn warn_of_unknown_names(&self, sorted: &[Skill], inventory: &mut SkillInventory) {
         for name in self.enabled.iter().flatten().chain(&self.disabled) {
             if sorted.binary_search_by_key(&name.as_str(), Skill::name).is_err() {
-                let hint = suggestion(&alternatives(name, sorted.iter().map(Skill::name)));
-                inventory.warn(format!("the filter names {name:?}, which is no skill{hint}"));
+                let hint = suggestion(name, sorted.iter().map(Skill::name));
+                inventory.warn(format!("the filter names {name:?}, which is no skill.{hint}"));
             }
         }
     }

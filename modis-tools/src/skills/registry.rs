@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::document::composed;
-use super::error::{SkillError, alternatives};
+use super::error::SkillError;
 use super::inventory::SkillInventory;
 use super::loader::SkillLoader;
 use super::prompt::inert;
 use super::skill::Skill;
+use crate::tool::suggestion;
 
 /// The skills that a model may use. A snapshot that is cheap to clone: load again to see new ones.
 #[derive(Clone, Debug, Default)]
@@ -51,8 +52,8 @@ impl SkillRegistry {
             return Ok(&skills[index]);
         }
         skills.iter().find(|skill| inert(skill.name()) == name).ok_or_else(|| {
-            let nearest = alternatives(&name, skills.iter().map(Skill::name));
-            SkillError::UnknownSkill { name: name.into_owned(), nearest }
+            let hint = suggestion(&name, skills.iter().map(Skill::name));
+            SkillError::UnknownSkill { name: name.into_owned(), hint }
         })
     }
 }

@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::discovery::{self, MAX_DEPTH, is_ignored, is_skill_file};
 use super::document::composed;
-use super::error::{SkillError, alternatives};
+use super::error::SkillError;
 use super::file::OnDisk;
 use super::skill::{Skill, Source};
 use super::window::{self, ResourceContent};
+use crate::tool::suggestion;
 
 const MAX_LISTED_ENTRIES: usize = 100_000;
 const MAX_PATH_BYTES: usize = 4096;
@@ -91,7 +92,7 @@ impl Skill {
         content.ok_or_else(|| SkillError::UnknownResource {
             skill: self.name().to_owned(),
             path: path.to_owned(),
-            nearest: nearest_paths(wanted, paths),
+            hint: suggestion(wanted, paths),
         })
     }
 
@@ -192,15 +193,4 @@ fn list(root: &Path) -> io::Result<Vec<SkillResource>> {
     }
     resources.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     Ok(resources)
-}
-
-/// Files of the same name in another folder, or files in the folder that was named; failing those,
-/// the paths spelled most like it.
-fn nearest_paths<'a>(wanted: &str, paths: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-    let is_related = |path: &&str| {
-        Path::new(path).file_name() == Path::new(wanted).file_name()
-            || Path::new(path).starts_with(wanted)
-    };
-    let related: Vec<_> = paths.clone().filter(is_related).take(10).map(str::to_owned).collect();
-    if related.is_empty() { alternatives(wanted, paths) } else { related }
 }

@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
         start: &Span,
         depth: usize,
     ) -> Result<(Vec<Node<'a>>, &'a str), YamlError> {
-        let is_flow = matches!(style, StructureStyle::Flow { .. });
+        let is_flow = matches!(style, StructureStyle::Flow);
         self.has_extended_syntax |= is_flow;
         let mut children = Vec::new();
         let end = loop {
