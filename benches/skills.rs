@@ -11,17 +11,16 @@ use modis_tools_benches::{medians, peak_memory_mb, report};
 use tempfile::TempDir;
 
 const ROUNDS: usize = 31;
-const TYPICAL_BODY_BYTES: usize = 5_000;
 
 fn main() {
     // First, while the peak is still that of an idle process.
     bodies_stay_on_disk();
-    time_against_reading(TYPICAL_BODY_BYTES);
-    time_against_reading(100);
+    time_against_reading("Plain front matter", "");
+    time_against_reading("A block scalar, which needs the YAML parser", ">-\n  ");
 }
 
 fn bodies_stay_on_disk() {
-    let home = write_skills(1_000, 100_000);
+    let home = write_skills(1_000, "", 100_000);
     let Some(before) = peak_memory_mb() else { return println!("Memory is measured on Linux.") };
     let skills = load(home.path(), 1_000);
     let growth = peak_memory_mb().unwrap_or(before) - before;
@@ -29,9 +28,9 @@ fn bodies_stay_on_disk() {
     black_box(skills);
 }
 
-fn time_against_reading(body_bytes: usize) {
-    println!("\nBodies of {body_bytes} bytes");
-    let (few, many) = (write_skills(100, body_bytes), write_skills(1_000, body_bytes));
+fn time_against_reading(title: &str, style: &str) {
+    println!("\n{title}");
+    let (few, many) = (write_skills(100, style, 5_000), write_skills(1_000, style, 5_000));
     let [load_few, read_few, load_many, read_many] = medians(
         ROUNDS,
         [
@@ -75,7 +74,8 @@ fn walk_and_read(folder: &Path) -> usize {
 }
 
 /// Skills with five fields and nothing but a SKILL.md, so that the walk hides no cost of parsing.
-fn write_skills(count: usize, body_bytes: usize) -> TempDir {
+/// `style` is the YAML that opens the description.
+fn write_skills(count: usize, style: &str, body_bytes: usize) -> TempDir {
     let home = TempDir::new().unwrap();
     let line = "Read the notes — all of them — and sort each list.\n";
     let body = line.repeat(body_bytes.div_ceil(line.len()));
@@ -83,7 +83,7 @@ fn write_skills(count: usize, body_bytes: usize) -> TempDir {
         let folder = home.path().join(format!("skill-{number}"));
         let text = format!(
             "---\nname: skill-{number}\n\
-             description: Tidies notes and merges lists that have grown apart. Use it when the \
+             description: {style}Tidies notes and merges lists that have grown apart. Use it when the \
              user asks to sort, deduplicate or reformat a list, or mentions messy notes.\n\
              license: MIT\nallowed-tools: Read Grep\nmetadata:\n  version: \"1.{number}\"\n---\n{body}"
         );
