@@ -36,6 +36,8 @@ extern crate self as modis_tools;
 
 mod arguments;
 mod dialect;
+#[cfg(any(feature = "files", feature = "http", feature = "skills", feature = "web"))]
+mod encoding;
 #[cfg(feature = "_net")]
 mod net;
 mod registry;
