@@ -124,12 +124,17 @@ impl ToolRegistry {
     }
 
     /// Splits calls into steps, which run one after another. The calls of a step may overlap.
-    pub(crate) fn steps<'a>(&self, calls: &'a [ToolCall]) -> impl Iterator<Item = &'a [ToolCall]> {
-        calls.chunk_by(|a, b| match self.settings.order {
-            Order::Safe => self.is_harmless(a) && self.is_harmless(b),
+    fn steps<'a>(&self, calls: &'a [ToolCall]) -> impl Iterator<Item = &'a [ToolCall]> {
+        calls.chunk_by(|a, b| self.may_overlap(a, b, false))
+    }
+
+    /// Whether two neighbouring calls may run together. The caller may know them to be independent.
+    pub(crate) fn may_overlap(&self, a: &ToolCall, b: &ToolCall, are_independent: bool) -> bool {
+        match self.settings.order {
+            Order::Safe => are_independent || (self.is_harmless(a) && self.is_harmless(b)),
             Order::Sequential => false,
             Order::Concurrent => true,
-        })
+        }
     }
 
     fn is_harmless(&self, call: &ToolCall) -> bool {
@@ -152,6 +157,31 @@ impl ToolRegistry {
             }
             _ => Cow::Borrowed(call),
         }
+    }
+}
+
+/// A batch whose steps the agent loop takes itself, so that it can store its state around each call.
+#[cfg(feature = "agent")]
+pub(crate) struct Batch<'a> {
+    registry: &'a ToolRegistry,
+    session: &'a Session,
+    hazard: Hazard,
+}
+
+#[cfg(feature = "agent")]
+impl<'a> Batch<'a> {
+    pub(crate) fn new(registry: &'a ToolRegistry, session: &'a Session) -> Self {
+        Self { registry, session, hazard: Hazard::default() }
+    }
+
+    pub(crate) async fn execute(&self, call: &ToolCall) -> ToolResult {
+        let call = self.registry.cleared(call, None, &self.hazard);
+        self.registry.execute(&call, self.session, Some(&self.hazard)).await
+    }
+
+    /// Runs the calls of one step, as many at once as the registry allows.
+    pub(crate) async fn overlap<F: Future>(&self, calls: Vec<F>) -> Vec<F::Output> {
+        join(calls.into_iter(), self.registry.settings.max_concurrency).await
     }
 }
 

@@ -14,6 +14,8 @@ mod table;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(feature = "agent")]
+pub(crate) use self::batch::Batch;
 pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
 use self::settings::Settings;

@@ -179,6 +179,15 @@ impl ToolResult {
         self
     }
 
+    /// Gives a result that was read with serde its whole call again.
+    #[cfg(feature = "agent")]
+    pub(crate) fn answering(mut self, call: ToolCall) -> Self {
+        if call.name() != self.name() {
+            self.rare.get_or_insert_default().name = Some(self.name().to_owned());
+        }
+        Self { call, ..self }
+    }
+
     pub(crate) fn with_pending(mut self, pending: Pending) -> Self {
         let request = pending.request().to_public_value();
         self.rare.get_or_insert_default().pending = Some(pending);
