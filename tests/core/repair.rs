@@ -29,7 +29,7 @@ struct Leaf {
     tags: Vec<String>,
     sort: Sort,
     #[serde(rename = "byId")]
-    by_id: BTreeMap<u8, bool>,
+    by_id: BTreeMap<String, bool>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -79,6 +79,7 @@ pub(crate) struct Places {
     adjacent: Option<Adjacent>,
     untagged: Option<Untagged>,
     flattened: Option<Flattened>,
+    numbered: Option<BTreeMap<u8, bool>>,
     deeper: Option<Box<Places>>,
 }
 
@@ -171,8 +172,8 @@ fn what_could_lose_or_invent_data_is_refused_anywhere() {
     );
     refused(
         &registry,
-        r#"{"at":{"optional":{"byId":{"1":true,"01":false}}}}"#,
-        &["at.optional.byId.01: the key"],
+        r#"{"at":{"numbered":{"1":true,"01":false}}}"#,
+        &["at.numbered.01: the key"],
     );
 }
 

@@ -251,7 +251,7 @@ impl<T: From<u8> + Send + 'static> Ledger<T> {
     /// Compiled out.
     #[tool]
     #[cfg(any())]
-    fn absent(&self, _: Missing) {}
+    fn absent(&self, missing: Missing) {}
 }
 
 #[tokio::test]

@@ -47,7 +47,7 @@ fn definitions_are_accepted_and_still_take_valid_arguments() {
             let name = format!("samples.{}", sample.name);
             let tools = dialect.definitions(&[definition(&name, sample.schema.clone(), is_strict)]);
             let is_refused = is_strict && sample.not_strict.contains(&dialect);
-            assert_eq!(tools.is_err(), is_refused, "{dialect}, {}: {tools:?}", sample.schema);
+            assert_eq!(tools.is_err(), is_refused, "{dialect}: {tools:?} for {}", sample.schema);
             if let Ok(tools) = tools {
                 items.push(item("tools", dialect, tools));
                 items.last_mut().unwrap()["examples"] = json!([sample.example]);

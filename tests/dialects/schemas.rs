@@ -102,7 +102,7 @@ fn references_that_would_explode_or_nest_too_deeply_stay_references() {
 #[test]
 fn unions_that_multiply_are_refused() {
     let choice = |n| json!({"oneOf": [{"properties": {format!("a{n}"): {"const": 1}}}, {"properties": {format!("b{n}"): {"const": 2}}}]});
-    let schema = holding(json!({"allOf": (0..25).map(choice).collect::<Vec<_>>()}));
+    let schema = holding(json!({"allOf": (0..12).map(choice).collect::<Vec<_>>()}));
     let (_, path, reason) = refusal(Gemini, &[definition("tool", schema, false)]);
     assert_eq!(
         (path.as_str(), reason.as_str()),

@@ -143,7 +143,8 @@ fn openai_takes_up_to_each_limit_and_no_more() {
     fn words(count: usize, length: usize) -> Value {
         holding(json!({"enum": (0..count).map(|n| format!("{n:0length$}")).collect::<Vec<_>>()}))
     }
-    let cases: [(fn(usize) -> Value, usize, &str); 5] = [
+    type OfSize = fn(usize) -> Value;
+    let cases: [(OfSize, usize, &str); 5] = [
         (
             |levels| (0..levels).fold(json!({"type": "string"}), |inner, _| holding(inner)),
             10,

@@ -60,7 +60,7 @@ impl Site<'_> {
                 },
             };
             // The parameter gives elided lifetimes in the type something to refer to.
-            quote!(#(#conditions)* fn #name(_: &'static ()) -> #ty { #value })
+            quote!(#(#conditions)* #[allow(mismatched_lifetime_syntaxes)] fn #name(_: &()) -> #ty { #value })
         });
         quote! {
             #(#conditions)*

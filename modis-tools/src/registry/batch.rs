@@ -110,7 +110,7 @@ impl ToolRegistry {
         let mut stopped_by = None;
         for step in self.steps(calls) {
             let run = |call| async move {
-                self.execute(&self.cleared(call, stopped_by, hazard), session, Some(hazard)).await
+                self.execute(&self.cleared(call, stopped_by, hazard), session, hazard.scope()).await
             };
             let done = join(step.iter().map(run), self.settings.max_concurrency).await;
             if done.iter().any(|result| result.pending().is_some()) {
@@ -176,7 +176,7 @@ impl<'a> Batch<'a> {
 
     pub(crate) async fn execute(&self, call: &ToolCall) -> ToolResult {
         let call = self.registry.cleared(call, None, &self.hazard);
-        self.registry.execute(&call, self.session, Some(&self.hazard)).await
+        self.registry.execute(&call, self.session, self.hazard.scope()).await
     }
 
     /// Runs the calls of one step, as many at once as the registry allows.

@@ -14,7 +14,7 @@ use super::supervise::{Running, contain, supervise};
 use super::{ToolRegistry, hooks};
 use crate::session::{Notes, Stop};
 use crate::tool::suggestion;
-use crate::{Answer, AnyTool, Arguments, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
+use crate::{Answer, Arguments, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
 use crate::{ToolCall, ToolContext, ToolError, ToolOutput, ToolResult};
 
 /// The most requests of one call that a handler answers. A tool that asks something new on every
@@ -28,10 +28,24 @@ pub(super) struct Hazard {
     pub(super) thread_running: AtomicBool,
 }
 
+/// What a call is part of.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scope<'a> {
+    hazard: Option<&'a Hazard>,
+    /// The caller sees to answers, to the hooks after the call, and to its length.
+    is_one_attempt: bool,
+}
+
+impl Hazard {
+    pub(super) fn scope(&self) -> Scope<'_> {
+        Scope { hazard: Some(self), is_one_attempt: false }
+    }
+}
+
 impl ToolRegistry {
     /// Runs one call in the default session. Whatever goes wrong, there is a result.
     pub fn execute_tool_call(&self, call: &ToolCall) -> impl Future<Output = ToolResult> + Send {
-        self.execute(call, &self.session, None)
+        self.execute(call, &self.session, Scope::default())
     }
 
     /// Runs one call in a given session.
@@ -40,7 +54,7 @@ impl ToolRegistry {
         call: &ToolCall,
         session: &Session,
     ) -> impl Future<Output = ToolResult> + Send {
-        self.execute(call, session, None)
+        self.execute(call, session, Scope::default())
     }
 
     /// Runs one call, for a host that handles failures itself.
@@ -58,12 +72,17 @@ impl ToolRegistry {
         self.execute_tool_call(pending.call()).await
     }
 
+    /// Runs a call. One function does all of the usual call, since each layer would copy its result.
     pub(super) async fn execute(
         &self,
         call: &ToolCall,
         session: &Session,
-        hazard: Option<&Hazard>,
+        scope: Scope<'_>,
     ) -> ToolResult {
+        let settings = &*self.settings;
+        if !scope.is_one_attempt && (settings.wait_for.is_some() || !settings.after.is_empty()) {
+            return self.execute_and_follow_up(call, session, scope).await;
+        }
         let tool = self.get(call.name());
         let span = tracing::info_span!(
             "tool_call",
@@ -71,35 +90,12 @@ impl ToolRegistry {
             call_id = call.id(),
             error = field::Empty,
         );
-        let mut result = match tool {
-            Some(tool) if call.refusal().is_none() && !session.is_cancelled() => {
-                self.attempt(tool, call, session, &span, hazard).await
-            }
-            _ => self.unstarted(call, session),
+        let Some(tool) = tool.filter(|_| call.refusal().is_none() && !session.is_cancelled())
+        else {
+            return self.deliver(self.unstarted(call, session), &span, scope);
         };
-        if self.settings.wait_for.is_some() || !self.settings.after.is_empty() {
-            result = Box::pin(self.follow_up(result, session, &span, hazard)).await;
-        }
-        if let Some(error) = result.error() {
-            span.record("error", error.kind().as_str());
-        }
-        if result.content().len() > self.settings.max_content_bytes {
-            return result.shortened(self.settings.max_content_bytes);
-        }
-        result
-    }
 
-    /// Runs the tool once.
-    #[inline]
-    async fn attempt(
-        &self,
-        tool: &AnyTool,
-        call: &ToolCall,
-        session: &Session,
-        span: &Span,
-        hazard: Option<&Hazard>,
-    ) -> ToolResult {
-        let (definition, settings) = (tool.definition(), &*self.settings);
+        let definition = tool.definition();
         let is_guarded = !settings.before.is_empty() || definition.requires_approval();
         let (context, started) = (ToolContext::new(session, call), AtomicBool::new(!is_guarded));
         let outcome = 'run: {
@@ -116,7 +112,7 @@ impl ToolRegistry {
                 }
             });
             let mut running = match future {
-                Ok(future) => Running { future, span },
+                Ok(future) => Running { future, span: &span },
                 Err(panic) => break 'run Err(panic),
             };
             match poll_fn(|task| Poll::Ready(Pin::new(&mut running).poll(task))).await {
@@ -127,15 +123,30 @@ impl ToolRegistry {
                 }
             }
         };
-        if let Some(hazard) = hazard.filter(|_| context.has_running_thread()) {
-            hazard.thread_running.store(true, Ordering::Relaxed);
-        }
-        match context.finish() {
-            (call, None) => ToolResult::of(call, definition.name(), outcome),
-            (call, Some(notes)) => {
-                conclude(call, definition.name(), outcome, *notes, started.into_inner())
+
+        match (context.finish(), outcome) {
+            ((call, None), Ok(output)) if output.content().len() <= settings.max_content_bytes => {
+                ToolResult::of(call, definition.name(), Ok(output))
+            }
+            ((call, notes), outcome) => {
+                let notes = notes.unwrap_or_default();
+                if let Some(hazard) = scope.hazard.filter(|_| notes.has_running_thread) {
+                    hazard.thread_running.store(true, Ordering::Relaxed);
+                }
+                let result =
+                    conclude(call, definition.name(), outcome, *notes, started.into_inner());
+                self.deliver(result, &span, scope)
             }
         }
+    }
+
+    /// Notes a failure in the span, and shortens the content unless hooks are still to see it.
+    #[inline(never)]
+    fn deliver(&self, result: ToolResult, span: &Span, scope: Scope) -> ToolResult {
+        if let Some(error) = result.error() {
+            span.record("error", error.kind().as_str());
+        }
+        if scope.is_one_attempt { result } else { result.within(self.settings.max_content_bytes) }
     }
 
     /// The result of a call that cannot start.
@@ -161,47 +172,59 @@ impl ToolRegistry {
         ToolResult::of(call.clone(), name, Err(error))
     }
 
-    /// Gets the call's requests answered, if the host waits for them, and runs the hooks after it.
-    async fn follow_up(
+    /// Runs a call, gets its requests answered if the host waits for them, and runs the hooks after it.
+    fn execute_and_follow_up<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        session: &'a Session,
+        scope: Scope<'a>,
+    ) -> Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>> {
+        Box::pin(async move {
+            let result = self
+                .execute_until_answered(call, session, Scope { is_one_attempt: true, ..scope })
+                .await;
+            hooks::run_after_hooks(&self.settings, result)
+                .await
+                .within(self.settings.max_content_bytes)
+        })
+    }
+
+    async fn execute_until_answered(
         &self,
-        mut result: ToolResult,
+        call: &ToolCall,
         session: &Session,
-        span: &Span,
-        hazard: Option<&Hazard>,
+        scope: Scope<'_>,
     ) -> ToolResult {
         let mut answers = 0;
-        while let (Some(pending), Some(handler)) = (result.pending(), &self.settings.wait_for)
-            && let Some(tool) = self.get(result.name())
-        {
-            let (call, name) = (pending.call().clone(), tool.definition().name());
-            let fail = |kind, message: String| {
-                ToolResult::of(call.clone(), name, Err(ToolError::new(kind, message)))
+        loop {
+            let result = self.execute(call, session, scope).await;
+            let (Some(pending), Some(handler)) = (result.pending(), &self.settings.wait_for) else {
+                return result;
+            };
+            let fail = |kind, message: &str| {
+                ToolResult::of(call.clone(), result.name(), Err(ToolError::new(kind, message)))
             };
             if answers == MAX_ANSWERS {
                 let prompt = pending.request().prompt();
-                result = fail(
+                return fail(
                     ErrorKind::Internal,
-                    format!("unresolved after {answers} answers: {prompt}"),
+                    &format!("unresolved after {answers} answers: {prompt}"),
                 );
-                break;
             }
-            answers += 1;
             let answer = hooks::wait_for_answer(handler, pending.request(), session).await;
-            result = if session.is_cancelled() {
-                fail(
+            if session.is_cancelled() {
+                return fail(
                     ErrorKind::Cancelled,
-                    "It was cancelled while it waited for an answer.".to_owned(),
-                )
-            } else {
-                session.answer(pending, answer);
-                self.attempt(tool, &call, session, span, hazard).await
-            };
+                    "It was cancelled while it waited for an answer.",
+                );
+            }
+            session.answer(pending, answer);
+            answers += 1;
         }
-        hooks::run_after_hooks(&self.settings, result).await
     }
 }
 
-/// The result of a call that used its context, which has the last word on suspension.
+/// The result of a call, whose context has the last word on suspension.
 #[inline(never)]
 fn conclude(
     call: ToolCall,

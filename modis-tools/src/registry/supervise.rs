@@ -16,7 +16,7 @@ use crate::{ErrorKind, ToolContext, ToolError, ToolOutput};
 const GRACE: Duration = Duration::from_secs(3);
 
 /// Runs `work`, turning its panic into an error.
-#[inline]
+#[inline(always)]
 pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, ToolError> {
     catch_unwind(AssertUnwindSafe(work)).map_err(panic_error)
 }
@@ -47,7 +47,7 @@ pub(super) struct Running<'a> {
 impl Future for Running<'_> {
     type Output = Result<ToolOutput, ToolError>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         let _entered = self.span.enter();
         contain(|| self.future.as_mut().poll(task)).unwrap_or_else(|panic| Poll::Ready(Err(panic)))

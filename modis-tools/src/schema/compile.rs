@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::conjunction::{Conjunction, Schema, list};
 use super::external::{self, External};
-use super::rules::{Property, Rule, RuleId, Rules, Types};
+use super::rules::{Literal, Property, Rule, RuleId, Rules, Types};
 
 /// Unions multiply, so both their nesting and the outcome are limited.
 const MAX_NESTED_UNIONS: usize = 16;
@@ -100,8 +100,12 @@ impl<'a> Compiler<'a> {
             unique: conjunction.each("uniqueItems").any(|unique| unique == true),
             ..Rule::default()
         };
-        if let Some(values) = &rule.values {
-            rule.types = rule.types & values.iter().map(Types::of).fold(Types::NONE, |a, b| a | b);
+        match &rule.values {
+            Some(values) => {
+                rule.types =
+                    rule.types & values.iter().map(Types::of).fold(Types::NONE, |a, b| a | b)
+            }
+            None => rule.plain_numbers = rule.range.as_floats(),
         }
         self.add_items(&mut rule, conjunction)?;
         self.add_properties(&mut rule, conjunction)?;
@@ -165,7 +169,8 @@ impl<'a> Compiler<'a> {
             if required && rule.properties.len() < 64 {
                 rule.required_bits |= 1 << rule.properties.len();
             }
-            rule.properties.push(Property { name: name.to_owned(), rule: property, required });
+            let (literal, name) = (Literal::new(name), name.to_owned());
+            rule.properties.push(Property { name, rule: property, required, literal });
         }
 
         let mut stated: Vec<_> =

@@ -56,12 +56,15 @@ impl<'a> Conjunction<'a> {
         self.schemas.iter().filter_map(move |schema| schema.get(keyword))
     }
 
+    /// OpenAPI 3.0's way to allow null.
+    fn is_nullable(&self) -> bool {
+        self.each("nullable").any(|nullable| nullable == true)
+    }
+
     pub(super) fn types(&self) -> Result<Types, String> {
-        // OpenAPI 3.0's way to allow null.
-        let nullable = self.each("nullable").any(|nullable| nullable == true);
         self.each("type").try_fold(Types::ALL, |types, named| {
             let names = named.as_array().map_or(std::slice::from_ref(named), Vec::as_slice);
-            let mut allowed = if nullable { Types::NULL } else { Types::NONE };
+            let mut allowed = if self.is_nullable() { Types::NULL } else { Types::NONE };
             for name in names {
                 let known = name.as_str().and_then(Types::named);
                 allowed =
@@ -74,7 +77,13 @@ impl<'a> Conjunction<'a> {
     pub(super) fn values(&self) -> Option<Vec<Value>> {
         let lists = self.each("enum").filter_map(|list| list.as_array().cloned());
         let constants = self.each("const").map(|constant| vec![constant.clone()]);
-        lists.chain(constants).reduce(|a, b| a.into_iter().filter(|v| b.contains(v)).collect())
+        let mut values = lists
+            .chain(constants)
+            .reduce(|a, b| a.into_iter().filter(|v| b.contains(v)).collect())?;
+        if self.is_nullable() && !values.contains(&Value::Null) {
+            values.push(Value::Null);
+        }
+        Some(values)
     }
 
     pub(super) fn range(&self) -> Result<Range, String> {

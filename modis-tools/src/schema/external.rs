@@ -67,11 +67,12 @@ impl External {
 
     /// Reports the JSON pointer and the message of each problem. No message quotes a value.
     pub(crate) fn problems(&self, arguments: &Value, mut report: impl FnMut(&str, String)) {
-        use jsonschema::error::ValidationErrorKind::Type;
+        use jsonschema::error::ValidationErrorKind::{Constant, Enum, Type};
 
         for error in self.validator.iter().flat_map(|validator| validator.iter_errors(arguments)) {
             // Our own rules judge types, and they know OpenAPI's `nullable`.
-            if !(matches!(error.kind(), Type { .. }) && error.instance().is_null()) {
+            let is_about_type = matches!(error.kind(), Type { .. } | Enum { .. } | Constant { .. });
+            if !(is_about_type && error.instance().is_null()) {
                 report(error.instance_path().as_str(), error.masked().to_string());
             }
         }

@@ -15,25 +15,16 @@ impl Number {
         number.as_i128().map(Self::Integer).or_else(|| number.as_f64().map(Self::Float))
     }
 
-    /// Reads a JSON number that is likely an integer. `None` if it is too large even for a float.
-    #[inline]
-    pub(crate) fn parse_integer(text: &str) -> Option<Self> {
-        match text.parse::<i64>() {
-            Ok(small) => Some(Self::Integer(small.into())),
-            Err(_) => text.parse().ok().map(Self::Integer).or_else(|| Self::parse_float(text)),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn parse_float(text: &str) -> Option<Self> {
-        text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float)
+    /// Reads a JSON number. `None` if it is too large even for a float.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let float = || text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float);
+        text.parse().ok().map(Self::Integer).or_else(float)
     }
 
     #[inline]
     pub(crate) fn as_f64(self) -> f64 {
         match self {
-            // Converting 128 bits is a library call; 64 is one instruction.
-            Self::Integer(wide) => i64::try_from(wide).map_or_else(|_| wide as f64, |n| n as f64),
+            Self::Integer(integer) => integer as f64,
             Self::Float(float) => float,
         }
     }
@@ -117,7 +108,17 @@ impl Range {
         self.lower_max(max, false);
     }
 
-    #[inline]
+    /// The range as floats, without its upper end. Empty if its limits do not say it all.
+    pub(super) fn as_floats(&self) -> (f64, f64) {
+        let edge = |limit: Limit, is_past: bool| match limit.value.as_f64() {
+            value if is_past => value.next_up(),
+            value => value,
+        };
+        let min = self.min.map_or(f64::MIN, |min| edge(min, min.exclusive));
+        let max = self.max.map_or(f64::MAX, |max| edge(max, !max.exclusive));
+        if self.steps.is_empty() { (min, max) } else { (0.0, 0.0) }
+    }
+
     pub(crate) fn contains(&self, number: Number) -> bool {
         let holds = |limit: &Option<Limit>, side| match limit {
             None => true,

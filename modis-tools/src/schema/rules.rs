@@ -59,6 +59,8 @@ pub(crate) struct Rule {
     /// `enum` or `const`.
     pub(crate) values: Option<Vec<Value>>,
     pub(crate) range: Range,
+    /// Short numbers from the first up to, but not including, the second need no other check.
+    pub(crate) plain_numbers: (f64, f64),
     pub(crate) length: Count,
 
     /// The rules of a tuple's items; `items` is for those after them.
@@ -80,6 +82,37 @@ pub(crate) struct Property {
     pub(crate) name: String,
     pub(crate) rule: RuleId,
     pub(crate) required: bool,
+    pub(crate) literal: Literal,
+}
+
+/// A key as compact JSON has it, `"name":`, so that it can be recognized without being read.
+#[derive(Clone, Debug)]
+pub(crate) struct Literal {
+    text: String,
+    /// Its first 16 bytes, and a mask of those that it has.
+    head: (u128, u128),
+}
+
+impl Literal {
+    pub(super) fn new(name: &str) -> Self {
+        let text = format!("{}:", Value::from(name));
+        let head = text.bytes().take(16).rev();
+        let head = head
+            .fold((0, 0), |(bits, mask), byte| (bits << 8 | u128::from(byte), mask << 8 | 0xff));
+        Self { text, head }
+    }
+
+    /// Its length, if `input` starts with it.
+    #[inline]
+    pub(crate) fn length_in(&self, input: &[u8]) -> Option<usize> {
+        let (bits, mask) = self.head;
+        let is_there = match input.first_chunk() {
+            Some(chunk) if u128::from_le_bytes(*chunk) & mask != bits => false,
+            Some(_) if self.text.len() <= 16 => true,
+            _ => input.starts_with(self.text.as_bytes()),
+        };
+        is_there.then_some(self.text.len())
+    }
 }
 
 impl Rule {

@@ -31,11 +31,20 @@ struct CallState {
     notes: Mutex<Notes>,
 }
 
+impl CallState {
+    #[inline(never)]
+    fn take_notes(self: Arc<Self>) -> Box<Notes> {
+        let has_running_thread = self.threads.load(SeqCst) > 0;
+        Box::new(Notes { has_running_thread, ..std::mem::take(&mut *lock(&self.notes)) })
+    }
+}
+
 /// What a call leaves for the executor.
 #[derive(Default)]
 pub(crate) struct Notes {
     pub(crate) stop: Option<Stop>,
     pub(crate) repairs: Vec<String>,
+    pub(crate) has_running_thread: bool,
     /// Earlier answers, and whether this run has used each.
     answers: Vec<(Answered, bool)>,
 }
@@ -212,16 +221,10 @@ impl ToolContext {
         self.shared().watches_signal.load(SeqCst)
     }
 
-    #[inline]
-    pub(crate) fn has_running_thread(&self) -> bool {
-        self.state.get().is_some_and(|state| state.threads.load(SeqCst) > 0)
-    }
-
     /// Ends the call: its [`ToolCall`], and its notes if it may have left any.
     #[inline]
     pub(crate) fn finish(self) -> (ToolCall, Option<Box<Notes>>) {
-        let take = |state: Arc<CallState>| Box::new(std::mem::take(&mut *lock(&state.notes)));
-        (self.call, self.state.into_inner().map(take))
+        (self.call, self.state.into_inner().map(CallState::take_notes))
     }
 }
 

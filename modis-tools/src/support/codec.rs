@@ -43,10 +43,15 @@ pub const fn codec<T: Parameter>() -> Codec<T> {
 impl<T: DeserializeOwned + JsonSchema> Parameter for T {
     const CODEC: Codec<T> = Codec {
         schema: |generator| Some(generator.subschema_for::<T>().to_value()),
-        read: |fields| fields.read(),
+        read: read::<T>,
         take: |rest| T::deserialize(rest),
         when_absent: |_| T::deserialize(Absent).ok(),
     };
+}
+
+#[inline(always)]
+fn read<T: DeserializeOwned>(fields: &mut Fields) -> Result<T, ReadError> {
+    fields.read()
 }
 
 /// For the context under an alias, or by value. The macro passes `&ToolContext` itself.

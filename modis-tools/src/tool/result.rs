@@ -194,10 +194,12 @@ impl ToolResult {
         self.with_metadata("pending", request)
     }
 
-    /// Cuts the middle out of the content, so that it takes `max_bytes` with the note of the cut.
-    #[cold]
-    pub(crate) fn shortened(mut self, max_bytes: usize) -> Self {
+    /// Cuts the middle out of long content, so that it takes `max_bytes` with the note of the cut.
+    pub(crate) fn within(mut self, max_bytes: usize) -> Self {
         let text = self.content();
+        if text.len() <= max_bytes {
+            return self;
+        }
         let note = |omitted: usize| format!("\n[… {omitted} of {} bytes left out …]\n", text.len());
         let room = max_bytes.saturating_sub(note(text.len()).len());
         let head = text.floor_char_boundary(room - room / 3);

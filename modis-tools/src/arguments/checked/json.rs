@@ -69,9 +69,7 @@ impl Json {
         match (self, listed) {
             (Self::Null, Value::Null) => true,
             (Self::Bool(sent), Value::Bool(listed)) => sent == listed,
-            (Self::Number(sent), Value::Number(_)) => {
-                Number::parse_integer(sent) == Number::of(listed)
-            }
+            (Self::Number(sent), Value::Number(_)) => Number::parse(sent) == Number::of(listed),
             (Self::String(sent), Value::String(listed)) => **sent == **listed,
             (Self::Array(_), Value::Array(_)) | (Self::Object(_), Value::Object(_)) => {
                 self.fingerprint() == Self::from(listed).fingerprint()

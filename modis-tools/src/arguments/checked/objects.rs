@@ -63,7 +63,7 @@ impl Checker<'_> {
             checked.push((key, value));
         }
         let absent = rule.properties.iter().zip(present).filter(|(_, present)| !present);
-        for (Property { name, rule, required }, _) in absent {
+        for (Property { name, rule, required, .. }, _) in absent {
             if let Some(default) = self.host_default(name, path) {
                 checked.push((name.as_str().into(), default.into()));
             } else if *required {

@@ -27,7 +27,7 @@ impl Checker<'_> {
             Json::String(text) if !rule.admits_text(text) => {
                 check_count(rule.length, text.chars().count(), "character", path, report);
             }
-            Json::Number(digits) => match Number::parse_integer(digits) {
+            Json::Number(digits) => match Number::parse(digits) {
                 Some(number) if rule.admits_number(number) => {}
                 Some(_) => report.problem(path, || {
                     format!("expected {} {}, got {}", number_word(rule), rule.range, shown(value))

@@ -74,11 +74,38 @@ impl<'a, 'de> Fields<'a, 'de> {
     }
 
     /// The next key, which the rule knows and which has not come before.
-    #[inline]
+    #[inline(always)]
     pub fn next_key(&mut self) -> Result<Option<Cow<'de, str>>, ReadError> {
         if !self.members.advance(b'}')? {
             return Ok(None);
         }
+        match self.recognize_key() {
+            Some(name) => Ok(Some(Cow::Borrowed(name))),
+            None => self.read_key().map(Some),
+        }
+    }
+
+    /// Moves past the key ahead, if it is a property that has not come, in its plain spelling.
+    #[inline]
+    fn recognize_key(&mut self) -> Option<&'de str> {
+        let Members { reader, rule, .. } = &mut self.members;
+        reader.peek();
+        let (rest, mut unseen) = (reader.rest(), !self.seen);
+        loop {
+            let index = unseen.trailing_zeros() as usize;
+            let property = rule.properties.get(index)?;
+            if let Some(length) = property.literal.length_in(rest) {
+                self.seen |= 1 << index;
+                self.current = (reader.at, property.rule);
+                reader.at += length;
+                return Some(&property.name);
+            }
+            unseen &= unseen - 1;
+        }
+    }
+
+    #[inline(never)]
+    fn read_key(&mut self) -> Result<Cow<'de, str>, ReadError> {
         let Members { reader, rule, .. } = &mut self.members;
         let start = reader.at;
         let key = reader.string()?;
@@ -89,11 +116,11 @@ impl<'a, 'de> Fields<'a, 'de> {
                 self.seen |= 1 << index;
                 (is_new, rule.properties[index].rule)
             }
-            None => (is_first(&mut self.other_keys, key.clone()), rule.other_keys),
+            None => (self.other_keys.get_or_insert_default().insert(key.clone()), rule.other_keys),
         };
         reader.require(is_new && value_rule != RuleId::NEVER)?;
         self.current = (start, value_rule);
-        Ok(Some(key))
+        Ok(key)
     }
 
     /// The current key's value.
@@ -115,15 +142,10 @@ impl<'a, 'de> Fields<'a, 'de> {
     }
 }
 
-#[inline(never)]
-fn is_first<'de>(seen: &mut Option<HashSet<Cow<'de, str>>>, key: Cow<'de, str>) -> bool {
-    seen.get_or_insert_default().insert(key)
-}
-
 impl<'de> MapAccess<'de> for Fields<'_, 'de> {
     type Error = ReadError;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,

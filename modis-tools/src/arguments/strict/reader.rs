@@ -21,6 +21,12 @@ pub(super) struct Digits<'de> {
     pub(super) is_integer: bool,
 }
 
+pub(super) struct ShortNumber {
+    pub(super) value: f64,
+    pub(super) integer: Option<u64>,
+    pub(super) length: usize,
+}
+
 impl<'de> Reader<'de> {
     #[inline]
     pub(crate) fn new(text: &'de str, rules: &'de Rules, max_depth: usize) -> Self {
@@ -57,6 +63,7 @@ impl<'de> Reader<'de> {
     pub(super) fn peek(&mut self) -> Option<u8> {
         loop {
             match self.text.as_bytes().get(self.at) {
+                Some(byte @ b'!'..) => return Some(*byte),
                 Some(b' ' | b'\n' | b'\t' | b'\r') => self.at += 1,
                 byte => return byte.copied(),
             }
@@ -78,22 +85,62 @@ impl<'de> Reader<'de> {
 
     #[inline]
     pub(super) fn word(&mut self, word: &str) -> Result<(), ReadError> {
-        let found = self.text.as_bytes()[self.at..].starts_with(word.as_bytes());
+        let found = self.rest().starts_with(word.as_bytes());
         self.require(found)?;
         self.at += word.len();
         Ok(())
     }
 
     #[inline]
+    pub(super) fn rest(&self) -> &'de [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
     pub(super) fn number(&mut self) -> Result<Digits<'de>, ReadError> {
         self.peek();
-        let (length, is_integer) =
-            number_length(&self.text.as_bytes()[self.at..]).ok_or_else(|| self.doubt())?;
+        let (length, is_integer) = number_length(self.rest()).ok_or_else(|| self.doubt())?;
         self.at += length;
         Ok(Digits { text: &self.text[self.at - length..self.at], is_integer })
     }
 
+    /// The number ahead, if it is the usual kind: no sign, no exponent, and at most 15 digits.
     #[inline]
+    pub(super) fn short_number(&self) -> Option<ShortNumber> {
+        const POWERS: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+        let (bytes, mut length, mut digits) = (self.rest(), 0, 0_i64);
+        let mut read_digits = |length: &mut usize| {
+            let start = *length;
+            while let Some(digit @ b'0'..=b'9') = bytes.get(*length) {
+                digits = digits.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+                *length += 1;
+            }
+            Some(*length - start).filter(|count| *count > 0)
+        };
+        let whole = read_digits(&mut length)?;
+        let mut decimals = 0;
+        if bytes.get(length) == Some(&b'.') {
+            length += 1;
+            decimals = read_digits(&mut length)?;
+        }
+        let has_leading_zero = whole > 1 && bytes[0] == b'0';
+        if whole + decimals > 15
+            || has_leading_zero
+            || matches!(bytes.get(length), Some(b'e' | b'E'))
+        {
+            return None;
+        }
+        // Both operands are exact, so the quotient is correctly rounded.
+        let value = if decimals == 0 { digits as f64 } else { digits as f64 / POWERS[decimals] };
+        Some(ShortNumber {
+            value,
+            integer: (decimals == 0).then_some(digits.unsigned_abs()),
+            length,
+        })
+    }
+
+    #[inline(always)]
     pub(super) fn string(&mut self) -> Result<Cow<'de, str>, ReadError> {
         self.expect(b'"')?;
         let plain = self.plain_run();
@@ -131,10 +178,11 @@ impl<'de> Reader<'de> {
         &self.text[start..end]
     }
 
+    #[inline(never)]
     fn unescape(&mut self, start: &str) -> Option<String> {
         let mut text = start.to_owned();
         loop {
-            let (character, length) = match self.text.as_bytes()[self.at..] {
+            let (character, length) = match *self.rest() {
                 [b'"', ..] => {
                     self.at += 1;
                     return Some(text);

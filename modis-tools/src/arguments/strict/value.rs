@@ -7,7 +7,7 @@ use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::ReadError;
 use super::containers::{Fields, Items};
-use super::reader::{Digits, Reader};
+use super::reader::{Digits, Reader, ShortNumber};
 use crate::schema::{Number, Rule, RuleId, Types};
 
 pub(crate) struct Strict<'a, 'de> {
@@ -24,17 +24,18 @@ impl<'a, 'de> Strict<'a, 'de> {
     /// The rule for a value of this type. A union must be decided by the type alone.
     #[inline]
     fn rule_for(&mut self, found: Types) -> Result<&'de Rule, ReadError> {
-        let (mut rule, rules) = (self.rule, self.reader.rules);
-        self.reader.require(rule.types.has(found))?;
-        while !rule.variants.is_empty() {
-            let variants = rule.variants.iter().map(|id| &rules[*id]);
-            let mut fitting = variants.filter(|variant| variant.types.has(found));
-            match (fitting.next(), fitting.next()) {
-                (Some(only), None) => rule = only,
-                _ => return Err(self.reader.doubt()),
-            }
+        self.reader.require(self.rule.types.has(found))?;
+        if self.rule.variants.is_empty() { Ok(self.rule) } else { self.variant_for(found) }
+    }
+
+    #[inline(never)]
+    fn variant_for(&mut self, found: Types) -> Result<&'de Rule, ReadError> {
+        let variants = self.rule.variants.iter().map(|id| &self.reader.rules[*id]);
+        let mut fitting = variants.filter(|variant| variant.types.has(found));
+        match (fitting.next(), fitting.next()) {
+            (Some(rule), None) => Strict { reader: self.reader, rule }.rule_for(found),
+            _ => Err(self.reader.doubt()),
         }
-        Ok(rule)
     }
 
     #[inline]
@@ -52,19 +53,26 @@ impl<'a, 'de> Strict<'a, 'de> {
         if truth { self.reader.word("true") } else { self.reader.word("false") }.map(|()| truth)
     }
 
+    /// The usual number, which two comparisons show to be allowed. Any other is left for `number`.
     #[inline]
+    fn short_number(&mut self) -> Option<ShortNumber> {
+        self.reader.peek();
+        let (number, (min, max)) = (self.reader.short_number()?, self.rule.plain_numbers);
+        let found = if number.integer.is_some() { Types::INTEGER } else { Types::DECIMAL };
+        (self.rule.types.has(found) && (min..max).contains(&number.value)).then_some(())?;
+        self.reader.at += number.length;
+        Some(number)
+    }
+
     fn number(&mut self) -> Result<(Number, Digits<'de>), ReadError> {
         let digits = self.reader.number()?;
-        let (found, number) = match digits.is_integer {
-            true => (Types::INTEGER, Number::parse_integer(digits.text)),
-            false => (Types::DECIMAL, Number::parse_float(digits.text)),
-        };
-        let rule = self.rule_for(found)?;
-        let number = number.filter(|number| rule.admits_number(*number));
+        let rule =
+            self.rule_for(if digits.is_integer { Types::INTEGER } else { Types::DECIMAL })?;
+        let number = Number::parse(digits.text).filter(|number| rule.admits_number(*number));
         Ok((number.ok_or_else(|| self.reader.doubt())?, digits))
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<Cow<'de, str>, ReadError> {
         let rule = self.rule_for(Types::STRING)?;
         let text = self.reader.string()?;
@@ -132,10 +140,11 @@ macro_rules! small_integers {
     ($($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, ReadError> {
-            if !self.is_at(starts_number) {
-                return self.deserialize_any(visitor);
+            match self.short_number() {
+                Some(ShortNumber { integer: Some(integer), .. }) => visitor.visit_u64(integer),
+                Some(ShortNumber { value, .. }) => visitor.visit_f64(value),
+                None => self.deserialize_any(visitor),
             }
-            visit_number(self.number()?, visitor)
         }
     )*};
 }
@@ -151,6 +160,7 @@ macro_rules! wide_integers {
 impl<'de> Deserializer<'de> for Strict<'_, 'de> {
     type Error = ReadError;
 
+    #[inline(never)]
     fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, ReadError> {
         match self.reader.peek() {
             Some(b'"') => visit_text(self.string()?, visitor),
@@ -186,10 +196,11 @@ impl<'de> Deserializer<'de> for Strict<'_, 'de> {
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, ReadError> {
-        if !self.is_at(starts_number) {
-            return self.deserialize_any(visitor);
+        match self.short_number() {
+            Some(number) => visitor.visit_f64(number.value),
+            None if self.is_at(starts_number) => visitor.visit_f64(self.number()?.0.as_f64()),
+            None => self.deserialize_any(visitor),
         }
-        visitor.visit_f64(self.number()?.0.as_f64())
     }
 
     #[inline]

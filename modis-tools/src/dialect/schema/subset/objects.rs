@@ -98,8 +98,8 @@ fn close(node: &mut Node, place: &Place) -> Result<(), Unfit> {
         .filter(|(keyword, ..)| ["then", "else", "dependentSchemas"].contains(keyword))
         .flat_map(|(_, _, branch)| properties(branch).map(|(name, _)| name.as_str()));
     let is_listed = |name: &str| node.get("properties").and_then(|all| all.get(name)).is_some();
-    let mut mentioned = strings(node, "required").into_iter().chain(conditional);
-    if let Some(name) = mentioned.find(|name| !is_listed(name)) {
+    let mentioned: Vec<_> = strings(node, "required").into_iter().chain(conditional).collect();
+    if let Some(name) = mentioned.into_iter().find(|name| !is_listed(name)) {
         let place = place.child("properties", name)?;
         return Err(place.unfit("strict mode cannot express a key that `properties` does not list"));
     }
