@@ -39,7 +39,7 @@ pub struct Arguments<'a> {
     /// The call that repairs are noted on.
     context: Option<&'a ToolContext>,
     /// The text after the checked path, once that has run.
-    clean: OnceLock<String>,
+    clean: OnceLock<Box<str>>,
 }
 
 impl<'a> Arguments<'a> {
@@ -75,6 +75,7 @@ impl<'a> Arguments<'a> {
 
     /// Runs `read` on the text as sent and, if that fails, on the text that the checked path gives.
     #[inline]
+    #[expect(clippy::redundant_closure, reason = "a call through `&mut read` is not inlined")]
     pub(crate) fn read<'de, T>(
         &'de self,
         mut read: impl FnMut(Strict<'_, 'de>) -> Result<T, ReadError>,
@@ -89,7 +90,7 @@ impl<'a> Arguments<'a> {
             } else {
                 (self.clean()?, RuleId::ANY, usize::MAX)
             };
-            match Reader::new(text, rules, max_depth).read_all(rule, &mut read) {
+            match Reader::new(text, rules, max_depth).read_all(rule, |strict| read(strict)) {
                 Ok(value) => return Ok(value),
                 Err(_) if as_sent => as_sent = false,
                 Err(error) => return Err(checked::refuse_type(error)),
@@ -108,7 +109,7 @@ impl<'a> Arguments<'a> {
         if let Some(context) = self.context.filter(|_| !repairs.is_empty()) {
             context.note_repairs(repairs);
         }
-        Ok(self.clean.get_or_init(|| clean))
+        Ok(self.clean.get_or_init(|| clean.into()))
     }
 }
 

@@ -3,14 +3,13 @@
 //! The usual call allocates one future, polls it once and is done. Whatever else a call may need
 //! (hooks, a timer, a wait for an answer) is boxed, so that it adds nothing to that future's size.
 
-use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
 use tracing::{Span, field};
 
-use super::supervise::{Running, contain, supervise};
+use super::supervise::{FirstPoll, Running, contain, supervise};
 use super::{ToolRegistry, hooks};
 use crate::session::{Notes, Stop};
 use crate::tool::suggestion;
@@ -83,14 +82,15 @@ impl ToolRegistry {
         if !scope.is_one_attempt && (settings.wait_for.is_some() || !settings.after.is_empty()) {
             return self.execute_and_follow_up(call, session, scope).await;
         }
-        let tool = self.get(call.name());
+        let found = self.table.find(call.name());
         let span = tracing::info_span!(
             "tool_call",
-            tool = tool.map(|tool| tool.definition().name()),
+            tool = found.map(|(tool, _)| tool.definition().name()),
             call_id = call.id(),
             error = field::Empty,
         );
-        let Some(tool) = tool.filter(|_| call.refusal().is_none() && !session.is_cancelled())
+        let Some((tool, is_alias)) =
+            found.filter(|_| call.refusal().is_none() && !session.is_cancelled())
         else {
             return self.deliver(self.unstarted(call, session), &span, scope);
         };
@@ -115,7 +115,7 @@ impl ToolRegistry {
                 Ok(future) => Running { future, span: &span },
                 Err(panic) => break 'run Err(panic),
             };
-            match poll_fn(|task| Poll::Ready(Pin::new(&mut running).poll(task))).await {
+            match FirstPoll(&mut running).await {
                 Poll::Ready(outcome) => outcome,
                 Poll::Pending => {
                     let limit = definition.timeout().unwrap_or(settings.timeout);
@@ -125,8 +125,10 @@ impl ToolRegistry {
         };
 
         match (context.finish(), outcome) {
-            ((call, None), Ok(output)) if output.content().len() <= settings.max_content_bytes => {
-                ToolResult::of(call, definition.name(), Ok(output))
+            ((call, None), Ok(output))
+                if !is_alias && output.content().len() <= settings.max_content_bytes =>
+            {
+                ToolResult::plain(call, output)
             }
             ((call, notes), outcome) => {
                 let notes = notes.unwrap_or_default();

@@ -137,7 +137,7 @@ impl ToolRegistry {
     /// The tool with this name or portable name.
     #[inline]
     pub fn get(&self, name: &str) -> Option<&AnyTool> {
-        self.table.position(name).map(|at| &self.table.tools()[at])
+        self.table.find(name).map(|(tool, _)| tool)
     }
 
     /// The tools, in the order of their registration. The registry's hooks do not go with them.

@@ -54,6 +54,18 @@ impl Future for Running<'_> {
     }
 }
 
+/// Polls a call once, and says how that went.
+pub(super) struct FirstPoll<'a, 'b>(pub(super) &'a mut Running<'b>);
+
+impl Future for FirstPoll<'_, '_> {
+    type Output = Poll<Result<ToolOutput, ToolError>>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        Poll::Ready(Pin::new(&mut *self.0).poll(task))
+    }
+}
+
 /// Waits for a call that did not finish at once. Only such a call needs a timer.
 pub(super) async fn supervise(
     mut running: Running<'_>,

@@ -10,7 +10,13 @@ use crate::{AnyTool, Tool};
 #[derive(Clone, Default)]
 pub(super) struct Table {
     tools: Vec<AnyTool>,
-    positions: HashMap<Box<str>, usize, BuildHasherDefault<NameHasher>>,
+    positions: HashMap<Box<str>, Place, BuildHasherDefault<NameHasher>>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    at: usize,
+    is_alias: bool,
 }
 
 impl Table {
@@ -25,7 +31,13 @@ impl Table {
 
     #[inline]
     pub(super) fn position(&self, name: &str) -> Option<usize> {
-        self.positions.get(name).copied()
+        self.positions.get(name).map(|place| place.at)
+    }
+
+    /// The tool, and whether `name` is only its portable name.
+    #[inline]
+    pub(super) fn find(&self, name: &str) -> Option<(&AnyTool, bool)> {
+        self.positions.get(name).map(|place| (&self.tools[place.at], place.is_alias))
     }
 
     pub(super) fn push(&mut self, tool: AnyTool) -> Result<(), RegistryError> {
@@ -63,7 +75,7 @@ impl Table {
             let mut matching =
                 self.positions.iter().filter(|(name, _)| matches(pattern, name)).peekable();
             matching.peek().ok_or_else(|| self.unknown(pattern))?;
-            matching.for_each(|(_, at)| wanted[*at] = true);
+            matching.for_each(|(_, place)| wanted[place.at] = true);
         }
         let tools = self.tools.iter().zip(wanted).filter(|(_, wanted)| *wanted);
         let mut subset =
@@ -102,8 +114,8 @@ impl Table {
 
     fn index(&mut self, at: usize) {
         let definition = self.tools[at].definition();
-        self.positions
-            .extend([definition.name(), definition.portable_name()].map(|name| (name.into(), at)));
+        self.positions.insert(definition.portable_name().into(), Place { at, is_alias: true });
+        self.positions.insert(definition.name().into(), Place { at, is_alias: false });
     }
 
     fn reindex(&mut self) {

@@ -19,11 +19,17 @@ use crate::{Arguments, ToolContext, ToolError, ToolOutput};
 
 /// Lets `read` take the arguments' fields: as sent and, if that fails, after the checked path.
 #[inline]
+#[expect(clippy::redundant_closure, reason = "a call through `&mut read` is not inlined")]
 pub fn read_fields<'de>(
     arguments: &'de Arguments<'_>,
     mut read: impl FnMut(&mut Fields<'_, 'de>) -> Result<(), ReadError>,
 ) -> Result<(), ToolError> {
-    arguments.read(|strict| strict.object(&mut read))
+    arguments.read(|strict| {
+        strict.object(
+            #[inline(always)]
+            |fields| read(fields),
+        )
+    })
 }
 
 /// Makes the error for a future that is not `Send` point at the user's function, once.

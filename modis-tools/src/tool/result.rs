@@ -61,16 +61,14 @@ impl ToolResult {
         Self::of(call.clone(), call.name(), outcome)
     }
 
-    /// The result of a call to the tool that is registered as `name`.
+    /// The result of a successful call that used its tool's registered name.
     #[inline]
-    pub(crate) fn of(call: ToolCall, name: &str, outcome: Result<ToolOutput, ToolError>) -> Self {
-        match outcome {
-            Ok(output) if call.name() == name => Self { call, output, rare: None },
-            outcome => Self::with_rare_parts(call, name, outcome),
-        }
+    pub(crate) fn plain(call: ToolCall, output: ToolOutput) -> Self {
+        Self { call, output, rare: None }
     }
 
-    fn with_rare_parts(call: ToolCall, name: &str, outcome: Result<ToolOutput, ToolError>) -> Self {
+    /// The result of a call to the tool that is registered as `name`.
+    pub(crate) fn of(call: ToolCall, name: &str, outcome: Result<ToolOutput, ToolError>) -> Self {
         let (output, error) = match outcome.map_err(ToolError::into_parts) {
             Ok(output) => (output, None),
             Err((error, metadata)) => {

@@ -86,7 +86,7 @@ impl<'a, 'de> Fields<'a, 'de> {
     }
 
     /// Moves past the key ahead, if it is a property that has not come, in its plain spelling.
-    #[inline]
+    #[inline(always)]
     fn recognize_key(&mut self) -> Option<&'de str> {
         let Members { reader, rule, .. } = &mut self.members;
         reader.peek();

@@ -159,7 +159,7 @@ pub(super) fn is_opened(node: &Node) -> bool {
 
 /// `node`, with null allowed as well.
 pub(super) fn or_null(mut node: Node) -> Node {
-    let null = json!({"type": "null"});
+    let only_null = json!({"type": "null"});
     if !has_any(&node, &["$ref", "allOf", "const", "not", "oneOf"]) {
         match (node.contains_key("anyOf"), has_any(&node, &["type", "enum"])) {
             (false, _) => {
@@ -167,14 +167,14 @@ pub(super) fn or_null(mut node: Node) -> Node {
                 return node;
             }
             (true, false) => {
-                push_new(&mut node, "anyOf", null);
+                push_new(&mut node, "anyOf", only_null);
                 return node;
             }
             (true, true) => {}
         }
     }
     let mut outer = take_description(&mut node);
-    outer.insert("anyOf".into(), json!([node, null]));
+    outer.insert("anyOf".into(), json!([node, only_null]));
     outer
 }
 
