@@ -1,0 +1,66 @@
+//! A running program with its pipes, and everything that it starts.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::time::Duration;
+
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::time::timeout;
+
+use super::Command;
+use super::platform::{Handle, Streams, Tree};
+
+/// How long killed processes get to disappear. Only one stuck in the kernel needs it all.
+const KILL_WAIT: Duration = Duration::from_secs(1);
+
+/// A running program. Its whole tree of processes ends when it exits or when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Child {
+    pub(crate) stdin: Option<ChildStdin>,
+    pub(crate) stdout: Option<ChildStdout>,
+    /// `None` when the streams are merged.
+    pub(crate) stderr: Option<ChildStdout>,
+    tree: Tree,
+}
+
+impl Child {
+    pub(super) fn start(command: &Command, piped_stdin: bool) -> io::Result<Self> {
+        let (their_stdin, stdin) = piped_stdin.then(io::pipe).transpose()?.unzip();
+        let (stdout, their_stdout) = io::pipe()?;
+        let (stderr, their_stderr) = if command.merges_streams {
+            (None, their_stdout.try_clone()?)
+        } else {
+            io::pipe().map(|(reader, writer)| (Some(reader), writer))?
+        };
+        let streams = Streams { stdin: their_stdin, stdout: their_stdout, stderr: their_stderr };
+        Ok(Self {
+            stdin: stdin.map(async_writer).transpose()?,
+            stdout: Some(async_reader(stdout)?),
+            stderr: stderr.map(async_reader).transpose()?,
+            tree: Tree::spawn(&command.locate()?, command, streams)?,
+        })
+    }
+
+    /// Waits for the program to exit, and returns its code, or minus the signal that ended it.
+    /// The future may be dropped and made again.
+    pub(crate) async fn wait(&mut self) -> io::Result<i32> {
+        self.tree.wait().await
+    }
+
+    /// Asks the processes to end, which lets them remove their lock files, and kills those that
+    /// are left after `grace`.
+    pub(crate) async fn stop(&mut self, grace: Duration) {
+        self.tree.terminate();
+        if timeout(grace, self.tree.wait()).await.is_err() {
+            self.tree.kill();
+            let _ = timeout(KILL_WAIT, self.tree.wait()).await;
+        }
+    }
+}
+
+fn async_reader(pipe: PipeReader) -> io::Result<ChildStdout> {
+    ChildStdout::from_std(Handle::from(pipe).into())
+}
+
+fn async_writer(pipe: PipeWriter) -> io::Result<ChildStdin> {
+    ChildStdin::from_std(Handle::from(pipe).into())
+}

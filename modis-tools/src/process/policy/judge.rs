@@ -1,0 +1,145 @@
+//! Applies a policy to an invocation, and builds the command that it allows.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::decision::{Action, Decision, Refusal, Subject};
+use super::invocation::{Authorized, Form, Invocation};
+use super::programs::{Programs, file_name};
+use super::{Sandbox, ShellPolicy};
+use crate::process::capture::MAX_CHAR_BYTES;
+use crate::process::command::DEFAULT_TIMEOUT;
+use crate::process::environment::same_key;
+
+const DEFAULT_OUTPUT_CHARS: usize = 20_000;
+
+impl ShellPolicy {
+    pub(crate) fn authorize(&self, invocation: Invocation) -> Result<Authorized, Refusal> {
+        check_shape(&invocation).map_err(Refusal::Invalid)?;
+        let workdir = match &invocation.workdir {
+            Some(asked) => Some(self.locate(asked.as_ref())),
+            None => self.root().map(PathBuf::from),
+        };
+        let decide =
+            |action, reason| self.decision(action, reason, &invocation, workdir.as_deref());
+        let deny = |reason| Refusal::Denied(Box::new(decide(Action::Deny, reason)));
+
+        self.check_availability().map_err(deny)?;
+        let (timeout, max_output_chars) = self.limits_for(&invocation).map_err(deny)?;
+        invocation.env.keys().try_for_each(|key| self.check_env_key(key)).map_err(deny)?;
+        if let Some(workdir) = &workdir {
+            self.check_workdir(workdir).map_err(deny)?;
+            if !workdir.is_dir() {
+                let message = format!("The workdir '{}' is not a folder.", workdir.display());
+                return Err(Refusal::Invalid(message));
+            }
+        }
+        let setup = self.setup.get(self).map_err(Refusal::Failed)?;
+        let programs = Programs { policy: self, setup: &setup, workdir: workdir.as_deref() };
+        let mut command = programs.command(&invocation.form).map_err(deny)?;
+        let decision = match self.approval {
+            true => decide(Action::RequireApproval, "The policy requires approval.".into()),
+            false => decide(Action::Allow, "Allowed by policy.".into()),
+        };
+
+        command.workdir = workdir;
+        command.confinement = setup.confinement.as_ref().map(Arc::clone);
+        command.merges_streams = invocation.merges_streams;
+        command.environment = setup.environment.clone();
+        invocation.env.into_iter().for_each(|(key, value)| command.environment.set(key, value));
+        if let Some(input) = invocation.input {
+            command = command.with_input(input.into_bytes());
+        }
+        let command = command
+            .with_limits(self.limits)
+            .with_timeout(timeout)
+            .with_output_limit(max_output_chars.saturating_mul(MAX_CHAR_BYTES));
+        Ok(Authorized { decision, command, max_output_chars, setup })
+    }
+
+    fn decision(
+        &self,
+        action: Action,
+        reason: String,
+        invocation: &Invocation,
+        workdir: Option<&Path>,
+    ) -> Decision {
+        let metadata = Subject {
+            command: file_name(invocation.program()).into(),
+            shell: match invocation.form {
+                Form::Argv(_) => false,
+                Form::Shell(_) => true,
+                Form::Line(_) => self.shell,
+            },
+            workdir: workdir.map(|workdir| workdir.display().to_string()),
+            env_keys: invocation.env.keys().cloned().collect(),
+        };
+        Decision { action, reason, profile: self.profile.wire_name(), metadata }
+    }
+
+    fn check_availability(&self) -> Result<(), String> {
+        if !self.enabled {
+            return Err("Running commands is disabled by policy.".into());
+        }
+        if self.sandbox == Sandbox::Required && !self.is_sandboxed() {
+            let lack = match self.profile.confines() {
+                true => "this system has none (it takes Linux with Landlock and seccomp)",
+                false => "the trusted_local profile has none",
+            };
+            return Err(format!("The policy requires the kernel's sandbox, and {lack}."));
+        }
+        Ok(())
+    }
+
+    fn limits_for(&self, invocation: &Invocation) -> Result<(Duration, usize), String> {
+        let (max_time, max_chars) = (self.max_timeout, self.max_output_chars);
+        let timeout = invocation.timeout.unwrap_or(DEFAULT_TIMEOUT.min(max_time));
+        let chars = invocation.max_output_chars.unwrap_or(DEFAULT_OUTPUT_CHARS.min(max_chars));
+        if timeout > max_time {
+            let seconds = max_time.as_secs_f64();
+            Err(format!("The policy allows a timeout of at most {seconds} seconds."))
+        } else if chars > max_chars {
+            Err(format!("The policy allows at most {max_chars} characters of output."))
+        } else {
+            Ok((timeout, chars))
+        }
+    }
+
+    fn check_env_key(&self, key: &str) -> Result<(), String> {
+        let listed = |keys: &Vec<String>| keys.iter().any(|other| same_key(other, key));
+        let allowed =
+            self.allowed_env_keys.as_ref().map_or(self.allowed_commands.is_none(), listed);
+        if allowed && !listed(&self.denied_env_keys) {
+            return Ok(());
+        }
+        Err(format!("Setting the environment variable '{key}' is not allowed by policy."))
+    }
+
+    fn check_workdir(&self, workdir: &Path) -> Result<(), String> {
+        if self.reaches(workdir) {
+            return Ok(());
+        }
+        Err(format!("The workdir '{}' is not allowed by policy.", workdir.display()))
+    }
+}
+
+fn check_shape(invocation: &Invocation) -> Result<(), String> {
+    let (empty, words) = match &invocation.form {
+        Form::Argv(argv) => (argv.first().is_none_or(String::is_empty), &argv[..]),
+        Form::Shell(line) | Form::Line(line) => {
+            (line.trim().is_empty(), std::slice::from_ref(line))
+        }
+    };
+    if empty {
+        return Err("The command is empty.".into());
+    }
+    let mut texts = words.iter().chain(&invocation.workdir).chain(invocation.env.values());
+    if texts.any(|text| text.contains('\0')) {
+        return Err("A command, its workdir and its environment cannot hold a NUL.".into());
+    }
+    match invocation.env.keys().find(|key| key.is_empty() || key.contains(['=', '\0'])) {
+        Some(key) => Err(format!("{key:?} cannot be the name of an environment variable.")),
+        None => Ok(()),
+    }
+}
