@@ -99,7 +99,7 @@ impl Invocation {
     }
 
     /// The first word.
-    pub(super) fn program(&self) -> &str {
+    pub(crate) fn program(&self) -> &str {
         match &self.form {
             Form::Argv(argv) => argv.first().map_or("", String::as_str),
             Form::Shell(line) | Form::Line(line) => script::loose_words(line).next().unwrap_or(""),
@@ -117,10 +117,6 @@ pub(crate) struct Authorized {
 }
 
 impl Authorized {
-    pub(crate) fn needs_approval(&self) -> bool {
-        self.decision.action == Action::RequireApproval
-    }
-
     pub(crate) fn approve(&mut self) {
         self.decision.action = Action::Allow;
         self.decision.reason = "Allowed by policy, and approved.".into();

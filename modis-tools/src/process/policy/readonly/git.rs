@@ -72,7 +72,8 @@ pub(super) fn vet(args: &[String], mut scope: Scope<'_>) -> Result<Vec<String>, 
     };
     let (before, after) = args.split_at(options_start);
     // `stash show` prints its summary only if it is given no option for the diff.
-    let summary = subcommand == "stash" && rest[0] == "show" && !after.iter().any(|arg| is_option(arg));
+    let summary =
+        subcommand == "stash" && rest[0] == "show" && !after.iter().any(|arg| is_option(arg));
     let added = if summary { &[][..] } else { &["--no-ext-diff".into(), "--no-textconv".into()] };
     Ok([before, added, after].concat())
 }

@@ -1,0 +1,184 @@
+//! A scratch project, and short ways to call the tools.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use modis_tools::builtins::{python_group, shell_group};
+use modis_tools::process::ShellPolicy;
+use modis_tools::{ErrorKind, ToolRegistry, ToolResult};
+use modis_tools_tests::call;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub(crate) const NOTES: &str = "one\ntwo\nthree\n";
+pub(crate) const SECRET: &str = "the outside secret";
+
+/// A git repository at `root`, beside a folder `outside` that holds `secret.txt`.
+pub(crate) struct Project {
+    pub(crate) root: PathBuf,
+    pub(crate) outside: PathBuf,
+    _folder: TempDir,
+}
+
+impl Project {
+    pub(crate) fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        let (root, outside) = (base.join("root"), base.join("outside"));
+        fs::create_dir_all(root.join("src")).unwrap();
+        fs::create_dir(&outside).unwrap();
+        fs::write(root.join("notes.txt"), NOTES).unwrap();
+        fs::write(root.join("src/main.c"), "int main(void) { return 42; }\n").unwrap();
+        fs::write(outside.join("secret.txt"), SECRET).unwrap();
+        symlink(outside.join("secret.txt"), root.join("link.txt")).unwrap();
+        symlink(&outside, root.join("door")).unwrap();
+        let project = Self { root, outside, _folder: folder };
+        project.git("init -q -b main");
+        project.git("add .");
+        project.git("-c user.name=Test -c user.email=test@example.com commit -qm first");
+        project
+    }
+
+    pub(crate) fn git(&self, args: &str) {
+        let mut git = Command::new("git");
+        git.args(args.split(' ')).current_dir(&self.root).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        assert!(git.status().unwrap().success(), "git {args}");
+    }
+
+    pub(crate) fn secret(&self) -> String {
+        self.outside.join("secret.txt").display().to_string()
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root.join(name)).unwrap()
+    }
+
+    pub(crate) fn readonly(&self) -> ShellPolicy {
+        ShellPolicy::readonly_project(&self.root).unwrap()
+    }
+
+    pub(crate) fn workspace(&self) -> ShellPolicy {
+        ShellPolicy::workspace(&self.root).unwrap()
+    }
+
+    pub(crate) fn restricted(&self, commands: &[&str]) -> ShellPolicy {
+        ShellPolicy::restricted(commands.iter().copied(), [&self.root]).unwrap()
+    }
+}
+
+pub(crate) fn write_script(path: &Path, body: &str) {
+    // Written by another process: a descriptor of ours could leak into a concurrent test's
+    // child for a moment, and the script could not be executed while it is open.
+    let text = format!("#!/bin/sh\n{body}\n");
+    let mut writer = Command::new("sh");
+    writer.args(["-c", r#"printf %s "$0" > "$1""#, &text]).arg(path);
+    assert!(writer.status().unwrap().success());
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// `shell.run` and `python.run` under one policy.
+pub(crate) struct Tools(pub(crate) ToolRegistry);
+
+impl Tools {
+    pub(crate) fn new(policy: ShellPolicy) -> Self {
+        let mut registry = ToolRegistry::new();
+        registry.include(shell_group(policy.clone())).unwrap();
+        registry.include(python_group(policy)).unwrap();
+        Self(registry)
+    }
+
+    pub(crate) fn trusted() -> Self {
+        Self::new(ShellPolicy::trusted_local())
+    }
+
+    pub(crate) async fn shell(&self, arguments: Value) -> ToolResult {
+        call(&self.0, "shell.run", arguments).await
+    }
+
+    pub(crate) async fn cmd(&self, cmd: &str) -> ToolResult {
+        self.shell(json!({"cmd": cmd})).await
+    }
+
+    pub(crate) async fn argv(&self, argv: &[&str]) -> ToolResult {
+        self.shell(json!({"argv": argv})).await
+    }
+
+    /// Passes as `argv` the words of `line`, which are separated by two spaces if any holds one.
+    pub(crate) async fn words(&self, line: &str) -> ToolResult {
+        let separator = if line.contains("  ") { "  " } else { " " };
+        self.argv(&line.split(separator).collect::<Vec<_>>()).await
+    }
+
+    pub(crate) async fn python(&self, code: &str) -> ToolResult {
+        call(&self.0, "python.run", json!({"code": code})).await
+    }
+}
+
+pub(crate) trait Outcome {
+    /// The result of a command that ran.
+    fn report(&self) -> Value;
+    /// What a command wrote that succeeded without complaint.
+    fn stdout(&self) -> String;
+    /// What a command wrote to stderr that ran and failed.
+    fn complaint(&self) -> String;
+    /// The message of a call that failed with `kind`.
+    fn failure(&self, kind: ErrorKind) -> String;
+
+    #[track_caller]
+    fn denial(&self) -> String {
+        self.failure(ErrorKind::PolicyDenied)
+    }
+}
+
+impl Outcome for ToolResult {
+    #[track_caller]
+    fn report(&self) -> Value {
+        assert!(self.is_ok(), "{}: {}", self.call().arguments(), self.content());
+        self.structured_content().unwrap()
+    }
+
+    #[track_caller]
+    fn stdout(&self) -> String {
+        let report = self.report();
+        assert!(report["exitCode"] == 0 && report["stderr"] == "", "{report:#}");
+        report["stdout"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    fn complaint(&self) -> String {
+        let report = self.report();
+        assert!(report["exitCode"] != 0 && report["timedOut"] == false, "{report:#}");
+        report["stderr"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    fn failure(&self, kind: ErrorKind) -> String {
+        let context = format!("{}: {}", self.call().arguments(), self.content());
+        let error = self.error().expect(&context);
+        assert_eq!(*error.kind(), kind, "{context}");
+        error.message().into()
+    }
+}
+
+/// Runs the calling test again, alone in a new process that `prepare` sets up, and checks that it
+/// passes. Returns whether this is that process.
+pub(crate) fn in_own_process(prepare: impl FnOnce(&mut Command)) -> bool {
+    let Some(mut test) = this_test_again() else { return true };
+    prepare(&mut test);
+    let output = test.output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.contains("1 passed"), "{text}{}", String::from_utf8_lossy(&output.stderr));
+    false
+}
+
+/// A command that runs only the calling test, or `None` inside that command.
+pub(crate) fn this_test_again() -> Option<Command> {
+    if std::env::var_os("IN_OWN_PROCESS").is_some() {
+        return None;
+    }
+    let mut test = Command::new(std::env::current_exe().unwrap());
+    test.args(["--exact", std::thread::current().name().unwrap()]).env("IN_OWN_PROCESS", "1");
+    Some(test)
+}
