@@ -59,7 +59,7 @@ fn spawn_cost(runtime: &Runtime, trusted: &ToolRegistry, sandboxed: &ToolRegistr
     );
     let [bare, trusted, sandboxed] = times.map(|time| time / CALLS_PER_ROUND);
     println!(
-        "`true`: tokio::process {bare:.0?}, trusted_local {trusted:.0?}, workspace {sandboxed:.0?}"
+        "`true`: tokio::process {bare:.2?}, trusted_local {trusted:.2?}, workspace {sandboxed:.2?}"
     );
     report("trusted_local / tokio::process", trusted.div_duration_f64(bare), 1.2);
     report("sandboxed workspace / tokio::process", sandboxed.div_duration_f64(bare), 2.0);

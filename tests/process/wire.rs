@@ -62,7 +62,7 @@ async fn bad_arguments_name_their_fault() {
         (json!({"cmd": "ls", "workdir": "/no/such/folder"}), "/no/such/folder"),
         (json!({"cmd": "ls", "env": {"A=B": "c"}}), "A=B"),
         (json!({"cmd": "ls", "policy": "trusted_local"}), "policy"),
-        (json!({"cmd": format!("echo {}", "x".repeat(4 << 20))}), "too long"),
+        (json!({"cmd": format!("echo {}", "x".repeat(3 << 20))}), "too long"),
     ] {
         let message = tools.shell(arguments).await.failure(ErrorKind::InvalidArguments);
         assert!(message.contains(fault), "{message}");

@@ -6,6 +6,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 /// The most bytes that one character takes in UTF-8.
 pub(super) const MAX_CHAR_BYTES: usize = 4;
+const FIRST_READ_BYTES: usize = 1024;
 /// What a pipe holds by default, so one read can empty it.
 const READ_BYTES: usize = 64 * 1024;
 
@@ -28,10 +29,13 @@ impl Captured {
     /// Reads `stream` to its end. What was read stays here if the future is dropped.
     pub(super) async fn fill(&mut self, stream: Option<impl AsyncRead + Unpin>) {
         let Some(mut stream) = stream else { return };
-        let mut buffer = Vec::with_capacity(READ_BYTES);
+        // Most commands write little, so the buffer grows only once a read has filled it.
+        let mut buffer = Vec::with_capacity(FIRST_READ_BYTES);
         while let Ok(1..) = stream.read_buf(&mut buffer).await {
             self.push(&buffer);
-            buffer.clear();
+            if buffer.drain(..).len() == FIRST_READ_BYTES {
+                buffer.reserve(READ_BYTES);
+            }
         }
     }
 

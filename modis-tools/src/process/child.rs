@@ -64,3 +64,30 @@ fn async_reader(pipe: PipeReader) -> io::Result<ChildStdout> {
 fn async_writer(pipe: PipeWriter) -> io::Result<ChildStdin> {
     ChildStdin::from_std(Handle::from(pipe).into())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_long_lived_child_talks_until_it_is_stopped() {
+        let mut child = Command::new("cat").spawn().unwrap();
+        let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        stdin.write_u8(7).await.unwrap();
+        assert_eq!(stdout.read_u8().await.unwrap(), 7);
+        child.stop(Duration::from_secs(60)).await;
+        assert_eq!(child.wait().await.unwrap(), -libc::SIGTERM);
+    }
+
+    #[tokio::test]
+    async fn merged_streams_keep_their_order_and_an_excess_is_reported() {
+        for (limit, expected) in [(6, Some(b"1\n2\n3\n".to_vec())), (5, None)] {
+            let command = Command::new("sh").with_args(["-c", "echo 1; echo 2 >&2; echo 3"]);
+            let command = command.merging_streams().with_output_limit(limit);
+            let output = command.run(std::future::pending()).await.unwrap();
+            assert_eq!(output.stdout.into_bytes(), expected);
+        }
+    }
+}

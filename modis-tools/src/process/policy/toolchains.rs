@@ -25,7 +25,14 @@ const MANAGERS: [(&str, &str, &[&str]); 10] = [
 /// Variables that name one installation, and have no usual place.
 const INSTALLATIONS: [&str; 2] = ["JAVA_HOME", "GOROOT"];
 /// What belongs to the programs in a `bin` folder, beside it.
-const BESIDE_BIN: &str = "lib lib64 libexec include share pkg src conf Cellar opt pyvenv.cfg";
+const BESIDE_BIN: &str = "lib lib64 libexec include share pyvenv.cfg";
+/// What else belongs to the installation that holds one of these programs.
+const BESIDE_PROGRAM: [(&str, &str); 4] = [
+    ("go", "pkg src go.env"),
+    ("java", "conf release"),
+    ("mvn", "boot conf"),
+    ("brew", "Cellar opt"),
+];
 
 fn managers() -> impl Iterator<Item = (&'static str, PathBuf, &'static [&'static str])> {
     let managed = MANAGERS.into_iter().filter_map(|(key, in_home, parts)| {
@@ -80,6 +87,10 @@ fn installation(folder: &Path, home: Option<&Path>) -> Vec<PathBuf> {
     let is_personal = home.is_some_and(|home| {
         prefix == home || prefix == home.join(".local") || prefix == home.join("go")
     });
-    let parts = if is_personal || prefix.parent().is_none() { "lib" } else { BESIDE_BIN };
-    parts.split(' ').map(|part| prefix.join(part)).chain([folder.into()]).collect()
+    if is_personal || prefix.parent().is_none() {
+        return vec![folder.into(), prefix.join("lib")];
+    }
+    let present = BESIDE_PROGRAM.into_iter().filter(|(program, _)| folder.join(program).exists());
+    let parts = present.map(|(_, parts)| parts).chain([BESIDE_BIN]).flat_map(|it| it.split(' '));
+    parts.map(|part| prefix.join(part)).chain([folder.into()]).collect()
 }
