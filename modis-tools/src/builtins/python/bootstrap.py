@@ -61,7 +61,7 @@ def main() -> None:
     sys.modules["__bootstrap__"], sys.modules["__main__"] = sys.modules["__main__"], module
     try:
         run(source, vars(module))
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (whatever the code raises is reported)
         report(error, source)
         sys.exit(1)
 
