@@ -49,25 +49,31 @@ impl Site<'_> {
         };
         let Steps { declare, reset, match_key, settle, pass } = steps;
         let run = self.run(pass);
-        quote! {
-            async fn call(
+        let body = quote! {
+            #declare
+            __modis::read_fields(&#arguments, |#fields| {
+                #reset
+                while let ::core::option::Option::Some(#key) = #fields.next_key()? {
+                    match &*#key {
+                        #match_key
+                        _ => #other_keys,
+                    }
+                }
+                ::core::result::Result::Ok(())
+            })?;
+            #settle
+            #run
+        };
+        // Not an `async fn`, which would keep a second copy of the arguments in its future.
+        // The span makes the error for a future that is not `Send` point at the function's name.
+        quote_spanned! {self.tool.function.sig.ident.span()=>
+            #[allow(clippy::manual_async_fn)]
+            fn call(
                 &self,
                 #arguments: #runtime::Arguments<'_>,
                 #context: &#runtime::ToolContext,
-            ) -> ::core::result::Result<#runtime::ToolOutput, #runtime::ToolError> {
-                #declare
-                __modis::read_fields(&#arguments, |#fields| {
-                    #reset
-                    while let ::core::option::Option::Some(#key) = #fields.next_key()? {
-                        match &*#key {
-                            #match_key
-                            _ => #other_keys,
-                        }
-                    }
-                    ::core::result::Result::Ok(())
-                })?;
-                #settle
-                #run
+            ) -> impl ::core::future::Future<Output = #runtime::__private::Outcome> + ::core::marker::Send {
+                async move { #body }
             }
         }
     }
@@ -127,6 +133,8 @@ impl Site<'_> {
         let [context, group, returned, value] =
             ["context", "group", "returned", "value"].map(local);
         let name = &sig.ident;
+        // With the span of the `self` that `call` declares.
+        let this = quote_spanned!(name.span()=> self);
         let receiver = sig.receiver().map(|_| quote!(&#group,));
         let call = match self.self_type {
             Some(self_type) => quote!(<#self_type>::#name(#receiver #passed)),
@@ -147,11 +155,10 @@ impl Site<'_> {
             }
         };
         if sig.asyncness.is_some() {
-            let group = receiver.map(|_| quote!(let #group = &self.0;));
-            let future = quote_spanned!(name.span()=> __modis::sendable(#call));
-            return quote!(#group let #returned = #future.await; #convert);
+            let group = receiver.map(|_| quote!(let #group = &#this.0;));
+            return quote!(#group let #returned = #call.await; #convert);
         }
-        let group = receiver.map(|_| quote!(let #group = ::std::sync::Arc::clone(&self.0);));
+        let group = receiver.map(|_| quote!(let #group = ::std::sync::Arc::clone(&#this.0);));
         quote! {
             #group
             __modis::run_plain(#context, move |#context| { let #returned = #call; #convert }).await

@@ -69,8 +69,8 @@ impl<'a> Arguments<'a> {
 
     /// The arguments as the tool will see them, by way of the checked path.
     pub(crate) fn checked_value(&self) -> Result<Value, ToolError> {
-        self.clean()?;
-        self.parse()
+        // An integer that is too long for a `Value` may still suit the tool's own type.
+        exact_value(self.clean()?).map_or_else(|| self.parse(), Ok)
     }
 
     /// Runs `read` on the text as sent and, if that fails, on the text that the checked path gives.

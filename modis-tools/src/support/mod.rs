@@ -10,7 +10,7 @@ mod rest;
 mod signature;
 
 pub use self::codec::{Codec, InPlace, Text, codec, from_text};
-pub use self::probe::{Fallback, Probe};
+pub use self::probe::{Fallback, Outcome, Probe};
 pub use self::rest::Rest;
 pub use self::signature::Signature;
 pub use crate::arguments::{Fields, ReadError};
@@ -30,12 +30,6 @@ pub fn read_fields<'de>(
             |fields| read(fields),
         )
     })
-}
-
-/// Makes the error for a future that is not `Send` point at the user's function, once.
-#[inline]
-pub fn sendable<F: Future + Send>(future: F) -> impl Future<Output = F::Output> + Send {
-    future
 }
 
 /// Runs a plain function on the blocking pool.

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::tool::message_with_causes;
 use crate::{ErrorKind, IntoToolOutput, ToolError, ToolOutput, schema};
 
-type Outcome = Result<ToolOutput, ToolError>;
+pub type Outcome = Result<ToolOutput, ToolError>;
 
 pub struct Probe<T>(PhantomData<T>);
 
