@@ -70,7 +70,7 @@ fn owned(ty: &Type) -> Result<TokenStream> {
     match find(ty.to_token_stream(), &is_borrow) {
         Some(span) => Err(Error::new(
             span,
-            "only `&T`, `&[T]` and `Option<&T>` can borrow; use an owned type here, such as `String`",
+            "only the parameter as a whole can be borrowed; use an owned type here, such as `String`",
         )),
         None => Ok(ty.to_token_stream()),
     }

@@ -84,7 +84,7 @@ fn an_unknown_tool_names_the_nearest() {
 
 #[test]
 fn host_defaults_fill_gaps_unseen_and_can_be_overridden() {
-    let properties = json!({ "region": { "type": "string", "default": "us" }, "q": {} });
+    let properties = json!({ "region": { "type": ["string", "null"], "default": "us" }, "q": {} });
     let search = echo(json!({ "properties": properties, "required": ["region", "q"] }));
     let group = [search.clone(), echo(json!({})).renamed("other")];
     let mut registry = ToolRegistry::new();
@@ -92,8 +92,7 @@ fn host_defaults_fill_gaps_unseen_and_can_be_overridden() {
         .include(group.clone().with_defaults(json!({ "region": "secret-eu" })).unwrap())
         .unwrap();
 
-    let shown =
-        json!({ "properties": { "region": { "type": "string" }, "q": {} }, "required": ["q"] });
+    let shown = json!({ "properties": { "region": { "type": ["string", "null"] }, "q": {} }, "required": ["q"] });
     assert_eq!(*registry.definitions()[0].parameters(), shown);
     assert!(!format!("{:?}", registry.definitions()).contains("secret"));
     assert_eq!(accepted(&registry, r#"{"q":1}"#), json!({ "q": 1, "region": "secret-eu" }));

@@ -185,6 +185,7 @@ fn a_union_says_which_forms_there_are() {
         r#"{"at":{"internal":{"kind":"Half"}}}"#,
         &[r#"at.internal.kind: expected one of "Empty", "Full""#],
     );
+    refused(&registry, r#"{"at":{"external":"Pair"}}"#, &["an object with `Pair`"]);
     refused(&registry, r#"{"at":{"external":{"Other":1}}}"#, &["\"Unit\"", "`Newtype`", "`Pair`"]);
     assert_eq!(
         accepted(&registry, r#"{"at":{"internal":{"kind":"empty"}}}"#)["at"]["internal"]["kind"],
@@ -220,4 +221,24 @@ fn nested_unions_are_tried_once_each() {
     let registry = holding(echo(json!({ "anyOf": [variant("a"), variant("b"), variant("c")] })));
     let text = format!(r#"{}{{"c":1}}{}"#, r#"{"c":1,"next":"#.repeat(60), ",}".repeat(60));
     assert_eq!(accepted(&registry, text)["next"]["next"]["c"], 1);
+}
+
+#[test]
+fn an_untagged_enum_never_drops_a_key() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Lookup {
+        Short { id: u32 },
+        Long { id: u32, note: String },
+        Named { id: String, note: String },
+    }
+    /// Look up.
+    #[tool]
+    fn look_up(by: Lookup) -> Lookup {
+        by
+    }
+    let registry = holding(LookUpTool);
+    refused(&registry, r#"{"by":{"id":1,"note":"n"}}"#, &["by.note: ", "deny_unknown_fields"]);
+    assert_eq!(accepted(&registry, r#"{"by":{"id":"a","note":"n"}}"#)["note"], "n");
+    assert_eq!(accepted(&registry, r#"{"by":{"id":1}}"#), json!({ "id": 1 }));
 }

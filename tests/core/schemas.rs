@@ -126,6 +126,14 @@ fn the_common_keywords_of_every_draft_are_enforced() {
     );
     enforces(json!({ "minimum": 0, "exclusiveMinimum": true }), &[json!(1)], &[json!(0)]);
     enforces(json!({ "maximum": u64::MAX - 1 }), &[json!(u64::MAX - 1)], &[json!(u64::MAX)]);
+    enforces(
+        json!({ "properties": { "a": { "required": true } } }),
+        &[json!({ "a": 1 })],
+        &[json!({})],
+    );
+    let starting = |letter: &str| json!({ "type": "string", "pattern": format!("^{letter}") });
+    enforces(json!({ "oneOf": [starting("a"), starting("b")] }), &[json!("a")], &[json!(1)]);
+    enforces(json!({ "enum": ["a"], "nullable": true }), &[json!(null)], &[json!("b")]);
     enforces(json!({ "multipleOf": 0.1 }), &[json!(0.3), json!(2)], &[json!(0.35)]);
     enforces(
         json!({ "enum": [1, null, [2], { "a": true }] }),

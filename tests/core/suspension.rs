@@ -74,10 +74,10 @@ async fn an_approval_counts_once_for_its_own_call_and_session() {
     assert!(run(&registry, r#"{"n":1}"#).is_ok());
     assert!(run(&registry, r#"{"n":1}"#).pending().is_some());
 
-    let declined = registry.resume(&pending, Answer::decline()).await;
+    let declined = registry.resume(&pending, Answer::decline().with_data("Later.")).await;
     assert_eq!(
         (declined.status(), declined.content()),
-        (CallStatus::Denied, "Tool echo failed: declined: Allow `echo` to run?")
+        (CallStatus::Denied, "Tool echo failed: declined: Allow `echo` to run? They said: Later.")
     );
 }
 

@@ -193,3 +193,14 @@ fn mcp_reads_a_request_or_its_params() {
     assert_eq!(calls.iter().map(ToolCall::arguments).collect::<Vec<_>>(), [r#"{"city":"Oslo"}"#]);
     assert!(Mcp.tool_calls(&edited(Mcp, "/method", "prompts/get".into())).is_err());
 }
+
+#[test]
+fn arguments_under_another_key_and_errors_in_another_shape_are_not_lost() {
+    let call = json!({"id": "1", "function": {"name": "t", "parameters": {"a": 1}}});
+    let response = json!({"choices": [{"message": {"tool_calls": [call]}}]});
+    assert_eq!(Dialect::OpenAiChat.tool_calls(&response).unwrap()[0].arguments(), r#"{"a":1}"#);
+    for body in [json!({"detail": "No quota"}), json!([{"error": {"message": "No quota"}}])] {
+        let error = Dialect::Gemini.tool_calls(&body).unwrap_err();
+        assert!(error.to_string().contains("No quota"), "{error}");
+    }
+}

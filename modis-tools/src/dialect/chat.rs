@@ -65,7 +65,11 @@ pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
     // A custom tool takes free text and is never one of the registry's.
     for entry in entries.iter_mut().filter(|entry| entry["type"] != "custom") {
         let function = &entry["function"];
-        let call = builder.add(&entry["id"], &function["name"], &function["arguments"]);
+        // Some servers pass on the key that the model wrote.
+        let spellings = ["arguments", "parameters", "args"].map(|key| &function[key]);
+        let arguments =
+            spellings.into_iter().find(|arguments| !arguments.is_null()).unwrap_or(&Value::Null);
+        let call = builder.add(&entry["id"], &function["name"], arguments);
         entry["id"] = call.id().into();
         entry["type"] = "function".into();
         entry["function"] = json!({"name": call.name(), "arguments": arguments_text(&call)});

@@ -65,7 +65,11 @@ pub enum DialectError {
 impl DialectError {
     /// The error that `body` holds, if any. Some servers send one with status 200.
     pub(super) fn reported_in(body: &Value) -> Option<Self> {
-        let error = if body["object"] == "error" { body } else { &body["error"] };
+        // Gemini wraps an error in a list, and FastAPI servers call it `detail`.
+        let body = body.get(0).unwrap_or(body);
+        let detail =
+            body.get("detail").filter(|_| body.as_object().is_some_and(|keys| keys.len() == 1));
+        let error = if body["object"] == "error" { body } else { detail.unwrap_or(&body["error"]) };
         let message = match error {
             Value::String(message) if !message.is_empty() => message.clone(),
             Value::Object(fields) if !fields.is_empty() => {

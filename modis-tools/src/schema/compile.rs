@@ -30,13 +30,13 @@ impl Rules {
             return Err("the arguments of a tool must be an object".to_owned());
         }
         let external = External::new(schema, compiler.uncommon.into_iter().collect())?;
-        Ok(Self { all: compiler.rules, root, external })
+        Ok(Self { all: compiler.rules, root, external, is_typed: false })
     }
 
     /// Rules that allow anything.
     pub(crate) fn permissive() -> Self {
         let all = Compiler::new(&Value::Null).rules;
-        Self { all, root: RuleId::ANY, external: External::default() }
+        Self { all, root: RuleId::ANY, external: External::default(), is_typed: false }
     }
 }
 
@@ -122,11 +122,14 @@ impl<'a> Compiler<'a> {
             return Err(format!("over {MAX_NESTED_UNIONS} unions apply to one value"));
         }
         let branches = union.as_array().ok_or("`anyOf` and `oneOf` take a list of schemas")?;
-        let mut variants = Vec::new();
+        let (mut variants, mut exclusive) = (Vec::new(), exclusive);
         for branch in branches {
             let mut conjunction = all.clone();
             conjunction.decided.push(union);
             conjunction.add(branch, self.root)?;
+            // Variants may differ only in what is not checked here, and would then both fit.
+            exclusive &=
+                !conjunction.schemas[all.schemas.len()..].iter().any(|s| external::is_inside(s));
             if !conjunction.impossible {
                 variants.push(self.build(&conjunction)?);
             }
@@ -165,7 +168,9 @@ impl<'a> Compiler<'a> {
             };
             let property = self.rule_for(all.schemas.iter().filter_map(applying));
             let property = property.map_err(|reason| format!("property `{name}`: {reason}"))?;
-            let required = required.contains(name);
+            // Draft 3 says it on the property.
+            let says_so = |all: &Value| all[name]["required"] == true;
+            let required = required.contains(name) || all.each("properties").any(says_so);
             if required && rule.properties.len() < 64 {
                 rule.required_bits |= 1 << rule.properties.len();
             }
@@ -179,8 +184,9 @@ impl<'a> Compiler<'a> {
         if stated.is_empty() && !is_opened {
             stated.extend(all.each("unevaluatedProperties"));
         }
-        let is_closed = stated.is_empty() && !is_opened && !listed.is_empty();
-        rule.other_keys = if is_closed { RuleId::NEVER } else { self.rule_for(stated)? };
+        rule.is_closed_by_default = stated.is_empty() && !is_opened && !listed.is_empty();
+        rule.other_keys =
+            if rule.is_closed_by_default { RuleId::NEVER } else { self.rule_for(stated)? };
         Ok(())
     }
 }

@@ -22,6 +22,16 @@ pub(super) fn keywords_in(schema: &Schema) -> impl Iterator<Item = &'static str>
     KEYWORDS.iter().copied().filter(|keyword| schema.contains_key(*keyword))
 }
 
+/// Whether a schema, or one of its own properties, has such a keyword or a string format.
+pub(super) fn is_inside(schema: &Schema) -> bool {
+    let has_one = |schema: &Schema| {
+        keywords_in(schema).next().is_some()
+            || (schema.contains_key("format") && schema.get("type").is_some_and(|t| t == "string"))
+    };
+    let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    has_one(schema) || properties.filter_map(|(_, property)| property.as_object()).any(has_one)
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct External {
     keywords: Vec<&'static str>,

@@ -14,9 +14,15 @@ pub(crate) struct Rules {
     pub(super) all: Vec<Rule>,
     pub(crate) root: RuleId,
     pub(crate) external: External,
+    /// Whether serde reads the arguments into the Rust types that the schema was made from.
+    pub(crate) is_typed: bool,
 }
 
 impl Rules {
+    pub(crate) fn typed(self) -> Self {
+        Self { is_typed: true, ..self }
+    }
+
     /// The forms that the arguments as a whole can take: one, unless they are a union.
     pub(crate) fn root_forms(&self) -> Vec<&Rule> {
         let (mut forms, mut waiting) = (Vec::new(), vec![self.root]);
@@ -74,6 +80,8 @@ pub(crate) struct Rule {
     pub(crate) required_bits: u64,
     /// The rule for keys that are not properties.
     pub(crate) other_keys: RuleId,
+    /// Whether other keys are refused only because none is listed. Serde would drop them.
+    pub(crate) is_closed_by_default: bool,
     pub(crate) key_count: Count,
 }
 

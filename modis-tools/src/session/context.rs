@@ -158,7 +158,12 @@ impl ToolContext {
         *stop = answer.refusal().map(|_| Stop::Refused);
         match answer.refusal() {
             None => Ok(answer.clone()),
-            refusal => Err(Suspended { prompt, refusal }),
+            refusal => match answer.data().and_then(|data| data.as_str()) {
+                Some(comment) => {
+                    Err(Suspended { prompt: format!("{prompt} They said: {comment}"), refusal })
+                }
+                None => Err(Suspended { prompt, refusal }),
+            },
         }
     }
 

@@ -64,6 +64,7 @@ impl Pending {
 /// A request has not been granted: it has no answer yet, or was refused. Return it with `?`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Suspended {
+    /// The request's prompt, and what the person said in refusing it.
     pub(super) prompt: String,
     pub(super) refusal: Option<Refusal>,
 }

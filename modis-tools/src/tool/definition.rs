@@ -80,7 +80,8 @@ impl ToolDefinition {
         description: String,
         schema: Result<Value, String>,
     ) -> Self {
-        let rules = schema.as_ref().map_err(String::clone).and_then(Rules::compile);
+        let rules =
+            schema.as_ref().map_err(String::clone).and_then(Rules::compile).map(Rules::typed);
         let mut shown = schema.unwrap_or_default();
         schema::tidy_input(&mut shown);
         Self::assemble(name, description, shown, rules)

@@ -157,12 +157,12 @@ impl Checker<'_> {
     /// Whether a null or an empty string stands for a property that may be left out.
     fn means_absent(&self, property: &Property, value: &Json, parent: &Path) -> bool {
         let rule = &self.rules[property.rule];
-        let is_optional = !property.required || self.host_default(&property.name, parent).is_some();
-        is_optional
+        let has_host_default = self.host_default(&property.name, parent).is_some();
+        (has_host_default || !property.required)
             && match value {
                 // A provider's strict mode has no other way to leave a property out.
                 Json::Null => {
-                    !rule.types.has(Types::NULL)
+                    (has_host_default || !rule.types.has(Types::NULL))
                         && (self.limits.repair || self.definition.is_strict())
                 }
                 Json::String(text) => {

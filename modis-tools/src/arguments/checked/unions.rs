@@ -38,6 +38,9 @@ impl<'a> Checker<'a> {
         let verdict = key.and_then(|key| self.verdicts.get(&key).cloned()).unwrap_or_else(|| {
             let mut report = Report::default();
             let chosen = self.choose(rule, value, path, &mut report);
+            if self.rules.is_typed && !rule.exclusive && report.problem_count() == 0 {
+                self.refuse_if_shadowed(rule, &chosen, path, &mut report);
+            }
             let verdict = Rc::new(Verdict { _sent: value.clone(), value: chosen, report });
             self.verdicts.extend(key.map(|key| (key, verdict.clone())));
             verdict
@@ -72,12 +75,40 @@ impl<'a> Checker<'a> {
         };
         let Some(chosen) = chosen else {
             let expected = || wording::expected(self.rules, union);
-            report
-                .problem(path, || format!("fits more than one form; send exactly {}", expected()));
+            report.problem(path, || {
+                format!("could be read as more than one form; expected {}", expected())
+            });
             return value.clone();
         };
         report.absorb(&chosen.report);
         chosen.value.clone()
+    }
+
+    /// Serde takes the first variant of an untagged enum that it can, dropping keys to do so.
+    fn refuse_if_shadowed(
+        &mut self,
+        union: &'a Rule,
+        value: &Json,
+        path: &Path,
+        report: &mut Report,
+    ) {
+        let Json::Object(fields) = value else { return };
+        for id in &union.variants {
+            let variant = &self.rules[*id];
+            let is_kept = |(key, _): &&(Rc<str>, Json)| {
+                !variant.is_closed_by_default || variant.position(key).is_some()
+            };
+            let (kept, mut trial) =
+                (Json::Object(fields.iter().filter(is_kept).cloned().collect()), Report::default());
+            self.check(*id, &kept, path, &mut trial);
+            if trial.is_exact() {
+                if let Some((lost, _)) = fields.iter().find(|field| !is_kept(field)) {
+                    let fix = "its untagged enum needs `#[serde(deny_unknown_fields)]`";
+                    report.problem(&path.key(lost), || format!("this tool would lose it; {fix}"));
+                }
+                return;
+            }
+        }
     }
 
     /// Reports the problems of the variant that was meant, if that can be told.
@@ -96,7 +127,10 @@ impl<'a> Checker<'a> {
         let best = affinities.iter().max().copied().flatten();
         let mut closest =
             of_this_type.iter().zip(&affinities).filter(|(_, affinity)| **affinity == best);
-        if let (Some((only, Some(_))), None) = (closest.next(), closest.next()) {
+        if let (Some((only, Some(_))), None) = (closest.next(), closest.next())
+            && (only.rule.values.is_none()
+                || trials.iter().all(|t| !t.rule.types.has(Types::OBJECT)))
+        {
             report.absorb(&only.report);
         } else if let Some((tag, values)) =
             self.tag(&of_this_type).filter(|(tag, _)| best.is_none() || !has_key(value, tag))
