@@ -36,6 +36,8 @@ extern crate self as modis_tools;
 
 mod arguments;
 mod dialect;
+#[cfg(any(feature = "files", feature = "skills"))]
+mod encoding;
 #[cfg(feature = "_net")]
 mod net;
 mod registry;
