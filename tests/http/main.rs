@@ -1,1 +1,11 @@
-//! Tests of http.
+//! HTTP tools and OpenAPI import, against servers on this machine.
+
+mod documents;
+mod fastapi;
+mod guards;
+mod operations;
+mod replies;
+mod requests;
+mod schemas;
+mod servers;
+mod support;

@@ -1,0 +1,204 @@
+//! Makes a tool of each operation, and reports those that it cannot.
+
+use std::fmt;
+use std::sync::Arc;
+
+use reqwest::header::{ACCEPT, HeaderValue};
+use serde_json::Value;
+
+use super::catalog::{self, Operation};
+use super::components::{Bundle, Components};
+use super::document::{Document, entries};
+use super::security::Credentials;
+use super::{OpenApi, parameters, request_body, servers};
+use crate::http::HttpError;
+use crate::http::body::{JSON, essence};
+use crate::http::endpoint::Endpoint;
+use crate::http::template::UrlTemplate;
+use crate::http::transport::Transport;
+use crate::{AnyTool, ToolDefinition, ToolGroup, schema};
+
+/// The tools of an [`OpenApi`] document, for [`ToolRegistry::include`](crate::ToolRegistry::include).
+#[derive(Clone, Debug)]
+pub struct ImportedApi {
+    tools: Vec<AnyTool>,
+    skipped: Vec<SkippedOperation>,
+    abridged: Vec<String>,
+}
+
+impl ImportedApi {
+    /// The tools, in the order of their paths.
+    pub fn tools(&self) -> &[AnyTool] {
+        &self.tools
+    }
+
+    /// The operations that could not become tools.
+    pub fn skipped(&self) -> &[SkippedOperation] {
+        &self.skipped
+    }
+
+    /// The names of the tools whose schemas only outline some components.
+    /// See [`OpenApi::with_max_schema_bytes`].
+    pub fn abridged(&self) -> &[String] {
+        &self.abridged
+    }
+}
+
+impl ToolGroup for ImportedApi {
+    fn into_tools(self) -> Vec<AnyTool> {
+        self.tools
+    }
+}
+
+/// An operation that could not become a tool. Displays as its route and the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SkippedOperation {
+    route: String,
+    reason: String,
+}
+
+impl SkippedOperation {
+    pub(super) fn new(route: String, reason: String) -> Self {
+        Self { route, reason }
+    }
+
+    /// Its method and path, such as `GET /pets/{id}`. The path alone if none of that could be read.
+    pub fn route(&self) -> &str {
+        &self.route
+    }
+
+    /// What is wrong with it.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+}
+
+impl fmt::Display for SkippedOperation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.route, self.reason)
+    }
+}
+
+pub(super) fn run(api: &OpenApi) -> Result<ImportedApi, HttpError> {
+    let (mut operations, skipped) = catalog::operations(&api.document);
+    catalog::filter(&mut operations, &api.included, &api.excluded)?;
+    let mut importer = Importer::new(api)?;
+    if importer.base_url.is_none() {
+        servers::check(api, &operations)?;
+    }
+    let mut imported = ImportedApi { tools: Vec::new(), skipped, abridged: Vec::new() };
+    for operation in operations {
+        match importer.tool(&operation) {
+            Ok((tool, is_abridged)) => {
+                imported.tools.push(tool);
+                imported.abridged.extend(is_abridged.then_some(operation.name));
+            }
+            Err(reason) => imported.skipped.push(SkippedOperation::new(operation.route(), reason)),
+        }
+    }
+    Ok(imported)
+}
+
+/// What the operations of one import share.
+struct Importer<'a> {
+    api: &'a OpenApi,
+    base_url: Option<String>,
+    credentials: Credentials,
+    transport: Arc<Transport>,
+    components: Components<'a>,
+}
+
+impl<'a> Importer<'a> {
+    fn new(api: &'a OpenApi) -> Result<Self, HttpError> {
+        let mut transport = Transport::new(&api.options)?;
+        let base_url = api.base_url.as_ref().map(|url| transport.expand_url(url)).transpose()?;
+        if let Some(Err(reason)) = base_url.as_deref().map(UrlTemplate::parse) {
+            return Err(HttpError::Setting(format!("the base URL {reason}")));
+        }
+        let credentials = Credentials::new(api, &mut transport)?;
+        let (transport, components) = (Arc::new(transport), Components::new(&api.document));
+        Ok(Self { api, base_url, credentials, transport, components })
+    }
+
+    /// An operation's tool, and whether its schema is abridged.
+    fn tool(&mut self, operation: &Operation<'a>) -> Result<(AnyTool, bool), String> {
+        let document = &self.api.document;
+        if !document.follow(operation.spec)?.is_object() {
+            return Err("the operation is not an object".into());
+        }
+        let mut endpoint = self.endpoint(operation)?;
+        let mut bundle = Bundle::new(&mut self.components, self.api.max_schema_bytes);
+        let (parameters, mut fields) =
+            parameters::read(document, operation, &endpoint, &mut bundle)?;
+        // A parameter cannot say null, whereas in a body that differs from saying nothing.
+        let mut tidied =
+            serde_json::json!({"properties": fields.properties, "required": fields.required});
+        schema::tidy_input(&mut tidied);
+        fields.properties =
+            tidied["properties"].as_object_mut().map(std::mem::take).unwrap_or_default();
+
+        let body = &operation.spec["requestBody"];
+        endpoint.body = request_body::read(document, body, &mut fields, &mut bundle)?;
+        endpoint.parameters = parameters;
+        let mut schema = fields.into_schema();
+        let definitions = bundle.definitions(&schema)?;
+        if !definitions.is_empty() {
+            schema["$defs"] = definitions.into();
+        }
+        Ok((endpoint.into_tool(define(operation, schema)?), bundle.is_abridged))
+    }
+
+    /// The endpoint as far as the host and the document fix it, without any arguments.
+    fn endpoint(&self, operation: &Operation<'a>) -> Result<Endpoint, String> {
+        let document = &self.api.document;
+        let server =
+            self.base_url.clone().map_or_else(|| servers::declared(self.api, operation), Ok)?;
+        let security = operation.spec.get("security").unwrap_or(&document.root()["security"]);
+        let mut fixed = self.credentials.meeting(security);
+        if offers_json(document, operation) {
+            fixed.headers.insert(ACCEPT, HeaderValue::from_static("application/json, */*;q=0.5"));
+        }
+        Ok(Endpoint {
+            method: operation.method.clone(),
+            url: servers::url(&server, operation)?,
+            parameters: Vec::new(),
+            body: None,
+            fixed,
+            transport: self.transport.clone(),
+        })
+    }
+}
+
+fn offers_json(document: &Document, operation: &Operation<'_>) -> bool {
+    entries(&operation.spec["responses"])
+        .filter(|(status, _)| status.starts_with('2'))
+        .filter_map(|(_, response)| document.follow(response).ok())
+        .flat_map(|response| entries(&response["content"]))
+        .any(|(media_type, _)| essence(media_type) == JSON)
+}
+
+fn define(operation: &Operation<'_>, schema: Value) -> Result<ToolDefinition, String> {
+    let define = |schema| ToolDefinition::new(&operation.name, operation.description(), schema);
+    // Patterns are written for the server's own regex engine. One that ours refuses is no reason
+    // to lose the operation.
+    let spare = cfg!(feature = "jsonschema").then(|| schema.clone());
+    let outcome = define(schema).or_else(|error| match spare {
+        Some(mut schema) => {
+            remove_patterns(&mut schema);
+            define(schema)
+        }
+        None => Err(error),
+    });
+    outcome.map_err(|error| error.to_string())
+}
+
+fn remove_patterns(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(remove_patterns),
+        Value::Object(keywords) => {
+            keywords.retain(|keyword, value| keyword != "pattern" || !value.is_string());
+            keywords.values_mut().for_each(remove_patterns);
+        }
+        _ => {}
+    }
+}

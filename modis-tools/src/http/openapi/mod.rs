@@ -1,0 +1,186 @@
+//! Imports an OpenAPI 3.0 or 3.1 document as one tool for each operation.
+//!
+//! `source` reads the text and the files it refers to into a `document`. `catalog` lists, names and
+//! filters its operations, and `import` makes a tool of each: `servers` gives its URL, `security`
+//! its credentials, and `parameters` and `request_body` its arguments. `convert` rewrites their
+//! schemas, and `components` bundles what those refer to.
+
+mod catalog;
+mod components;
+mod convert;
+mod document;
+mod import;
+mod parameters;
+mod request_body;
+mod security;
+mod servers;
+mod source;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use serde_json::Value;
+use url::Url;
+
+use self::document::Document;
+pub use self::import::{ImportedApi, SkippedOperation};
+use super::{HttpError, HttpOptions};
+
+/// What errors call a document that has no path or URL.
+const UNNAMED: &str = "the OpenAPI document";
+
+/// An OpenAPI 3.0 or 3.1 document, and how to turn its operations into tools.
+///
+/// ```no_run
+/// use modis_tools::ToolRegistry;
+/// use modis_tools::http::OpenApi;
+///
+/// let api = OpenApi::from_file("petstore.yaml")?
+///     .with_credential("api_key", "${PETSTORE_KEY}")
+///     .include(["tag:pet"])
+///     .import()?;
+/// api.skipped().iter().for_each(|operation| eprintln!("{operation}"));
+///
+/// let mut registry = ToolRegistry::new();
+/// registry.include(api)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "`import` makes the tools"]
+pub struct OpenApi {
+    document: Document,
+    /// Where the document was fetched from, which relative servers start at.
+    url: Option<Url>,
+    base_url: Option<String>,
+    server_variables: BTreeMap<String, String>,
+    credentials: BTreeMap<String, String>,
+    included: Vec<String>,
+    excluded: Vec<String>,
+    max_schema_bytes: usize,
+    options: HttpOptions,
+}
+
+impl OpenApi {
+    /// Reads a JSON or YAML file, and the files that it refers to in or below its directory.
+    ///
+    /// # Errors
+    /// The file cannot be read, is over 64 MiB, or is not OpenAPI 3.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, HttpError> {
+        let path = path.as_ref();
+        Self::new(source::from_file(path), path.display())
+    }
+
+    /// Reads JSON or YAML text.
+    ///
+    /// # Errors
+    /// The text is not OpenAPI 3.
+    pub fn from_text(text: &str) -> Result<Self, HttpError> {
+        Self::new(source::parse(text).and_then(Document::new), UNNAMED)
+    }
+
+    /// Takes a document that is already parsed.
+    ///
+    /// # Errors
+    /// The value is not OpenAPI 3.
+    pub fn from_value(document: Value) -> Result<Self, HttpError> {
+        Self::new(Document::new(document), UNNAMED)
+    }
+
+    /// Downloads a document. Relative servers then start at its URL.
+    ///
+    /// `options` give the headers and the timeout of this one request. The tools have their own,
+    /// since a document and its API may belong to different parties.
+    ///
+    /// # Errors
+    /// The request fails, or the reply is over 64 MiB or is not OpenAPI 3.
+    pub async fn fetch(url: &str, options: &HttpOptions) -> Result<Self, HttpError> {
+        let (document, url) = source::fetch(url, options).await?;
+        let api = Self::new(document, url.origin().ascii_serialization())?;
+        Ok(Self { url: Some(url), ..api })
+    }
+
+    fn new(document: Result<Document, String>, location: impl ToString) -> Result<Self, HttpError> {
+        Ok(Self {
+            document: document.map_err(|reason| HttpError::document(location, reason))?,
+            url: None,
+            base_url: None,
+            server_variables: BTreeMap::new(),
+            credentials: BTreeMap::new(),
+            included: Vec::new(),
+            excluded: Vec::new(),
+            max_schema_bytes: 32 << 10,
+            options: HttpOptions::default(),
+        })
+    }
+
+    /// Sends every request to this URL followed by the operation's path, in place of the document's
+    /// servers and their paths. `${NAME}` is expanded.
+    pub fn with_base_url(self, url: impl Into<String>) -> Self {
+        Self { base_url: Some(url.into()), ..self }
+    }
+
+    /// Sets a `{variable}` of the document's server URLs, in place of its default.
+    pub fn with_server_variable(
+        mut self,
+        name: impl Into<String>,
+        value: impl Into<String>,
+    ) -> Self {
+        self.server_variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// Gives one of the document's security schemes its key, its token, or its `user:password`.
+    /// It is sent with the operations that ask for that scheme. `${NAME}` is expanded.
+    pub fn with_credential(mut self, scheme: impl Into<String>, secret: impl Into<String>) -> Self {
+        self.credentials.insert(scheme.into(), secret.into());
+        self
+    }
+
+    /// Imports only the operations that fit one of these patterns. By default all are imported.
+    ///
+    /// A pattern is a tool's name, `tag:NAME` or `METHOD /path`, in which `*` stands for any text.
+    pub fn include(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.included.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves out the operations that fit one of these patterns, even if they are
+    /// [included](Self::include).
+    pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.excluded.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets how many bytes of shared components one tool's schema takes in, the nearest first.
+    /// Beyond that a component is only outlined, and left for the server to check. The default is
+    /// 32 KiB.
+    pub fn with_max_schema_bytes(self, max_schema_bytes: usize) -> Self {
+        Self { max_schema_bytes, ..self }
+    }
+
+    /// Sets the tools' headers, limits and result mode.
+    pub fn with_options(self, options: HttpOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Makes the tools. An operation that cannot become one is [skipped](ImportedApi::skipped).
+    ///
+    /// # Errors
+    /// A setting is invalid or names something that the document lacks, a variable is not set, or
+    /// no operation has a server.
+    pub fn import(&self) -> Result<ImportedApi, HttpError> {
+        import::run(self)
+    }
+}
+
+/// Leaves out the credentials and URLs.
+impl fmt::Debug for OpenApi {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OpenApi")
+            .field("title", &self.document.root()["info"]["title"])
+            .field("included", &self.included)
+            .field("excluded", &self.excluded)
+            .finish_non_exhaustive()
+    }
+}

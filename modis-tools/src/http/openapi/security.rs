@@ -1,0 +1,91 @@
+//! Puts the host's credentials where the document's security schemes want them.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use serde_json::Value;
+
+use super::OpenApi;
+use super::document::{entries, list, text};
+use crate::http::HttpError;
+use crate::http::endpoint::Fixed;
+use crate::http::parameter::encode;
+use crate::http::transport::{Transport, secret_header};
+use crate::tool::suggestion;
+
+/// What each scheme that has a credential adds to a request.
+pub(super) struct Credentials(HashMap<String, Fixed>);
+
+impl Credentials {
+    pub(super) fn new(api: &OpenApi, transport: &mut Transport) -> Result<Self, HttpError> {
+        let schemes = &api.document.root()["components"]["securitySchemes"];
+        let mut credentials = HashMap::new();
+        for (name, secret) in &api.credentials {
+            let Some(scheme) = schemes.get(name) else {
+                let known: Vec<_> = entries(schemes).map(|(name, _)| name.as_str()).collect();
+                let advice = suggestion(name, known.iter().copied());
+                return Err(HttpError::Setting(format!("no security scheme is `{name}`.{advice}")));
+            };
+            let scheme = api.document.follow(scheme).map_err(HttpError::Setting)?;
+            let secret = transport.expand(secret)?;
+            credentials.insert(name.clone(), place(name, scheme, secret.trim(), transport)?);
+        }
+        Ok(Self(credentials))
+    }
+
+    /// The credentials for the first of an operation's alternatives that the host meets in full.
+    /// Failing that, for the first that it meets in part: a header of its own may be the rest.
+    pub(super) fn meeting(&self, alternatives: &Value) -> Fixed {
+        let is_held = |(name, _): (&String, _)| self.0.contains_key(name);
+        let mut in_part = list(alternatives).iter().filter(|wanted| entries(wanted).any(is_held));
+        let in_full = in_part.clone().find(|wanted| entries(wanted).all(is_held));
+        let chosen = in_full.or_else(|| in_part.next()).unwrap_or(&Value::Null);
+        let mut fixed = Fixed::default();
+        for credential in entries(chosen).filter_map(|(name, _)| self.0.get(name)).cloned() {
+            fixed.headers.extend(credential.headers);
+            fixed.query.extend(credential.query);
+            fixed.cookies.extend(credential.cookies);
+        }
+        fixed
+    }
+}
+
+fn place(
+    name: &str,
+    scheme: &Value,
+    secret: &str,
+    transport: &mut Transport,
+) -> Result<Fixed, HttpError> {
+    let wrong = |reason| HttpError::Setting(format!("the security scheme `{name}` {reason}"));
+    let [kind, place, method] =
+        ["type", "in", "scheme"].map(|key| text(&scheme[key]).to_lowercase());
+    let key = text(&scheme["name"]);
+    let token = secret.strip_prefix("Bearer ").unwrap_or(secret);
+    transport.conceal(token);
+
+    let mut fixed = Fixed::default();
+    let mut set_header = |name: &str, value: &str| {
+        secret_header(name, value).map(|(name, value)| drop(fixed.headers.insert(name, value)))
+    };
+    match (kind.as_str(), place.as_str(), method.as_str()) {
+        ("apikey", "header", _) => set_header(&key, secret)?,
+        ("apikey", "query", _) => fixed.query.push((encode(&key), encode(secret))),
+        // Servers compare a cookie as it is sent, so it is not encoded.
+        ("apikey", "cookie", _) => {
+            secret_header("Cookie", &format!("{key}={secret}"))?;
+            fixed.cookies.push((key, secret.to_owned()));
+        }
+        ("http", _, "basic") => {
+            let (_, password) = secret.split_once(':').ok_or(wrong("takes `user:password`"))?;
+            let encoded = base64::engine::general_purpose::STANDARD.encode(secret);
+            transport.conceal(password);
+            transport.conceal(&encoded);
+            set_header("Authorization", &format!("Basic {encoded}"))?;
+        }
+        ("http", _, "bearer") | ("oauth2" | "openidconnect", ..) => {
+            set_header("Authorization", &format!("Bearer {token}"))?;
+        }
+        _ => return Err(wrong("is not an API key, basic, bearer, OAuth 2 or OpenID Connect")),
+    }
+    Ok(fixed)
+}

@@ -1,0 +1,156 @@
+//! Gets a document from text, a file or a URL.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use serde_saphyr::options::NonFiniteFloatPolicy;
+use url::Url;
+
+use super::document::Document;
+use crate::http::template::UrlTemplate;
+use crate::http::transport::Transport;
+use crate::http::{HttpError, HttpOptions};
+use crate::{encoding, net};
+
+/// The most bytes of a document, with all the files that it refers to.
+const MAX_BYTES: usize = 64 << 20;
+
+/// The most YAML values. The parser's own default is too low for the largest real APIs.
+const MAX_NODES: usize = 8_000_000;
+
+pub(super) fn parse(text: &str) -> Result<Value, String> {
+    let text = text.trim_start_matches('\u{feff}');
+    match text.trim_start().chars().next() {
+        None => Err("it is empty".into()),
+        Some('<') => Err("it is HTML or XML, not JSON or YAML".into()),
+        Some('{') => serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}")),
+        _ => parse_yaml(text),
+    }
+}
+
+/// Reads YAML 1.2, as OpenAPI asks: `NO`, `007` and `1_000` in an enum stay text.
+fn parse_yaml(text: &str) -> Result<Value, String> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_nodes: MAX_NODES,
+            max_events: 2 * MAX_NODES,
+            enforce_alias_anchor_ratio: false,
+        },
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        emit_comments: false,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|e| format!("invalid YAML: {e}"))
+}
+
+fn parse_bytes(bytes: &[u8]) -> Result<Value, String> {
+    parse(&encoding::decode(bytes).map_err(|what| format!("it is {what}"))?)
+}
+
+/// The document at `url` or what is wrong with it, and where it was found after any redirects.
+pub(super) async fn fetch(
+    url: &str,
+    options: &HttpOptions,
+) -> Result<(Result<Document, String>, Url), HttpError> {
+    let mut transport = Transport::new(options)?;
+    let url = transport.expand_url(url)?;
+    let url = UrlTemplate::parse(&url).and_then(|_| Url::parse(&url).map_err(|e| e.to_string()));
+    let url = url.map_err(|reason| HttpError::Setting(format!("the document's URL {reason}")))?;
+
+    let origin = url.origin().ascii_serialization();
+    let fail = |reason: String| HttpError::document(&origin, transport.secrets.hide(&reason));
+    let request = transport.client.get(url).headers(transport.headers.clone());
+    let response = request.timeout(options.timeout).send().await;
+    let response = response.map_err(|error| fail(net::describe(error)))?;
+    if !response.status().is_success() {
+        return Err(fail(format!("the server answered {}", response.status())));
+    }
+    let url = response.url().clone();
+    let bytes = net::read_body(response, MAX_BYTES).await.map_err(|e| fail(e.to_string()))?;
+    Ok((parse_bytes(&bytes).and_then(Document::new), url))
+}
+
+pub(super) fn from_file(path: &Path) -> Result<Document, String> {
+    // A pipe, such as `/dev/stdin`, can be read but has no canonical path.
+    let main = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let directory = main.parent().unwrap_or(&main);
+    let mut files = Files { main: &main, directory, waiting: Vec::new(), room: MAX_BYTES };
+    let mut document = Document::new(files.read(&main)?)?;
+    let mut others = HashMap::new();
+    while let Some((key, path)) = files.waiting.pop() {
+        others.entry(key).or_insert_with(|| files.read(&path?));
+    }
+    document.files = others;
+    Ok(document)
+}
+
+/// Reads the files of a document that is split into several.
+struct Files<'a> {
+    main: &'a Path,
+    directory: &'a Path,
+    /// The key of each file that was referred to, and its path if it may be read.
+    waiting: Vec<(String, Result<PathBuf, String>)>,
+    room: usize,
+}
+
+impl Files<'_> {
+    fn read(&mut self, path: &Path) -> Result<Value, String> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(self.room as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| error.to_string())?;
+        let too_large = || format!("the document is over {} MiB", MAX_BYTES >> 20);
+        self.room = self.room.checked_sub(bytes.len()).ok_or_else(too_large)?;
+        let mut value = parse_bytes(&bytes)?;
+        self.rewrite_references(&mut value, path);
+        Ok(value)
+    }
+
+    /// Makes each reference name its file by one key, whichever file it stands in.
+    fn rewrite_references(&mut self, value: &mut Value, file: &Path) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|v| self.rewrite_references(v, file)),
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    match field {
+                        Value::String(reference) if name == "$ref" => self.rewrite(reference, file),
+                        _ => self.rewrite_references(field, file),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn rewrite(&mut self, reference: &mut String, file: &Path) {
+        let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        if address.contains("://") || (address.is_empty() && file == self.main) {
+            return;
+        }
+        let path = match address {
+            "" => file.to_owned(),
+            _ => file.with_file_name(&*percent_decode_str(address).decode_utf8_lossy()),
+        };
+        let found = path.canonicalize().map_err(|error| error.to_string());
+        let path = found.as_ref().unwrap_or(&path);
+        let inside = path.strip_prefix(self.directory);
+        let key = inside.unwrap_or(path).to_string_lossy().replace('#', "%23");
+        if path == self.main {
+            *reference = format!("#{fragment}");
+            return;
+        }
+        *reference = format!("{key}#{fragment}");
+        // A document is someone else's text, and what it refers to is shown to a model.
+        let is_allowed = inside.is_ok() && path.is_file();
+        let refusal = "it is not a file in or below the document's directory";
+        let allowed = found.and_then(|path| is_allowed.then_some(path).ok_or(refusal.into()));
+        self.waiting.push((key, allowed));
+    }
+}

@@ -1,0 +1,145 @@
+//! Turns a reply into a tool's output or error: text in any encoding, JSON, or a file.
+
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HeaderMap, HeaderName};
+use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
+
+use super::ResultMode;
+use super::body::{BYTES, essence, is_textual};
+use super::transport::Transport;
+use crate::arguments::exact_value;
+use crate::net::{self, BodyError};
+use crate::{ContentPart, ErrorKind, ToolError, ToolOutput, encoding};
+
+/// An error page is seldom worth more of a model's context than this.
+const MAX_ERROR_BYTES: usize = 8 << 10;
+
+/// Providers refuse a whole request over a part that claims one of these types falsely.
+const CHECKED_TYPES: &[&str] =
+    &["application/pdf", "image/gif", "image/jpeg", "image/jpg", "image/png", "image/webp"];
+
+enum Content {
+    Text(String),
+    File { media_type: String, bytes: Vec<u8> },
+}
+
+pub(super) async fn read(
+    response: Response,
+    transport: &Transport,
+) -> Result<ToolOutput, ToolError> {
+    let (status, headers) = (response.status(), response.headers().clone());
+    let hide = |text: &str| transport.secrets.hide(text);
+    let fail = |kind, message: String| {
+        let message = format!("HTTP {}: {message}", status.as_u16());
+        ToolError::new(ErrorKind::custom(kind), message).with_metadata("status", status.as_u16())
+    };
+    let body = net::read_body(response, transport.options.max_response_bytes).await;
+    let content = body.map(|bytes| Content::of(bytes, header(&headers, CONTENT_TYPE)));
+    if !status.is_success() {
+        let text = content.map_or_else(|error| error.to_string(), |content| content.describe());
+        return Err(fail("http_error", shortened(hide(&explain(status, &headers, &text)))));
+    }
+    let content = content.map_err(|error| {
+        let is_large = matches!(error, BodyError::TooLarge(_));
+        let kind = if is_large { "response_too_large" } else { "network_error" };
+        fail(kind, format!("the server accepted the request, but {}", hide(&error.to_string())))
+    })?;
+    let mut output = present(hide(&content.describe()), status, transport.options.result_mode);
+    if let Content::File { media_type, bytes } = content {
+        let part = ContentPart::from_bytes(media_type, bytes);
+        output =
+            output.with_part(match attribute(header(&headers, CONTENT_DISPOSITION), "filename") {
+                Some(name) => part.with_name(hide(name.rsplit(['/', '\\']).next().unwrap_or(name))),
+                None => part,
+            });
+    }
+    Ok(output.with_metadata("status", status.as_u16()))
+}
+
+impl Content {
+    fn of(bytes: Vec<u8>, content_type: &str) -> Self {
+        if let Some(media_type) = encoding::media_type(&bytes) {
+            return Self::File { media_type: media_type.into(), bytes };
+        }
+        let declared = essence(content_type);
+        let charset = attribute(content_type, "charset");
+        let text = match charset.and_then(|name| encoding_rs::Encoding::for_label(name.as_bytes()))
+        {
+            Some(charset) if is_textual(&declared) => Some(charset.decode(&bytes).0),
+            _ if is_textual(&declared) => encoding::decode(&bytes).ok(),
+            _ => str::from_utf8(&bytes).ok().filter(|text| !has_controls(text)).map(Into::into),
+        };
+        match text {
+            Some(text) => Self::Text(text.into_owned()),
+            None if declared.is_empty() || CHECKED_TYPES.contains(&declared.as_str()) => {
+                Self::File { media_type: BYTES.into(), bytes }
+            }
+            None => Self::File { media_type: declared, bytes },
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::File { media_type, bytes } => format!("{media_type}, {} bytes", bytes.len()),
+        }
+    }
+}
+
+fn has_controls(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b')
+}
+
+fn present(text: String, status: StatusCode, mode: ResultMode) -> ToolOutput {
+    match mode {
+        ResultMode::StatusAndText => ToolOutput::text(format!("{}\n{text}", status.as_u16())),
+        // No text at all leaves a model unsure whether the call worked.
+        _ if text.trim().is_empty() => ToolOutput::text(format!("HTTP {}", status.as_u16())),
+        ResultMode::Json if let Some(value) = exact_value(&text) => {
+            ToolOutput::text(compact(&text)).with_structured(value)
+        }
+        _ => ToolOutput::text(text),
+    }
+}
+
+/// Valid JSON without its white space. Writing a `Value` out instead would reorder its keys and
+/// round its long numbers.
+fn compact(json: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let keep = |&c: &char| {
+        in_string ^= c == '"' && !escaped;
+        escaped = c == '\\' && !escaped;
+        in_string || !c.is_ascii_whitespace()
+    };
+    json.chars().filter(keep).collect()
+}
+
+fn explain(status: StatusCode, headers: &HeaderMap, text: &str) -> String {
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    let text = text.or(status.canonical_reason()).unwrap_or_default();
+    match (header(headers, LOCATION), header(headers, RETRY_AFTER)) {
+        (target, _) if status.is_redirection() && !target.is_empty() => {
+            format!("the redirect to {target} was not followed")
+        }
+        (_, "") => text.to_owned(),
+        (_, wait) => format!("{text} (Retry-After: {wait})"),
+    }
+}
+
+fn shortened(text: String) -> String {
+    match text.floor_char_boundary(MAX_ERROR_BYTES) {
+        end if end == text.len() => text,
+        end => format!("{} [{} more bytes]", &text[..end], text.len() - end),
+    }
+}
+
+fn header(headers: &HeaderMap, name: HeaderName) -> &str {
+    headers.get(name).and_then(|value| str::from_utf8(value.as_bytes()).ok()).unwrap_or_default()
+}
+
+/// The value of `name` in a header such as `text/html; charset="utf-8"`.
+fn attribute<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    let mut attributes = header.split(';').filter_map(|attribute| attribute.split_once('='));
+    let (_, value) = attributes.find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+    Some(value.trim().trim_matches('"'))
+}
