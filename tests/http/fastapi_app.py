@@ -8,7 +8,17 @@ from typing import Annotated, Any, Literal
 
 import uvicorn
 import yaml
-from fastapi import Cookie, Depends, FastAPI, Form, Header, HTTPException, Query, Response, UploadFile
+from fastapi import (
+    Cookie,
+    Depends,
+    FastAPI,
+    Form,
+    Header,
+    HTTPException,
+    Query,
+    Response,
+    UploadFile,
+)
 from fastapi.security import APIKeyQuery, HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 
@@ -82,13 +92,17 @@ def search(
 
 
 @app.post("/subscriptions")
-def subscribe(email: Annotated[str, Form()], topics: Annotated[list[str], Form()]) -> list[Any]:
+def subscribe(
+    email: Annotated[str, Form()], topics: Annotated[list[str], Form()]
+) -> list[Any]:
     return [email, topics]
 
 
 @app.post("/uploads")
 def upload(
-    title: Annotated[str, Form()], pages: list[UploadFile], cover: UploadFile | None = None
+    title: Annotated[str, Form()],
+    pages: list[UploadFile],
+    cover: UploadFile | None = None,
 ) -> list[Any]:
     files = [*pages, *([cover] if cover else [])]
     return [title, *([file.filename, file.file.read().hex()] for file in files)]
@@ -109,7 +123,9 @@ def account(
 
 @app.get("/openapi.yaml", include_in_schema=False)
 def as_yaml() -> Response:
-    return Response(yaml.safe_dump(app.openapi(), sort_keys=False), media_type="application/yaml")
+    return Response(
+        yaml.safe_dump(app.openapi(), sort_keys=False), media_type="application/yaml"
+    )
 
 
 def exit_with_parent() -> None:
