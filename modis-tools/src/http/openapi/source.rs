@@ -140,7 +140,7 @@ impl Files<'_> {
         };
         let found = path.canonicalize().map_err(|error| error.to_string());
         let path = found.as_ref().unwrap_or(&path);
-        let inside = path.strip_prefix(self.directory);
+        let inside = path.strip_prefix(self.directory).ok();
         let key = inside.unwrap_or(path).to_string_lossy().replace('#', "%23");
         if path == self.main {
             *reference = format!("#{fragment}");
@@ -148,7 +148,7 @@ impl Files<'_> {
         }
         *reference = format!("{key}#{fragment}");
         // A document is someone else's text, and what it refers to is shown to a model.
-        let is_allowed = inside.is_ok() && path.is_file();
+        let is_allowed = inside.is_some() && path.is_file();
         let refusal = "it is not a file in or below the document's directory";
         let allowed = found.and_then(|path| is_allowed.then_some(path).ok_or(refusal.into()));
         self.waiting.push((key, allowed));
