@@ -58,7 +58,7 @@ async fn no_argument_adds_a_header_or_a_cookie() {
     let header = |name| json!({"name": name, "in": "header"});
     let parameters = json!([
         header("X-Trace"), header("Host"), header("Authorization"), header("x-tenant"),
-        {"name": "theme", "in": "cookie"},
+        {"name": "theme", "in": "cookie"}, {"name": "a", "in": "cookie"},
     ]);
     let api = document(json!({"paths": {"/": {"get": {"parameters": parameters}}}}))
         .with_base_url(echo().await)
@@ -99,12 +99,14 @@ async fn a_redirect_is_followed_only_within_the_origin() {
 async fn an_echoed_secret_is_hidden() {
     let options = HttpOptions::new()
         .with_variable("SIGNATURE", "from-a-variable")
+        .with_header("Cookie", "sid=a-session; v=2")
         .with_header("X-Signature", "v1 ${SIGNATURE}")
         .with_header("Authorization", "Bearer literal\"token");
     assert!(!format!("{options:?}").contains("literal"));
-    let tool = http_tool("t", "", "GET", echo().await + "/?api_key=in%2Bthe%2Burl");
+    let tool = http_tool("t", "", "GET", echo().await + "/?api_key=in%2Bthe%2Burl&author=tolkien");
     let seen = json_of(run(tool.with_options(options), json!({})).await);
-    assert_eq!(seen["target"], "/?api_key=[redacted]");
+    assert_eq!(seen["target"], "/?api_key=[redacted]&author=tolkien");
+    assert_eq!(seen["headers"]["cookie"], "sid=[redacted]; v=2");
     assert_eq!(seen["headers"]["x-signature"], "v1 [redacted]");
     assert_eq!(seen["headers"]["authorization"], "Bearer [redacted]");
     assert_eq!(seen["reversed"]["authorization"], reversed("Bearer literal\"token"));

@@ -1,15 +1,15 @@
 //! The host's options made ready for use: a client, expanded headers, and the secrets to hide.
 
 use reqwest::Client;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use super::parameter::encode;
 use super::{HttpError, HttpOptions};
 use crate::net::{self, Secrets};
 
-/// A header or query parameter with one of these in its name holds a credential.
-const CREDENTIAL_WORDS: &[&str] = &["auth", "cookie", "key", "password", "secret", "token"];
+/// A header or query parameter whose name ends in one of these holds a credential.
+const CREDENTIAL_WORDS: &[&str] = &["auth", "authorization", "key", "password", "secret", "token"];
 
 pub(super) struct Transport {
     pub(super) client: Client,
@@ -31,9 +31,17 @@ impl Transport {
                 transport.conceal(value.split_whitespace().next_back().unwrap_or_default());
             }
             let (name, value) = secret_header(name, &value)?;
+            if name == COOKIE {
+                cookies(&value).for_each(|(_, cookie)| transport.conceal(cookie));
+            }
             transport.headers.insert(name, value);
         }
         Ok(transport)
+    }
+
+    /// Whether the host's own `Cookie` header sets this cookie.
+    pub(super) fn has_cookie(&self, name: &str) -> bool {
+        self.headers.get(COOKIE).into_iter().flat_map(cookies).any(|(own, _)| own == name)
     }
 
     /// Expands the variables in the host's text, and takes their values for secrets.
@@ -83,9 +91,17 @@ impl Transport {
     }
 }
 
+fn cookies(header: &HeaderValue) -> impl Iterator<Item = (&str, &str)> {
+    header
+        .to_str()
+        .unwrap_or_default()
+        .split(';')
+        .filter_map(|cookie| cookie.trim().split_once('='))
+}
+
 fn is_credential(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
+    CREDENTIAL_WORDS.iter().any(|word| name.ends_with(word))
 }
 
 /// A header of the host's, marked so that no log shows it.

@@ -158,7 +158,9 @@ impl<'a> Declared<'a> {
         Ok(match self.place {
             Place::Path => placeholders.contains(&name),
             Place::Query => !endpoint.fixes_query(name),
-            Place::Cookie => fixed.cookies.iter().all(|(own, _)| own != name),
+            Place::Cookie => {
+                !transport.has_cookie(name) && fixed.cookies.iter().all(|(own, _)| own != name)
+            }
             Place::Header => {
                 let name = HeaderName::try_from(name)
                     .map_err(|_| format!("{name:?} is not a valid name for a header"))?;

@@ -9,7 +9,7 @@ use super::OpenApi;
 use super::document::{entries, list, text};
 use crate::http::HttpError;
 use crate::http::endpoint::Fixed;
-use crate::http::parameter::encode;
+use crate::http::parameter::{Pairs, encode};
 use crate::http::transport::{Transport, secret_header};
 use crate::tool::suggestion;
 
@@ -33,20 +33,34 @@ impl Credentials {
         Ok(Self(credentials))
     }
 
-    /// The credentials for the first of an operation's alternatives that the host meets in full.
-    /// Failing that, for the first that it meets in part: a header of its own may be the rest.
+    /// Every credential that one of an operation's alternatives names. One alternative would not
+    /// do: FastAPI, for one, lists as alternatives the schemes that it needs together.
+    ///
+    /// Where two want the same header or key, an alternative that the host meets in full wins, and
+    /// then the earlier one.
     pub(super) fn meeting(&self, alternatives: &Value) -> Fixed {
-        let is_held = |(name, _): (&String, _)| self.0.contains_key(name);
-        let mut in_part = list(alternatives).iter().filter(|wanted| entries(wanted).any(is_held));
-        let in_full = in_part.clone().find(|wanted| entries(wanted).all(is_held));
-        let chosen = in_full.or_else(|| in_part.next()).unwrap_or(&Value::Null);
+        let mut alternatives: Vec<_> = list(alternatives).iter().collect();
+        alternatives
+            .sort_by_key(|wanted| entries(wanted).any(|(name, _)| !self.0.contains_key(name)));
+        let held =
+            alternatives.into_iter().flat_map(entries).filter_map(|(name, _)| self.0.get(name));
         let mut fixed = Fixed::default();
-        for credential in entries(chosen).filter_map(|(name, _)| self.0.get(name)).cloned() {
-            fixed.headers.extend(credential.headers);
-            fixed.query.extend(credential.query);
-            fixed.cookies.extend(credential.cookies);
+        for credential in held {
+            for (name, value) in &credential.headers {
+                fixed.headers.entry(name).or_insert_with(|| value.clone());
+            }
+            add_new(&mut fixed.query, &credential.query);
+            add_new(&mut fixed.cookies, &credential.cookies);
         }
         fixed
+    }
+}
+
+fn add_new(pairs: &mut Pairs, more: &Pairs) {
+    for pair in more {
+        if pairs.iter().all(|(name, _)| *name != pair.0) {
+            pairs.push(pair.clone());
+        }
     }
 }
 

@@ -27,7 +27,10 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
     match text.trim_start().chars().next() {
         None => Err("it is empty".into()),
         Some('<') => Err("it is HTML or XML, not JSON or YAML".into()),
-        Some('{') => serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}")),
+        // A comment above JSON is better reported as JSON's fault than as YAML's.
+        Some('{' | '/') => {
+            serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))
+        }
         _ => parse_yaml(text),
     }
 }
