@@ -20,6 +20,8 @@ pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
 use self::settings::Settings;
 use self::table::Table;
+#[cfg(feature = "http")]
+pub(crate) use self::table::matches;
 use crate::{AnyTool, DefinitionError, Session, Tool, ToolDefinition, ToolGroup};
 
 /// A set of tools and the rules for running them.

@@ -28,6 +28,8 @@ pub use self::dynamic::DynamicTool;
 pub(crate) use self::error::message_with_causes;
 pub use self::error::{CallError, ErrorKind, ToolError};
 pub use self::group::{SharedGroup, ToolGroup};
+#[cfg(feature = "http")]
+pub(crate) use self::name::portable;
 pub(crate) use self::name::{nearest, suggestion};
 pub use self::output::{IntoToolOutput, ToolOutput};
 pub use self::part::{ContentPart, PartKind};

@@ -6,7 +6,7 @@ const MAX_PORTABLE: usize = 64;
 ///
 /// A name that is too long, or not ASCII, ends in a hash of the whole, so that two of them differ.
 /// Conversations that hosts have stored hold these names: the mapping must never change.
-pub(super) fn portable(name: &str) -> String {
+pub(crate) fn portable(name: &str) -> String {
     let lead = if name.starts_with(|c: char| c.is_ascii_digit() || c == '-') { "_" } else { "" };
     let plain = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
     let mut portable: String = lead.chars().chain(plain).collect();
