@@ -102,11 +102,17 @@ fn is_mostly_utf8(sample: &[u8], is_whole: bool) -> bool {
 }
 
 /// The legacy encoding that an XML, HTML, CSS, Python or Ruby file names near its start.
-fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
+pub(crate) fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_ascii_lowercase();
-    let declares = |line: &&str| line.trim_start().starts_with(['#', '<', '@']);
-    head.lines().filter(declares).find_map(|line| {
-        let (_, rest) = line.split_once("coding").or_else(|| line.split_once("charset"))?;
+    let is_markup = head.trim_start().starts_with('<');
+    head.lines().enumerate().find_map(|(index, line)| {
+        let (_, rest) = if index < 2 && (line.starts_with('#') || line.starts_with("<?xml")) {
+            line.split_once("coding").filter(|(_, rest)| rest.starts_with([':', '=']))?
+        } else if line.starts_with("@charset") || (is_markup && line.contains("<meta")) {
+            line.split_once("charset")?
+        } else {
+            return None;
+        };
         let rest = rest.trim_start_matches([':', '=', ' ', '"', '\'']);
         let label = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).next()?;
         let encoding = Encoding::for_label(label.as_bytes())

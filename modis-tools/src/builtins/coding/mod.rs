@@ -1,0 +1,110 @@
+//! The coding tools. `bash`, `files`, `search`, `question` and `todos` each hold their own; this
+//! file gathers them into a group with a switch for each.
+
+mod bash;
+pub(super) mod calls;
+mod files;
+mod question;
+mod search;
+mod todos;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+pub use self::todos::{Todo, TodoList};
+use crate::process::ShellPolicy;
+use crate::{AnyTool, ToolGroup};
+
+/// The tools of a coding agent: `bash`, `read`, `write`, `edit`, `apply_patch`, `grep`, `glob`,
+/// `question` and `todowrite`.
+///
+/// `policy` governs them all. Paths stay under its root, or under the current directory if it has
+/// none.
+///
+/// ```
+/// use modis_tools::ToolRegistry;
+/// use modis_tools::builtins::{CodingTool, coding_group};
+/// use modis_tools::process::ShellPolicy;
+///
+/// let mut registry = ToolRegistry::new();
+/// registry.include(coding_group(ShellPolicy::workspace(".")?).with_tool(CodingTool::Bash, false))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn coding_group(policy: ShellPolicy) -> CodingGroup {
+    CodingGroup { policy: Arc::new(policy), switched_off: Vec::new() }
+}
+
+/// What [`coding_group`] returns.
+#[derive(Clone, Debug)]
+pub struct CodingGroup {
+    policy: Arc<ShellPolicy>,
+    switched_off: Vec<CodingTool>,
+}
+
+/// One tool of a [`CodingGroup`]. It deserializes from the tool's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CodingTool {
+    /// Runs a shell command.
+    Bash,
+    /// Reads a window of a text file, or an image, PDF or audio file.
+    Read,
+    /// Creates or replaces a file.
+    Write,
+    /// Replaces a piece of a file's text.
+    Edit,
+    /// Changes several files, all or nothing.
+    #[serde(rename = "apply_patch")]
+    ApplyPatch,
+    /// Finds lines by regular expression.
+    Grep,
+    /// Finds files by name.
+    Glob,
+    /// Suspends the call to ask the user.
+    Question,
+    /// Replaces the [`TodoList`].
+    TodoWrite,
+}
+
+impl CodingTool {
+    /// The name that a model calls it by.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bash => "bash",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Edit => "edit",
+            Self::ApplyPatch => "apply_patch",
+            Self::Grep => "grep",
+            Self::Glob => "glob",
+            Self::Question => "question",
+            Self::TodoWrite => "todowrite",
+        }
+    }
+}
+
+impl CodingGroup {
+    /// Switches one tool on or off. All are on by default, and a model never sees one that is off.
+    #[must_use]
+    pub fn with_tool(mut self, tool: CodingTool, is_on: bool) -> Self {
+        self.switched_off.retain(|off| *off != tool);
+        self.switched_off.extend((!is_on).then_some(tool));
+        self
+    }
+}
+
+impl ToolGroup for CodingGroup {
+    fn into_tools(self) -> Vec<AnyTool> {
+        use crate::Tool;
+
+        let mut tools = bash::tools(self.policy.clone());
+        tools.extend(files::FileTools { policy: self.policy.clone() }.into_tools());
+        tools.extend(search::SearchTools { policy: self.policy }.into_tools());
+        tools.extend([AnyTool::new(question::QuestionTool), AnyTool::new(todos::TodowriteTool)]);
+        let is_off = |name: &str| self.switched_off.iter().any(|off| off.name() == name);
+        tools.retain(|tool| !is_off(tool.definition().name()));
+        tools
+    }
+}

@@ -1,0 +1,72 @@
+//! `todowrite`: the model's plan, kept where the host can show it.
+
+use std::sync::{Mutex, PoisonError};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{ErrorKind, ToolContext, ToolError, ToolOutput, tool};
+
+/// One conversation's todo list. A host gets it with `session.state::<TodoList>()`.
+#[derive(Debug, Default)]
+pub struct TodoList(Mutex<Vec<Todo>>);
+
+/// One step of the work.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct Todo {
+    /// Names the step from one version of the list to the next.
+    id: String,
+    /// What is to be done.
+    text: String,
+    /// Whether it is done.
+    completed: bool,
+}
+
+impl TodoList {
+    /// The list as the model last wrote it.
+    pub fn items(&self) -> Vec<Todo> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Todo {
+    /// The model's name for the step, unique in the list.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What is to be done.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether it is done.
+    pub fn is_completed(&self) -> bool {
+        self.completed
+    }
+
+    fn as_line(&self) -> String {
+        format!("[{}] {}", if self.completed { 'x' } else { ' ' }, self.text)
+    }
+}
+
+/// Replace your todo list, which the user can see. Use it to plan and track work of several steps.
+#[tool(idempotent)]
+pub(super) async fn todowrite(
+    context: &ToolContext,
+    /// The whole list, finished steps included.
+    #[arg(max_len = 500)]
+    todos: Vec<Todo>,
+) -> Result<ToolOutput, ToolError> {
+    let mut ids = std::collections::HashSet::new();
+    if let Some(repeat) = todos.iter().find(|todo| !ids.insert(&todo.id)) {
+        let problem = format!("two todos have the id {:?}", repeat.id);
+        return Err(ToolError::new(ErrorKind::InvalidArguments, problem));
+    }
+    let lines: Vec<String> = todos.iter().map(Todo::as_line).collect();
+    let text = if lines.is_empty() { "(no todos)".to_owned() } else { lines.join("\n") };
+    let output = ToolOutput::text(text).with_metadata("todos", json!(todos));
+    *context.state::<TodoList>().0.lock().unwrap_or_else(PoisonError::into_inner) = todos;
+    Ok(output)
+}

@@ -1,0 +1,40 @@
+//! The mode, the owner and the extended attributes, which on Linux include access control lists.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{MetadataExt, fchown};
+
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+
+/// Creates a file. A private one hides its content from other users until [`copy`] is called.
+pub(crate) fn create(dir: &Dir, name: &str, is_private: bool) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true).mode(if is_private { 0o600 } else { 0o666 });
+    Ok(dir.open_with(name, &options)?.into_std())
+}
+
+/// Copies the mode, and as much of the rest as this user may set.
+pub(crate) fn copy(from: &File, to: &File) -> io::Result<()> {
+    let metadata = from.metadata()?;
+    // The owner goes first because changing it clears the set-user-id bit.
+    if fchown(to, Some(metadata.uid()), Some(metadata.gid())).is_err() {
+        let _ = fchown(to, None, Some(metadata.gid()));
+    }
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    copy_extended(from, to);
+    to.set_permissions(metadata.permissions())
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn copy_extended(from: &File, to: &File) {
+    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
+
+    const LINUX_MAX_BYTES: usize = 64 * 1024;
+    let (mut names, mut value) = (vec![0_u8; LINUX_MAX_BYTES], vec![0_u8; LINUX_MAX_BYTES]);
+    let length = flistxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+        if let Ok(length) = fgetxattr(from, name, &mut value[..]) {
+            let _ = fsetxattr(to, name, &value[..length], XattrFlags::empty());
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Replacing a piece of a file's text, or all of it.
+
+use super::document::{Document, Endings, Splice};
+use super::nearest::{line_list, nearest_text};
+use super::root::Location;
+use super::transaction::Transaction;
+use super::{FileError, Root};
+
+/// Replaces `old` with `new` and returns how many times.
+pub(crate) fn edit(
+    root: &Root,
+    path: &str,
+    (old, new): (&str, &str),
+    replace_all: bool,
+) -> Result<usize, FileError> {
+    if old.is_empty() {
+        return Err(FileError::Invalid("oldString is empty; use write for a whole file".into()));
+    } else if old == new {
+        return Err(FileError::Invalid("oldString and newString are the same".into()));
+    }
+    let mut transaction = Transaction::begin(root)?;
+    let location = transaction.locate(path)?;
+    let document = Document::new(&location, transaction.read(&location)?)?;
+    let (wanted, replacement) = (document.normalized(old), document.normalized(new));
+    let starts = find(&location, document.view(), &wanted, replace_all)?;
+    // When nothing else differs, the line endings are the change that is asked for.
+    let (text, endings) = match wanted == replacement {
+        true => (new, Endings::AsGiven),
+        false => (replacement.as_str(), Endings::FollowFile),
+    };
+    let splices = starts.iter().map(|&start| Splice { range: start..start + wanted.len(), text });
+    transaction.put(&location, document.spliced(splices, endings)?)?;
+    transaction.commit()?;
+    Ok(starts.len())
+}
+
+fn find(location: &Location, view: &str, wanted: &str, all: bool) -> Result<Vec<usize>, FileError> {
+    let mut starts: Vec<usize> = memchr::memmem::find_iter(view.as_bytes(), wanted).collect();
+    if let (false, &[only]) = (all, starts.as_slice()) {
+        // "aa" is in "aaa" twice, though only one of the two could be replaced.
+        let overlapping = memchr::memmem::find(&view.as_bytes()[only + 1..], wanted.as_bytes());
+        starts.extend(overlapping.map(|offset| only + 1 + offset));
+    }
+    match starts.len() {
+        0 => Err(FileError::Conflict(format!(
+            "oldString was not found in {location}.{}",
+            nearest_text(view, wanted)
+        ))),
+        count if count > 1 && !all => Err(FileError::Conflict(format!(
+            "oldString matches {count} times in {location}, at {}. Include more of the text \
+             around it, or set replaceAll.",
+            line_list(line_numbers(view, &starts))
+        ))),
+        _ => Ok(starts),
+    }
+}
+
+fn line_numbers(view: &str, offsets: &[usize]) -> impl Iterator<Item = usize> {
+    offsets.iter().scan((0, 1), |(counted, line), &offset| {
+        *line += memchr::memchr_iter(b'\n', &view.as_bytes()[*counted..offset]).count();
+        *counted = offset;
+        Some(*line)
+    })
+}
+
+/// Makes `content` the file's text and returns its size in bytes. A text file that exists keeps
+/// its encoding and its line endings; any other gets `content` as it is.
+pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, FileError> {
+    let mut transaction = Transaction::begin(root)?;
+    let location = transaction.locate(path)?;
+    let existing = transaction.exists(&location)?.then(|| transaction.read(&location));
+    let bytes = match existing.transpose()?.map(|stored| Document::new(&location, stored)) {
+        Some(Ok(document)) => rewritten(&document, content)?,
+        Some(Err(_)) | None => content.into(),
+    };
+    let size = bytes.len();
+    transaction.put(&location, bytes)?;
+    transaction.commit()?;
+    Ok(size)
+}
+
+fn rewritten(document: &Document, content: &str) -> Result<Vec<u8>, FileError> {
+    let content = if document.has_bom() { content.trim_start_matches('\u{FEFF}') } else { content };
+    // A model reads only LFs, so a CR from it is deliberate.
+    let endings = if content.contains('\r') { Endings::AsGiven } else { Endings::FollowFile };
+    document.spliced([Splice { range: 0..document.view().len(), text: content }], endings)
+}

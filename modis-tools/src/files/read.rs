@@ -1,0 +1,129 @@
+//! Reading a window of a text file, or a whole image, PDF or audio file.
+
+use std::io::{self, BufRead, Read, Seek};
+
+use cap_std::fs::File;
+
+use super::root::Location;
+use super::stream::{Buffers, Opened, TextStream};
+use super::{FileError, IsCancelled, Root};
+
+const MAX_MEDIA_BYTES: u64 = 20_000_000;
+
+/// The part of a text file that is wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    /// Counted from one.
+    pub(crate) first_line: u64,
+    pub(crate) max_lines: u64,
+    /// The window ends before the line that would pass this, but holds at least one.
+    pub(crate) max_bytes: usize,
+    /// A longer line is shortened.
+    pub(crate) max_line_bytes: usize,
+}
+
+pub(crate) enum Content {
+    Text { text: String, lines: u64, has_more: bool, encoding: &'static str },
+    Media { media_type: &'static str, bytes: Vec<u8> },
+}
+
+pub(crate) fn read(
+    root: &Root,
+    location: &Location,
+    window: Window,
+    is_cancelled: IsCancelled,
+) -> Result<Content, FileError> {
+    let (file, metadata) = root.open_file(location)?;
+    let failed = |error| FileError::io(location, error);
+    match TextStream::open(file, &mut Buffers::default(), is_cancelled).map_err(failed)? {
+        Opened::Text(mut stream) => {
+            let skipped = skip_lines(&mut stream, window.first_line - 1).map_err(failed)?;
+            if window.first_line > 1 && stream.fill_buf().map_err(failed)?.is_empty() {
+                return Err(FileError::Invalid(format!(
+                    "offset {} is past the end of {location}, whose last line is {skipped}",
+                    window.first_line
+                )));
+            }
+            take_window(&mut stream, window).map_err(failed)
+        }
+        Opened::Media(media_type, _) if metadata.len() > MAX_MEDIA_BYTES => {
+            Err(FileError::Unsupported(format!(
+                "{location} is {media_type} of {} bytes; the limit is {MAX_MEDIA_BYTES}",
+                metadata.len()
+            )))
+        }
+        Opened::Media(media_type, file) => {
+            Ok(Content::Media { media_type, bytes: from_start(file).map_err(failed)? })
+        }
+        Opened::Other(reason) => {
+            Err(FileError::not_text(format!("{location} ({} bytes)", metadata.len()), reason))
+        }
+    }
+}
+
+fn from_start(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_MEDIA_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Returns how many lines there were to skip, at most `count`.
+fn skip_lines(stream: &mut TextStream, count: u64) -> io::Result<u64> {
+    let (mut skipped, mut is_inside_line) = (0, false);
+    while skipped < count {
+        let chunk = stream.fill_buf()?;
+        let Some(&last) = chunk.last() else { return Ok(skipped + u64::from(is_inside_line)) };
+        let ends = || memchr::memchr_iter(b'\n', chunk);
+        let here = (ends().count() as u64).min(count - skipped);
+        skipped += here;
+        let end = (skipped == count).then(|| ends().nth(here as usize - 1)).flatten();
+        let length = end.map_or(chunk.len(), |end| end + 1);
+        is_inside_line = last != b'\n';
+        stream.consume(length);
+    }
+    Ok(skipped)
+}
+
+fn take_window(stream: &mut TextStream, window: Window) -> io::Result<Content> {
+    let (mut text, mut lines) = (String::new(), 0);
+    let has_more = loop {
+        if stream.fill_buf()?.is_empty() {
+            break false;
+        } else if lines == window.max_lines {
+            break true;
+        }
+        let line = next_line(stream, window.max_line_bytes)?;
+        if lines > 0 && text.len() + line.len() > window.max_bytes {
+            break true;
+        }
+        text += &line;
+        lines += 1;
+    };
+    Ok(Content::Text { text, lines, has_more, encoding: stream.encoding_name() })
+}
+
+/// The next line with its ending, holding no more of it in memory than is shown.
+fn next_line(stream: &mut TextStream, max_bytes: usize) -> io::Result<String> {
+    let mut line = Vec::new();
+    stream.take(max_bytes as u64 + 1).read_until(b'\n', &mut line)?;
+    if line.len() <= max_bytes || line.ends_with(b"\n") {
+        return Ok(String::from_utf8_lossy(&line).into_owned());
+    }
+    let shown = shortened(&line, 0, max_bytes);
+    stream.skip_until(b'\n')?;
+    Ok(format!("{shown} [line shortened to {max_bytes} bytes]\n"))
+}
+
+/// At most `max_bytes` of `line`, from a little before `focus`, with an ellipsis at each cut.
+pub(super) fn shortened(line: &[u8], focus: usize, max_bytes: usize) -> String {
+    let boundary = |index: usize| {
+        let is_start = |&index: &usize| line.get(index).is_none_or(|byte| byte & 0xC0 != 0x80);
+        (index.saturating_sub(3)..=index).rev().find(is_start).unwrap_or(index)
+    };
+    let start = focus.saturating_sub(max_bytes / 2).min(line.len().saturating_sub(max_bytes));
+    let (start, end) = (boundary(start), boundary(line.len().min(start + max_bytes)));
+    let cut = |is_cut| if is_cut { "…" } else { "" };
+    let text = String::from_utf8_lossy(&line[start..end]);
+    format!("{}{text}{}", cut(start > 0), cut(end < line.len()))
+}

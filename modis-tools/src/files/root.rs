@@ -1,0 +1,214 @@
+//! Confinement: from a model's path to an open file under the root.
+//!
+//! There are two steps. [`Root::locate`] resolves links and `..` and judges the result. Opening
+//! then descends from the root's handle and follows no link at all, so a link that appears in
+//! between makes the call fail instead of redirecting it.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+use std::{fmt, io};
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+
+use super::FileError;
+use crate::process::ShellPolicy;
+
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_LINKS: usize = 40;
+
+/// The folder that a call may work in, and the policy that governs it.
+pub(crate) struct Root {
+    dir: Dir,
+    path: PathBuf,
+    policy: ShellPolicy,
+}
+
+/// A path relative to the root, free of links, `.` and `..`. It need not exist.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Location(PathBuf);
+
+impl Root {
+    pub(crate) fn open(policy: &ShellPolicy) -> Result<Self, FileError> {
+        if !policy.is_enabled() {
+            return Err(FileError::Denied("the policy disables the file tools".into()));
+        }
+        let given = policy.root().unwrap_or(Path::new("."));
+        let failed = |error| FileError::io(format!("the root, {}", given.display()), error);
+        let path = given.canonicalize().map_err(failed)?;
+        let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
+        Ok(Self { dir, path, policy: policy.clone() })
+    }
+
+    /// Where `path` leads, if the policy lets it be read.
+    pub(crate) fn locate(&self, path: &str) -> Result<Location, FileError> {
+        self.admit(path, resolve(&self.path, checked(path)?))
+    }
+
+    /// Like [`Self::locate`], but if `path` names a link, the link itself.
+    pub(crate) fn locate_entry(&self, path: &str) -> Result<Location, FileError> {
+        let given = checked(path)?;
+        let Some((parent, name)) = given.parent().zip(given.file_name()) else {
+            return self.locate(path);
+        };
+        match resolve(&self.path, parent).map(|parent| parent.join(name)) {
+            Some(entry) if entry.is_symlink() => self.admit(path, Some(entry)),
+            _ => self.locate(path),
+        }
+    }
+
+    fn admit(&self, given: &str, resolved: Option<PathBuf>) -> Result<Location, FileError> {
+        let Some(resolved) = resolved else {
+            return Err(FileError::Invalid(format!("{given} is a loop of symbolic links")));
+        };
+        let Ok(relative) = resolved.strip_prefix(&self.path) else {
+            let root = self.path.display();
+            return Err(FileError::Denied(format!("{given} leads outside the root, {root}")));
+        };
+        if !self.may_read(&resolved) {
+            return Err(FileError::Denied(format!("the policy denies access to {given}")));
+        }
+        Ok(Location(relative.to_owned()))
+    }
+
+    /// Whether the policy lets the tools see this absolute, resolved path.
+    pub(super) fn may_read(&self, path: &Path) -> bool {
+        !self.policy.is_denied(path)
+    }
+
+    pub(crate) fn check_writable(&self, location: &Location) -> Result<(), FileError> {
+        self.policy.check_write(&self.absolute(location)).map_err(FileError::Denied)
+    }
+
+    pub(super) fn absolute(&self, location: &Location) -> PathBuf {
+        let mut path = self.path.clone();
+        path.extend(location.as_path());
+        path
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn dir(&self) -> &Dir {
+        &self.dir
+    }
+
+    /// The location of an absolute path that a walk from the root came upon.
+    pub(super) fn location_of(&self, path: &Path) -> Location {
+        Location(path.strip_prefix(&self.path).unwrap_or(path).to_owned())
+    }
+
+    pub(super) fn open_folder(&self, relative: &Path) -> io::Result<Dir> {
+        relative.iter().try_fold(self.dir.try_clone()?, |dir, name| dir.open_dir_nofollow(name))
+    }
+
+    pub(super) fn open_parent(&self, location: &Location) -> io::Result<Dir> {
+        self.open_folder(location.parent())
+    }
+
+    /// What is at `location`, if anything. A link is described, not followed.
+    pub(crate) fn metadata(&self, location: &Location) -> Result<Option<Metadata>, FileError> {
+        match self.open_parent(location).and_then(|dir| dir.symlink_metadata(location.name())) {
+            Ok(metadata) => Ok(Some(metadata)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(FileError::io(location, error)),
+        }
+    }
+
+    /// Opens a regular file for reading. Anything else is refused unopened, since merely opening
+    /// a pipe or a device has effects.
+    pub(super) fn open_file(&self, location: &Location) -> Result<(File, Metadata), FileError> {
+        let metadata = self.metadata(location)?;
+        location.expect_file(&metadata.ok_or_else(|| FileError::NotFound(location.to_string()))?)?;
+        self.open_parent(location)
+            .and_then(|dir| open_regular(&dir, location.name()))
+            .map_err(|error| FileError::io(location, error))
+    }
+}
+
+/// Opens what was a regular file a moment ago, without hanging if it has become a pipe.
+pub(super) fn open_regular(dir: &Dir, name: &OsStr) -> io::Result<(File, Metadata)> {
+    let mut options = OpenOptions::new();
+    options.read(true).follow(FollowSymlinks::No).nonblock(true);
+    let file = dir.open_with(name, &options)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    Ok((file, metadata))
+}
+
+fn checked(path: &str) -> Result<&Path, FileError> {
+    if path.len() > MAX_PATH_BYTES {
+        Err(FileError::Invalid(format!("a path has at most {MAX_PATH_BYTES} bytes")))
+    } else if path.contains('\0') {
+        Err(FileError::Invalid("a path cannot contain a NUL character".into()))
+    } else {
+        Ok(Path::new(path))
+    }
+}
+
+/// The absolute path that `path` leads to from `base`, through dangling links and folders that
+/// do not exist yet. `None` if the links go in circles.
+fn resolve(base: &Path, path: &Path) -> Option<PathBuf> {
+    fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut usize) -> Option<()> {
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(resolved.pop()),
+                Component::Prefix(_) | Component::RootDir => resolved.push(component),
+                Component::Normal(name) => {
+                    resolved.push(name);
+                    if let Ok(target) = resolved.read_link() {
+                        *links_left = links_left.checked_sub(1)?;
+                        resolved.pop();
+                        follow(resolved, &target, links_left)?;
+                    } else if let Ok(spelled_as_stored) = resolved.canonicalize() {
+                        // Where the file system ignores case, `.GIT` must be judged as `.git`.
+                        *resolved = spelled_as_stored;
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+    let mut resolved = base.to_owned();
+    follow(&mut resolved, path, &mut { MAX_LINKS })?;
+    Some(resolved)
+}
+
+impl Location {
+    pub(crate) fn as_path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(super) fn parent(&self) -> &Path {
+        self.0.parent().unwrap_or(Path::new(""))
+    }
+
+    pub(super) fn name(&self) -> &OsStr {
+        self.0.file_name().unwrap_or(OsStr::new("."))
+    }
+
+    pub(super) fn expect_file(&self, metadata: &Metadata) -> Result<(), FileError> {
+        let what = match metadata.file_type() {
+            kind if kind.is_file() => return Ok(()),
+            kind if kind.is_dir() => "a folder",
+            kind if kind.is_symlink() => "a symbolic link",
+            _ => "a pipe, socket or device",
+        };
+        Err(FileError::Unsupported(format!("{self} is {what}, not a regular file")))
+    }
+}
+
+/// With forward slashes on every platform.
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.to_string_lossy() {
+            path if path.is_empty() => formatter.write_str("."),
+            path => formatter.write_str(&path.replace(std::path::MAIN_SEPARATOR, "/")),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Changes to files, gathered in memory under a lock and then handed to [`commit`] together.
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::io::Read;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::commit::{Change, commit};
+use super::root::Location;
+use super::{FileError, Root};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_TOTAL_BYTES: usize = 256 << 20;
+const LOCK_WAIT: Duration = Duration::from_secs(30);
+
+/// Orders the changes of this process, whose roots may lie inside one another.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+/// Later steps see the effect of earlier ones. Dropped without [`Self::commit`], it has none.
+pub(super) struct Transaction<'a> {
+    root: &'a Root,
+    changes: BTreeMap<Location, Change>,
+    _locks: (Option<File>, MutexGuard<'static, ()>),
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn begin(root: &'a Root) -> Result<Self, FileError> {
+        let locks = (lock_folder(root)?, CHANGING.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(Self { root, changes: BTreeMap::new(), _locks: locks })
+    }
+
+    /// The file that `path` leads to, if the policy lets it be changed.
+    pub(super) fn locate(&self, path: &str) -> Result<Location, FileError> {
+        let entry = self.locate_entry(path)?;
+        if self.changes.contains_key(&entry) {
+            return Ok(entry);
+        }
+        let target = self.root.locate(path)?;
+        self.root.check_writable(&target)?;
+        Ok(target)
+    }
+
+    /// Like [`Self::locate`], but if `path` names a link, the link itself.
+    pub(super) fn locate_entry(&self, path: &str) -> Result<Location, FileError> {
+        let entry = self.root.locate_entry(path)?;
+        self.root.check_writable(&entry)?;
+        if path.ends_with(std::path::is_separator) {
+            return Err(FileError::Invalid(format!("{path} names a folder, not a file")));
+        }
+        Ok(entry)
+    }
+
+    pub(super) fn exists(&self, location: &Location) -> Result<bool, FileError> {
+        match self.changes.get(location) {
+            Some(change) => Ok(change.content.is_some()),
+            None => Ok(self.root.metadata(location)?.is_some()),
+        }
+    }
+
+    pub(super) fn read(&mut self, location: &Location) -> Result<Vec<u8>, FileError> {
+        if let Some(change) = self.changes.get(location) {
+            return change.content.clone().ok_or_else(|| FileError::NotFound(location.to_string()));
+        }
+        let (file, metadata) = self.root.open_file(location)?;
+        check_size(location, metadata.len())?;
+        let mut content = Vec::with_capacity(metadata.len() as usize);
+        let read = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut content);
+        check_size(location, read.map_err(|error| FileError::io(location, error))? as u64)?;
+        let mut change = Change::of(location, Some(metadata));
+        change.content = Some(content.clone());
+        self.changes.insert(location.clone(), change);
+        Ok(content)
+    }
+
+    pub(super) fn put(&mut self, location: &Location, content: Vec<u8>) -> Result<(), FileError> {
+        check_size(location, content.len() as u64)?;
+        self.change(location)?.content = Some(content);
+        let contents = self.changes.values().filter_map(|change| change.content.as_ref());
+        if contents.map(Vec::len).sum::<usize>() > MAX_TOTAL_BYTES {
+            let limit = MAX_TOTAL_BYTES >> 20;
+            return Err(FileError::Unsupported(format!("one call changes at most {limit} MiB")));
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, location: &Location) -> Result<(), FileError> {
+        if !self.exists(location)? {
+            return Err(FileError::NotFound(location.to_string()));
+        }
+        self.change(location)?.content = None;
+        Ok(())
+    }
+
+    /// Moves a file, with its permissions, to a place that is free.
+    pub(super) fn rename(&mut self, from: &Location, to: &Location) -> Result<(), FileError> {
+        let content = self.read(from)?;
+        self.remove(from)?;
+        self.put(to, content)?;
+        self.change(to)?.attributes_from = self.change(from)?.attributes_from.take();
+        Ok(())
+    }
+
+    pub(super) fn commit(self) -> Result<(), FileError> {
+        commit(self.root, &self.changes)
+    }
+
+    fn change(&mut self, location: &Location) -> Result<&mut Change, FileError> {
+        use std::collections::btree_map::Entry;
+        Ok(match self.changes.entry(location.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let before = self.root.metadata(location)?;
+                if let Some(metadata) = before.as_ref().filter(|found| !found.is_symlink()) {
+                    location.expect_file(metadata)?;
+                }
+                entry.insert(Change::of(location, before))
+            }
+        })
+    }
+}
+
+pub(super) fn check_size(location: &Location, bytes: u64) -> Result<(), FileError> {
+    if bytes > MAX_FILE_BYTES {
+        return Err(FileError::Unsupported(format!(
+            "{location} is too large to change: the limit is {} MiB, before and after",
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    Ok(())
+}
+
+/// Keeps out other processes that work in the same root. Where a folder cannot be locked (Windows,
+/// some network drives), the check just before each file is replaced has to do.
+fn lock_folder(root: &Root) -> Result<Option<File>, FileError> {
+    let Ok(folder) = root.dir().open(".").map(cap_std::fs::File::into_std) else { return Ok(None) };
+    let deadline = Instant::now() + LOCK_WAIT;
+    loop {
+        match folder.try_lock() {
+            Ok(()) => return Ok(Some(folder)),
+            Err(TryLockError::Error(_)) => return Ok(None),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            Err(TryLockError::WouldBlock) => {
+                let problem = format!("another call has kept the root locked for {LOCK_WAIT:?}");
+                return Err(FileError::Conflict(problem));
+            }
+        }
+    }
+}
