@@ -1,1 +1,12 @@
-//! Tests of files.
+//! The coding tools and file search, called as a model would call them.
+
+mod confinement;
+mod edit;
+mod file_search;
+mod group;
+mod patch;
+mod project;
+mod properties;
+mod read;
+mod search;
+mod writing;
