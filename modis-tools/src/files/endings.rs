@@ -35,7 +35,7 @@ pub(super) fn carried_over(old: &str, new: &str, usual: &str, lone_cr_ends_lines
     origins.iter().flatten().for_each(|&index| stays[index] = true);
     let mut went = (0..old.len()).filter(|&index| !stays[index]);
     let mut result = String::new();
-    for (line, origin) in new.iter().zip(origins) {
+    for (line, origin) in new.into_iter().zip(origins) {
         result.extend([line, origin.or_else(|| went.next()).map_or(usual, |index| old[index].1)]);
     }
     result + unended

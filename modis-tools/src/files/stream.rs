@@ -61,11 +61,14 @@ impl<'a> TextStream<'a> {
         if let Some(media_type) = encoding::media_type(head) {
             return Ok(Opened::Media(media_type, stream.file));
         }
-        if !head.is_ascii() || memchr::memchr(0, head).is_some() {
+        // Anything else is left to `convert_chunk`: the first byte beyond ASCII may come later, or
+        // too near the chunk's end to judge by.
+        let head_decides = memchr::memchr(0, head).is_some()
+            || Encoding::for_bom(head).is_some()
+            || (stream.is_at_end && !head.is_ascii());
+        if head_decides {
             match encoding::detect(head, stream.is_at_end) {
                 Err(reason) => return Ok(Opened::Other(reason)),
-                // The first byte beyond ASCII may be too near the chunk's end to judge by.
-                Ok(found) if found.bom_len == 0 && !stream.is_at_end && !head.contains(&0) => {}
                 Ok(found) => {
                     head.drain(..found.bom_len);
                     stream.set_encoding(found.encoding);
