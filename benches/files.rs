@@ -129,7 +129,8 @@ fn generate_tree(root: &Path) {
 }
 
 fn source_text(random: &mut impl FnMut(usize) -> usize) -> String {
-    const WORDS: [&str; 8] = ["buffer", "index", "parse", "value", "state", "token", "read", "next"];
+    const WORDS: [&str; 8] =
+        ["buffer", "index", "parse", "value", "state", "token", "read", "next"];
     let mut text = String::from(if random(10) == 0 { "// © Zoë, naïve café\n" } else { "" });
     for _ in 0..15 + random(25) * random(25) {
         let [a, b, c] = [(); 3].map(|()| WORDS[random(WORDS.len())]);

@@ -60,7 +60,10 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
         let is_control = |unit| unit < 0x20 && !matches!(unit, 0x09..=0x0D | 0x1A | 0x1B);
         let ascii = units().filter(|&unit| unit < 0x80).count();
         let swapped = units().filter(|&unit| unit & 0xFF == 0).count();
-        !units().any(is_control) && ascii >= (pairs.len() / 10).max(2) && ascii > swapped * 4
+        // Names separated by NULs have a few such units too, but no spaces or line endings.
+        let has_gaps = units().any(|unit| matches!(unit, 0x0A | 0x0D | 0x20));
+        let enough = if has_gaps { pairs.len() / 50 } else { pairs.len() * 3 / 4 };
+        !units().any(is_control) && ascii >= enough.max(2) && ascii > swapped * 4
     };
     if is_text(u16::from_le_bytes) {
         Some(UTF_16LE)

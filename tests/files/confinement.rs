@@ -53,7 +53,13 @@ fn trusted() -> Project {
 fn no_path_leaves_the_root() {
     let project = trusted();
     let absolute = project.root.with_file_name("outside").join("file");
-    for path in ["../outside/file", "new/../../outside/new", "../root2/file", "..", absolute.to_str().unwrap()] {
+    for path in [
+        "../outside/file",
+        "new/../../outside/new",
+        "../root2/file",
+        "..",
+        absolute.to_str().unwrap(),
+    ] {
         assert_denied(&project, [reads(path), writes(path), entry_changes(path)]);
     }
 }
@@ -61,7 +67,12 @@ fn no_path_leaves_the_root() {
 #[test]
 fn any_spelling_of_a_path_inside_works() {
     let project = trusted();
-    for path in ["./inside", "new/../inside", "../root/inside", project.root.join("inside").to_str().unwrap()] {
+    for path in [
+        "./inside",
+        "new/../inside",
+        "../root/inside",
+        project.root.join("inside").to_str().unwrap(),
+    ] {
         assert_eq!(project.ok("read", json!({"path": path})), "x\n");
     }
 }
@@ -79,7 +90,7 @@ fn no_link_leaves_the_root() {
         assert_denied(&project, [reads(path), writes(path), entry_changes(path)]);
     }
     project.refuses("apply_patch", patch("*** Add File: dangling\n+y"), "already exists");
-    project.refuses("read", json!({"path": "loop"}), "loop of symbolic links");
+    project.refuses("read", json!({"path": "loop"}), "symbolic link");
     assert_eq!(project.ok("grep", json!({"pattern": "x"})), "inside:1:x");
 }
 
@@ -89,15 +100,18 @@ fn a_folder_that_turns_into_a_link_midway_leads_nowhere() {
     use std::sync::atomic::{AtomicBool, Ordering};
 
     let project = trusted();
-    project.put("../outside/file", "secret").put("../outside/secret", "").put("folder/file", "open");
+    project
+        .put("../outside/file", "secret")
+        .put("../outside/secret", "")
+        .put("folder/file", "open");
     project.link("link", "../outside");
     let is_done = AtomicBool::new(false);
     let mut seen = String::new();
     std::thread::scope(|scope| {
         scope.spawn(|| {
             while !is_done.load(Ordering::Relaxed) {
-                for (from, to) in [("folder", "swapped"), ("link", "swapped")] {
-                    let (from, to) = (project.root.join(from), project.root.join(to));
+                for from in ["folder", "link"] {
+                    let (from, to) = (project.root.join(from), project.root.join("swapped"));
                     let _ = std::fs::remove_dir_all(&to);
                     if std::fs::rename(&from, &to).is_ok() {
                         std::thread::yield_now();
@@ -136,12 +150,17 @@ fn disabled_does_neither() {
 
 #[test]
 fn workspace_protects_what_would_run_later() {
-    let project = Project::under(|root| ShellPolicy::workspace(root).unwrap().protect(root.join("modis.toml")));
+    let project = Project::under(|root| {
+        ShellPolicy::workspace(root).unwrap().protect(root.join("modis.toml"))
+    });
     project.put("inside", "x\n").put(".git/config", "x\n").put("modis.toml", "x\n");
     for path in [".git/config", ".git/hooks/pre-commit", "a/../.git/config", "modis.toml"] {
         assert_denied(&project, [writes(path), entry_changes(path)]);
     }
-    assert_denied(&project, [vec![("apply_patch", patch("*** Update File: modis.toml\n*** Move to: x"))]]);
+    assert_denied(
+        &project,
+        [vec![("apply_patch", patch("*** Update File: modis.toml\n*** Move to: x"))]],
+    );
     assert_eq!(project.ok("read", json!({"path": ".git/config"})), "x\n");
     project.ok("write", json!({"path": ".gitignore", "content": "target"}));
 }
@@ -151,16 +170,22 @@ fn workspace_protects_what_would_run_later() {
 fn links_do_not_get_around_the_protection() {
     let project = Project::with("inside", "x\n");
     project.put(".git/config", "x\n").put(".git/hooks/sample", "");
-    project.link("git", ".git").link("settings", ".git/config").link(".git/hooks/pre-push", "../../inside");
-    assert_denied(&project, [writes("git/config"), writes("settings"), entry_changes("git/hooks/new")]);
+    project
+        .link("git", ".git")
+        .link("settings", ".git/config")
+        .link(".git/hooks/pre-push", "../../inside");
+    assert_denied(
+        &project,
+        [writes("git/config"), writes("settings"), entry_changes("git/hooks/new")],
+    );
     assert_denied(&project, [entry_changes(".git/hooks/pre-push")]);
 }
 
 #[cfg(unix)]
 #[test]
 fn deleting_a_link_to_the_outside_removes_only_the_link() {
-    let project = Project::with("../outside", "x");
-    project.link("link", "../outside").ok("apply_patch", patch("*** Delete File: link"));
+    let project = trusted();
+    project.link("link", "../outside/file").ok("apply_patch", patch("*** Delete File: link"));
     assert!(!project.root.join("link").is_symlink());
-    assert_eq!(project.text("../outside"), "x");
+    assert_eq!(project.text("../outside/file"), "x\n");
 }

@@ -30,7 +30,8 @@ fn mixed_endings_stay_with_their_lines() {
 #[test]
 fn endings_change_when_nothing_else_is_asked() {
     let project = Project::with("a.txt", "a\r\nb\r\n");
-    let arguments = json!({"path": "a.txt", "oldString": "\r\n", "newString": "\n", "replaceAll": true});
+    let arguments =
+        json!({"path": "a.txt", "oldString": "\r\n", "newString": "\n", "replaceAll": true});
     assert_eq!(project.ok("edit", arguments), "Edited a.txt (2 replacements)");
     assert_eq!(project.text("a.txt"), "a\nb\n");
 }

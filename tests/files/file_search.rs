@@ -23,7 +23,10 @@ fn lists_searches_and_reads() {
         (json!({"query": "GRAPH"}), "=== a.py ===\n1: class Graph:\n=== docs/b.MD ===\n1: a graph"),
         (json!({"query": "f(x"}), "=== a.py ===\n2:     f(x)"),
         (json!({"query": r"g\w+h", "regex": true}), "=== docs/b.MD ===\n1: a graph"),
-        (json!({"query": "graph", "read_file": "docs/deep/c.py"}), "=== docs/deep/c.py ===\npass\n"),
+        (
+            json!({"query": "graph", "read_file": "docs/deep/c.py"}),
+            "=== docs/deep/c.py ===\npass\n",
+        ),
     ] {
         assert_eq!(project.ok("file_search", arguments), expected);
     }
@@ -35,12 +38,16 @@ fn extensions_and_depth_narrow_what_is_seen() {
     project.put("c.txt", "graph");
     assert_eq!(project.ok("file_search", json!({})), "a.py (22 bytes)\ndocs/b.MD (8 bytes)");
     project.refuses("file_search", json!({"read_file": "c.txt"}), "allowed: .md, .py");
-    assert_eq!(project.ok("file_search", json!({"directory": "c.txt", "query": "g"})), "No matches.");
+    assert_eq!(
+        project.ok("file_search", json!({"directory": "c.txt", "query": "g"})),
+        "No matches."
+    );
 }
 
 #[test]
 fn every_limit_leaves_a_note() {
-    let project = project(|group| group.with_max_results(1).with_max_file_size(30).with_max_read_size(15));
+    let project =
+        project(|group| group.with_max_results(1).with_max_file_size(30).with_max_read_size(15));
     project.put("big", "many\n".repeat(7)).put("eleven", "z\n".repeat(11));
     for (arguments, expected) in [
         (json!({}), "a.py (22 bytes)\n[The limit of 1 cut this list."),

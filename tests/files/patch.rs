@@ -2,7 +2,8 @@ use serde_json::json;
 
 use crate::project::{Project, patch};
 
-const TWO_FUNCTIONS: &str = "def a():\n    x = 1\n    return x\n\ndef ab():\n    y = 2\n    return x\n";
+const TWO_FUNCTIONS: &str =
+    "def a():\n    x = 1\n    return x\n\ndef ab():\n    y = 2\n    return x\n";
 
 #[track_caller]
 fn assert_patched(before: &str, hunks: &str, after: &str) {
@@ -36,7 +37,11 @@ fn adds_updates_moves_and_deletes() {
 #[test]
 fn matches_whole_lines() {
     assert_patched("max = 10\nx = 1\n", "-x = 1\n+x = 2", "max = 10\nx = 2\n");
-    assert_refused("max = 10\n", "-x = 1\n+x = 2", "hunk 1 for a.py does not match. The nearest text is at line 1");
+    assert_refused(
+        "max = 10\n",
+        "-x = 1\n+x = 2",
+        "hunk 1 for a.py does not match. The nearest text is at line 1",
+    );
     assert_refused("  x = 1\n", "-x = 1\n+x = 2", "does not match");
     assert_patched("a  \nb\n", " a\n-b\n+c", "a  \nc\n");
 }
@@ -44,14 +49,32 @@ fn matches_whole_lines() {
 #[test]
 fn an_anchor_picks_the_function() {
     let changed = |from: usize| {
-        format!("{}{}", &TWO_FUNCTIONS[..from], TWO_FUNCTIONS[from..].replacen("return x", "pass", 1))
+        format!(
+            "{}{}",
+            &TWO_FUNCTIONS[..from],
+            TWO_FUNCTIONS[from..].replacen("return x", "pass", 1)
+        )
     };
-    for (anchor, from) in [("def a():", 0), ("def a", 0), ("def ab():", 40), ("ab", 40), ("-7,1 +7,1 @@", 40)] {
-        assert_patched(TWO_FUNCTIONS, &format!("@@ {anchor}\n-    return x\n+    pass"), &changed(from));
+    for (anchor, from) in
+        [("def a():", 0), ("def a", 0), ("def ab():", 40), ("ab", 40), ("-7,1 +7,1 @@", 40)]
+    {
+        assert_patched(
+            TWO_FUNCTIONS,
+            &format!("@@ {anchor}\n-    return x\n+    pass"),
+            &changed(from),
+        );
     }
     assert_refused(TWO_FUNCTIONS, "@@\n-    return x\n+    pass", "matches at lines 3, 7.");
-    assert_refused(TWO_FUNCTIONS, "@@ def c():\n-    return x\n+    pass", "`@@ def c():`, which was not found");
-    assert_refused(TWO_FUNCTIONS, "@@ def a():\n-    y = 2\n+    pass", "does not match under `@@ def a():`");
+    assert_refused(
+        TWO_FUNCTIONS,
+        "@@ def c():\n-    return x\n+    pass",
+        "`@@ def c():`, which was not found",
+    );
+    assert_refused(
+        TWO_FUNCTIONS,
+        "@@ def a():\n-    y = 2\n+    pass",
+        "does not match under `@@ def a():`",
+    );
 }
 
 #[test]
@@ -64,7 +87,11 @@ fn anchors_nest() {
 #[test]
 fn hunks_may_share_an_anchor_or_come_out_of_order() {
     let before = "def f():\n  a\n  x\n  b\n  x\n";
-    assert_patched(before, "@@ def f():\n-  x\n+  1\n@@ def f():\n-  x\n+  2", "def f():\n  a\n  1\n  b\n  2\n");
+    assert_patched(
+        before,
+        "@@ def f():\n-  x\n+  1\n@@ def f():\n-  x\n+  2",
+        "def f():\n  a\n  1\n  b\n  2\n",
+    );
     assert_patched("a\nb\nc\n", "@@\n-c\n+C\n@@\n-a\n+A", "A\nb\nC\n");
     assert_refused("a\nb\n", "@@\n-a\n+1\n@@\n-a\n+2", "two hunks change line 1");
 }
@@ -114,7 +141,11 @@ fn a_bad_section_stops_them_all() {
         ("*** Rename File: b", "unknown"),
         ("*** End Patch\n*** Delete File: b", "outside"),
     ] {
-        project.refuses("apply_patch", patch(&format!("*** Update File: a\n-1\n+x\n{section}")), expected);
+        project.refuses(
+            "apply_patch",
+            patch(&format!("*** Update File: a\n-1\n+x\n{section}")),
+            expected,
+        );
     }
     let cut_off = json!({"patchText": "*** Begin Patch\n*** Delete File: a"});
     project.refuses("apply_patch", cut_off, "`*** End Patch` is missing");
@@ -126,7 +157,9 @@ fn a_write_that_fails_midway_is_undone() {
     project.put("b", "2\n");
     // The name is found too long only once its folder exists, after the other files are in place.
     let name = "n".repeat(300);
-    let sections = format!("*** Update File: a\n-1\n+x\n*** Delete File: b\n*** Add File: c/d\n+x\n*** Add File: z/{name}\n+x");
+    let sections = format!(
+        "*** Update File: a\n-1\n+x\n*** Delete File: b\n*** Add File: c/d\n+x\n*** Add File: z/{name}\n+x"
+    );
     project.refuses("apply_patch", patch(&sections), &name);
 }
 
@@ -134,5 +167,8 @@ fn a_write_that_fails_midway_is_undone() {
 fn a_fence_around_the_patch_is_no_obstacle() {
     let project = Project::new();
     let text = "```diff\n*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\n```\n";
-    assert_eq!(project.ok("apply_patch", json!({"patchText": text})), "Applied patch: 1 file operation");
+    assert_eq!(
+        project.ok("apply_patch", json!({"patchText": text})),
+        "Applied patch: 1 file operation"
+    );
 }

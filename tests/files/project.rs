@@ -154,7 +154,9 @@ impl Encoding {
     pub(crate) fn encode(self, text: &str) -> Vec<u8> {
         let marked = format!("\u{FEFF}{text}");
         let beyond_ascii = |encode: fn(u32) -> Vec<u8>| {
-            text.chars().flat_map(|c| if c.is_ascii() { vec![c as u8] } else { encode(c as u32) }).collect()
+            text.chars()
+                .flat_map(|c| if c.is_ascii() { vec![c as u8] } else { encode(c as u32) })
+                .collect()
         };
         match self {
             Self::Utf8 => text.into(),

@@ -49,11 +49,15 @@ fn sample() -> impl Strategy<Value = Sample> {
 
 impl Sample {
     fn bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.lines.iter().flat_map(|(text, end)| [text, *end]).collect::<String>())
+        self.encoding
+            .encode(&self.lines.iter().flat_map(|(text, end)| [text, *end]).collect::<String>())
     }
 
     fn as_read(&self) -> String {
-        self.lines.iter().flat_map(|(text, end)| [text, if end.is_empty() { "" } else { "\n" }]).collect()
+        self.lines
+            .iter()
+            .flat_map(|(text, end)| [text.as_str(), if end.is_empty() { "" } else { "\n" }])
+            .collect()
     }
 
     /// Some neighbouring lines, and new ones for them. There are no fewer if endings are mixed,
@@ -64,7 +68,11 @@ impl Sample {
         let old: Vec<String> = self.lines[start..end].iter().map(|line| line.0.clone()).collect();
         let count = if self.is_mixed { new.len().max(old.len()) } else { new.len() };
         let new = new.iter().cycle().take(count).enumerate();
-        (old, new.map(|(number, words)| format!("({number}) {};", line(self.encoding, words))).collect())
+        (
+            old,
+            new.map(|(number, words)| format!("({number}) {};", line(self.encoding, words)))
+                .collect(),
+        )
     }
 
     fn check_changed(&self, project: &Project, old: &[String], new: &[String]) {

@@ -6,7 +6,8 @@ use crate::project::{Encoding, Project, edit};
 #[test]
 fn a_window_says_how_to_get_the_rest() {
     let project = Project::with("a", "1\n2\n3\n4");
-    let read = |offset, limit| project.ok("read", json!({"path": "a", "offset": offset, "limit": limit}));
+    let read =
+        |offset, limit| project.ok("read", json!({"path": "a", "offset": offset, "limit": limit}));
     assert_eq!(project.ok("read", json!({"path": "a"})), "1\n2\n3\n4");
     assert_eq!(read(2, 2), "2\n3\n[Lines 2-3. For more, read with offset=4.]");
     assert_eq!(read(3, 2), "3\n4");
@@ -17,7 +18,9 @@ fn a_window_says_how_to_get_the_rest() {
 
 #[test]
 fn following_the_offsets_gives_the_whole_text_in_every_form() {
-    for (encoding, ending) in Encoding::ALL.into_iter().zip(["\r\n", "\n", "\r"].into_iter().cycle()) {
+    for (encoding, ending) in
+        Encoding::ALL.into_iter().zip(["\r\n", "\n", "\r"].into_iter().cycle())
+    {
         let words = encoding.words().repeat(3).join(" ");
         let text: String = (0..3000).map(|number| format!("line {number} of {words}\n")).collect();
         let project = Project::with("a", encoding.encode(&text.replace('\n', ending)));
@@ -38,8 +41,14 @@ fn nothing_is_misread_at_the_edge_of_a_chunk() {
         for length in 65_531..65_537 {
             let start = format!("a\n{}\r\n", "x".repeat(length - 2));
             let project = Project::with("a", encoding.encode(&format!("{start}{words}\r\nend")));
-            assert_eq!(project.ok("read", json!({"path": "a", "offset": 3})), format!("{words}\nend"));
-            assert_eq!(project.ok("grep", json!({"pattern": format!("^{words}$")})), format!("a:3:{words}"));
+            assert_eq!(
+                project.ok("read", json!({"path": "a", "offset": 3})),
+                format!("{words}\nend")
+            );
+            assert_eq!(
+                project.ok("grep", json!({"pattern": format!("^{words}$")})),
+                format!("a:3:{words}")
+            );
             project.ok("edit", edit("a", &words, "found"));
         }
     }
@@ -67,7 +76,10 @@ fn media_comes_back_as_a_part_whatever_its_name() {
         assert_eq!(result.content(), format!("a.png ({media_type}, {} bytes)", bytes.len()));
         assert_eq!((result.parts()[0].mime_type(), result.parts()[0].kind()), (media_type, kind));
     }
-    assert_eq!(project.put("a.gif", "GIF89a").call("read", json!({"path": "a.gif"})).parts()[0].base64(), Some("R0lGODlh"));
+    assert_eq!(
+        project.put("a.gif", "GIF89a").call("read", json!({"path": "a.gif"})).parts()[0].base64(),
+        Some("R0lGODlh")
+    );
     assert_eq!(project.put("a.png", "Not found").ok("read", json!({"path": "a.png"})), "Not found");
 }
 
@@ -75,7 +87,11 @@ fn media_comes_back_as_a_part_whatever_its_name() {
 fn what_is_not_text_is_named() {
     let project = Project::with("a.bin", b"\x7FELF\x02\x01\0\0");
     project.put("folder/utf32", b"\xFF\xFE\0\0a\0\0\0").put("names", "one\0two\0three\0four\0");
-    project.refuses("read", json!({"path": "a.bin"}), "a.bin (8 bytes) is not readable as text: it is binary");
+    project.refuses(
+        "read",
+        json!({"path": "a.bin"}),
+        "a.bin (8 bytes) is not readable as text: it is binary",
+    );
     project.refuses("read", json!({"path": "names"}), "binary");
     project.refuses("read", json!({"path": "folder/utf32"}), "UTF-32");
     project.refuses("read", json!({"path": "folder"}), "folder is a folder");

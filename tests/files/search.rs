@@ -16,8 +16,21 @@ fn with_files(paths: &[&str]) -> Project {
 #[test]
 fn results_and_their_order_are_those_of_ripgrep() {
     let project = with_files(&[
-        "a.rs", "a/b.rs", "a-b/c.rs", "B.rs", ".github/ci.yml", "a.log", "keep.log", "target/x.rs",
-        "top.txt", "a/top.txt", "a/gen/x.rs", "a/again.log", "private.rs", "dot.tmp", "inner/a.log",
+        "a.rs",
+        "a/b.rs",
+        "a-b/c.rs",
+        "B.rs",
+        ".github/ci.yml",
+        "a.log",
+        "keep.log",
+        "target/x.rs",
+        "top.txt",
+        "a/top.txt",
+        "a/gen/x.rs",
+        "a/again.log",
+        "private.rs",
+        "dot.tmp",
+        "inner/a.log",
     ]);
     project.put(".gitignore", "*.log\r\n!keep.log\r\ntarget/\r\n/top.txt\r\n");
     project.put("a/.gitignore", "gen\n!again.log\n").put(".ignore", "*.tmp\n");
@@ -25,13 +38,22 @@ fn results_and_their_order_are_those_of_ripgrep() {
     project.put("binary", b"\0\x01needle\n");
     let ripgrep = |flags: &[&str]| {
         let mut command = Command::new("rg");
-        command.args(["--no-config", "--no-ignore-global", "--hidden", "--glob=!.git", "--sort=path"]);
+        command.args([
+            "--no-config",
+            "--no-ignore-global",
+            "--hidden",
+            "--glob=!.git",
+            "--sort=path",
+        ]);
         let output = command.args(flags).current_dir(&project.root).stdin(Stdio::null()).output();
         String::from_utf8(output.expect("rg is on PATH").stdout).unwrap().trim_end().to_owned()
     };
     assert_eq!(project.ok("glob", json!({"pattern": "*"})), ripgrep(&["--files"]));
     assert_eq!(project.ok("grep", json!({"pattern": "^ne+dle$"})), ripgrep(&["-n", "^ne+dle$"]));
-    assert_eq!(project.ok("glob", json!({"pattern": "*", "path": "a"})), ripgrep(&["--files", "a"]));
+    assert_eq!(
+        project.ok("glob", json!({"pattern": "*", "path": "a"})),
+        ripgrep(&["--files", "a"])
+    );
 }
 
 #[test]
@@ -65,7 +87,10 @@ fn globs() {
         let found = project.ok("glob", json!({"pattern": pattern, "path": path}));
         assert_eq!(found.replace('\n', " "), expected, "{pattern} in {path}");
     }
-    assert_eq!(project.ok("grep", json!({"pattern": "one", "include": "*.{js,py}"})), "src/d.js:1:one");
+    assert_eq!(
+        project.ok("grep", json!({"pattern": "one", "include": "*.{js,py}"})),
+        "src/d.js:1:one"
+    );
 }
 
 #[test]
@@ -128,7 +153,8 @@ fn bad_requests_and_unsearched_files_are_named() {
 
 #[test]
 fn denied_paths_are_invisible() {
-    let project = Project::under(|root| ShellPolicy::workspace(root).unwrap().deny_path(root.join("keys")));
+    let project =
+        Project::under(|root| ShellPolicy::workspace(root).unwrap().deny_path(root.join("keys")));
     project.put("keys/a", "needle").put("b", "needle");
     assert_eq!(project.ok("grep", json!({"pattern": "needle"})), "b:1:needle");
     project.refuses("read", json!({"path": "keys/a"}), "denies");

@@ -74,12 +74,23 @@ fn a_link_stays_a_link() {
     project.link("relative", "real.txt").link("absolute", project.root.join("real.txt"));
     project.link("dangling", "later.txt");
     project.ok("edit", edit("relative", "a", "b"));
-    project.ok("apply_patch", patch("*** Update File: absolute\n-b\n+c\n*** Update File: relative\n-c\n+d"));
+    project.ok(
+        "apply_patch",
+        patch("*** Update File: absolute\n-b\n+c\n*** Update File: relative\n-c\n+d"),
+    );
     project.ok("write", json!({"path": "dangling", "content": "new"}));
-    assert!(["relative", "absolute", "dangling"].iter().all(|link| project.root.join(link).is_symlink()));
+    assert!(
+        ["relative", "absolute", "dangling"]
+            .iter()
+            .all(|link| project.root.join(link).is_symlink())
+    );
     assert_eq!((project.text("real.txt"), project.text("later.txt")), ("d\n".into(), "new".into()));
 
-    project.refuses("apply_patch", patch("*** Update File: relative\n*** Move to: x"), "symbolic link");
+    project.refuses(
+        "apply_patch",
+        patch("*** Update File: relative\n*** Move to: x"),
+        "symbolic link",
+    );
     project.ok("apply_patch", patch("*** Delete File: relative"));
     assert!(!project.root.join("relative").is_symlink());
     assert_eq!(project.text("real.txt"), "d\n");
@@ -98,7 +109,8 @@ fn concurrent_edits_all_land_and_readers_see_whole_files() {
         });
         let project = &project;
         let change = |n| edit("a.txt", &format!("<{n} old>"), &format!("<{n} new>"));
-        let editors = Vec::from_iter((0..32).map(|n| scope.spawn(move || project.call("edit", change(n)))));
+        let editors =
+            Vec::from_iter((0..32).map(|n| scope.spawn(move || project.call("edit", change(n)))));
         let results = Vec::from_iter(editors.into_iter().map(|editor| editor.join()));
         is_done.store(true, Ordering::Relaxed);
         for result in results.into_iter().map(Result::unwrap) {

@@ -81,11 +81,18 @@ impl FileSearchGroup {
         Self { extensions, ..self }
     }
 
-    fn read(&self, root: &Root, path: &str, is_cancelled: IsCancelled) -> Result<ToolOutput, FileError> {
+    fn read(
+        &self,
+        root: &Root,
+        path: &str,
+        is_cancelled: IsCancelled,
+    ) -> Result<ToolOutput, FileError> {
         let location = root.locate(path)?;
         if !files::has_allowed_extension(location.as_path(), &self.extensions) {
             let allowed = self.extensions.join(", ");
-            return Err(FileError::Denied(format!("{location} is not among the allowed: {allowed}")));
+            return Err(FileError::Denied(format!(
+                "{location} is not among the allowed: {allowed}"
+            )));
         }
         let (max_bytes, max_line_bytes) = (self.max_read_size, self.max_read_size);
         let window = Window { first_line: 1, max_lines: u64::MAX, max_bytes, max_line_bytes };
@@ -101,12 +108,14 @@ impl FileSearchGroup {
     }
 
     fn list(search: &Search) -> Result<ToolOutput, FileError> {
-        Ok(listing(search.files()?, "Narrow the pattern or the directory.", |location| {
-            match search.root.metadata(&location) {
+        Ok(listing(
+            search.files()?,
+            "Narrow the pattern or the directory.",
+            |location| match search.root.metadata(&location) {
                 Ok(Some(metadata)) => format!("{location} ({} bytes)", metadata.len()),
                 _ => location.to_string(),
-            }
-        }))
+            },
+        ))
     }
 
     fn find(&self, search: Search, pattern: &str, is_regex: bool) -> Result<ToolOutput, FileError> {

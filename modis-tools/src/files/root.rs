@@ -5,7 +5,7 @@
 //! between makes the call fail instead of redirecting it.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
@@ -13,10 +13,9 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
 use super::FileError;
-use crate::process::ShellPolicy;
+use crate::process::{ShellPolicy, resolve};
 
 const MAX_PATH_BYTES: usize = 4096;
-const MAX_LINKS: usize = 40;
 
 /// The folder that a call may work in, and the policy that governs it.
 pub(crate) struct Root {
@@ -43,7 +42,7 @@ impl Root {
 
     /// Where `path` leads, if the policy lets it be read.
     pub(crate) fn locate(&self, path: &str) -> Result<Location, FileError> {
-        self.admit(path, resolve(&self.path, checked(path)?))
+        self.admit(path, resolve(&self.path.join(checked(path)?)))
     }
 
     /// Like [`Self::locate`], but if `path` names a link, the link itself.
@@ -52,16 +51,13 @@ impl Root {
         let Some((parent, name)) = given.parent().zip(given.file_name()) else {
             return self.locate(path);
         };
-        match resolve(&self.path, parent).map(|parent| parent.join(name)) {
-            Some(entry) if entry.is_symlink() => self.admit(path, Some(entry)),
+        match resolve(&self.path.join(parent)).join(name) {
+            entry if entry.is_symlink() => self.admit(path, entry),
             _ => self.locate(path),
         }
     }
 
-    fn admit(&self, given: &str, resolved: Option<PathBuf>) -> Result<Location, FileError> {
-        let Some(resolved) = resolved else {
-            return Err(FileError::Invalid(format!("{given} is a loop of symbolic links")));
-        };
+    fn admit(&self, given: &str, resolved: PathBuf) -> Result<Location, FileError> {
         let Ok(relative) = resolved.strip_prefix(&self.path) else {
             let root = self.path.display();
             return Err(FileError::Denied(format!("{given} leads outside the root, {root}")));
@@ -78,7 +74,12 @@ impl Root {
     }
 
     pub(crate) fn check_writable(&self, location: &Location) -> Result<(), FileError> {
-        self.policy.check_write(&self.absolute(location)).map_err(FileError::Denied)
+        self.policy.check_write(location.as_path()).map_err(FileError::Denied)?;
+        // The policy judges a link by where it leads, but removing one changes its folder.
+        if self.absolute(location).is_symlink() {
+            self.policy.check_write(location.parent()).map_err(FileError::Denied)?;
+        }
+        Ok(())
     }
 
     pub(super) fn absolute(&self, location: &Location) -> PathBuf {
@@ -121,7 +122,8 @@ impl Root {
     /// a pipe or a device has effects.
     pub(super) fn open_file(&self, location: &Location) -> Result<(File, Metadata), FileError> {
         let metadata = self.metadata(location)?;
-        location.expect_file(&metadata.ok_or_else(|| FileError::NotFound(location.to_string()))?)?;
+        location
+            .expect_file(&metadata.ok_or_else(|| FileError::NotFound(location.to_string()))?)?;
         self.open_parent(location)
             .and_then(|dir| open_regular(&dir, location.name()))
             .map_err(|error| FileError::io(location, error))
@@ -148,35 +150,6 @@ fn checked(path: &str) -> Result<&Path, FileError> {
     } else {
         Ok(Path::new(path))
     }
-}
-
-/// The absolute path that `path` leads to from `base`, through dangling links and folders that
-/// do not exist yet. `None` if the links go in circles.
-fn resolve(base: &Path, path: &Path) -> Option<PathBuf> {
-    fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut usize) -> Option<()> {
-        for component in path.components() {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir => drop(resolved.pop()),
-                Component::Prefix(_) | Component::RootDir => resolved.push(component),
-                Component::Normal(name) => {
-                    resolved.push(name);
-                    if let Ok(target) = resolved.read_link() {
-                        *links_left = links_left.checked_sub(1)?;
-                        resolved.pop();
-                        follow(resolved, &target, links_left)?;
-                    } else if let Ok(spelled_as_stored) = resolved.canonicalize() {
-                        // Where the file system ignores case, `.GIT` must be judged as `.git`.
-                        *resolved = spelled_as_stored;
-                    }
-                }
-            }
-        }
-        Some(())
-    }
-    let mut resolved = base.to_owned();
-    follow(&mut resolved, path, &mut { MAX_LINKS })?;
-    Some(resolved)
 }
 
 impl Location {

@@ -106,7 +106,11 @@ impl<'a> Search<'a> {
     }
 
     /// A file that is asked for by name gets an error where a walk would pass over it.
-    fn lines_of_start(&self, file: File, mut scanner: Scanner) -> Result<Found<MatchedLine>, FileError> {
+    fn lines_of_start(
+        &self,
+        file: File,
+        mut scanner: Scanner,
+    ) -> Result<Found<MatchedLine>, FileError> {
         let mut found = Vec::new();
         if self.wants(Path::new(self.start.name())) {
             let scanned = scanner.scan(file, &self.root.absolute(&self.start), &mut found);
@@ -158,7 +162,8 @@ pub(crate) fn has_allowed_extension(path: &Path, extensions: &[String]) -> bool 
 impl Glob {
     fn new(given: &str, start: &Path) -> Result<Self, FileError> {
         check_length(given)?;
-        let (is_negated, pattern) = given.strip_prefix('!').map_or((false, given), |rest| (true, rest));
+        let (is_negated, pattern) =
+            given.strip_prefix('!').map_or((false, given), |rest| (true, rest));
         let is_for_name = !pattern.contains('/');
         let below_start = Path::new(pattern).strip_prefix(start).ok().and_then(Path::to_str);
         let pattern = below_start.unwrap_or(pattern).trim_start_matches("./");
@@ -172,7 +177,8 @@ impl Glob {
         let glob = GlobBuilder::new(pattern).literal_separator(true).empty_alternates(true).build();
         let glob = glob.map_err(|error| FileError::Invalid(error.to_string()))?;
         // `Glob::compile_matcher` would panic on a pattern that is too complex; a set says so.
-        let matcher = GlobSet::new([glob]).map_err(|error| FileError::Invalid(error.to_string()))?;
+        let matcher =
+            GlobSet::new([glob]).map_err(|error| FileError::Invalid(error.to_string()))?;
         Ok(Self { matcher, is_for_name, is_negated })
     }
 
@@ -220,7 +226,12 @@ impl<'a> Scanner<'a> {
     }
 
     /// Adds the file's matches to `found`. If it is not text, returns what it is instead.
-    fn scan(&mut self, file: File, path: &Path, found: &mut Vec<MatchedLine>) -> io::Result<Option<String>> {
+    fn scan(
+        &mut self,
+        file: File,
+        path: &Path,
+        found: &mut Vec<MatchedLine>,
+    ) -> io::Result<Option<String>> {
         let stream = match TextStream::open(file, &mut self.buffers, self.search.is_cancelled)? {
             Opened::Text(stream) => stream,
             Opened::Media(media_type, _) => return Ok(Some(media_type.to_owned())),

@@ -1,6 +1,7 @@
 //! Changes to files, gathered in memory under a lock and then handed to [`commit`] together.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fs::{File, TryLockError};
 use std::io::Read;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -106,7 +107,6 @@ impl<'a> Transaction<'a> {
     }
 
     fn change(&mut self, location: &Location) -> Result<&mut Change, FileError> {
-        use std::collections::btree_map::Entry;
         Ok(match self.changes.entry(location.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {

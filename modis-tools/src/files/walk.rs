@@ -111,7 +111,8 @@ impl Walk<'_> {
         changed: &Condvar,
         mut visit: impl FnMut(&Dir, &Path, &mut Vec<T>) -> io::Result<()>,
     ) {
-        let lock = || -> MutexGuard<State<T>> { shared.lock().unwrap_or_else(PoisonError::into_inner) };
+        let lock =
+            || -> MutexGuard<State<T>> { shared.lock().unwrap_or_else(PoisonError::into_inner) };
         let mut state = lock();
         loop {
             let Some((path, job)) = state.jobs.pop_first() else {
@@ -197,7 +198,10 @@ impl Walk<'_> {
                 true => depth < self.max_depth,
                 false => kind.is_file() && (self.wants)(&below_start.join(&name)),
             };
-            if !is_wanted || (is_hidden && self.skips_hidden) || NEVER_ENTERED.iter().any(|never| name == *never) {
+            if !is_wanted
+                || (is_hidden && self.skips_hidden)
+                || NEVER_ENTERED.iter().any(|never| name == *never)
+            {
                 continue;
             }
             let path = folder.join(name);
@@ -223,7 +227,8 @@ impl Walk<'_> {
         let mut unread = std::mem::take(&mut state.unread);
         unread.retain(|(path, _)| !state.is_beyond(path, self.limit));
         unread.sort_by(|a, b| a.0.cmp(&b.0));
-        let describe = |(path, error): (PathBuf, _)| format!("{} ({error})", self.root.location_of(&path));
+        let describe =
+            |(path, error): (PathBuf, _)| format!("{} ({error})", self.root.location_of(&path));
         let unread = unread.into_iter().map(describe).collect();
         Found { unread, ..Found::first(self.limit, state.results.into_values().flatten()) }
     }

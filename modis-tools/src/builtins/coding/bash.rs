@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::builtins::shell::{run_under_policy, tool_timeout};
+use crate::builtins::shell::{fit_to_policy, run_under_policy};
 use crate::process::{Ending, Invocation, ShellPolicy};
-use crate::{AnyTool, ErrorKind, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group};
+use crate::{AnyTool, ErrorKind, ToolContext, ToolError, ToolOutput, tool, tool_group};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) fn tools(policy: Arc<ShellPolicy>) -> Vec<AnyTool> {
-    let timeout = tool_timeout(&policy);
-    Bash { policy }.into_tools().into_iter().map(|tool| tool.with_timeout(timeout)).collect()
+    let form = if policy.allows_shell() { "" } else { "One plain command: no pipes or the like. " };
+    fit_to_policy(Bash { policy: policy.clone() }, &policy, &format!("{form}{}", policy.summary()))
 }
 
 struct Bash {
@@ -60,15 +60,17 @@ impl Bash {
                 metadata.extend([("timedOut", true.into()), ("killedTree", true.into())]);
                 Some((ErrorKind::Timeout, format!("timed out after {} ms", timeout.as_millis())))
             }
-            Ending::Cancelled => Some((ErrorKind::Internal, "the command was stopped".into())),
+            Ending::Cancelled => Some((ErrorKind::Cancelled, "the command was stopped".into())),
         };
         let metadata = metadata.into_iter();
         match failure {
-            None => Ok(metadata.fold(ToolOutput::text(execution.stdout), |output, (key, value)| {
-                output.with_metadata(key, value)
-            })),
+            None => Ok(metadata
+                .fold(ToolOutput::text(execution.stdout), |output, (key, value)| {
+                    output.with_metadata(key, value)
+                })),
             Some((kind, cause)) => {
-                let error = ToolError::new(kind, format!("{cause}\n{}", execution.stdout).trim_end());
+                let error =
+                    ToolError::new(kind, format!("{cause}\n{}", execution.stdout).trim_end());
                 Err(metadata.fold(error, |error, (key, value)| error.with_metadata(key, value)))
             }
         }

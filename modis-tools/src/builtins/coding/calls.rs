@@ -19,7 +19,7 @@ pub(crate) async fn in_root<T: Send + 'static>(
 ) -> Result<T, ToolError> {
     let (policy, call) = (policy.clone(), context.clone());
     let work = move || work(&Root::open(&policy)?, &|| call.is_cancelled());
-    context.run_blocking(work).await.map_err(tool_error)
+    context.run_blocking(work).await?.map_err(tool_error)
 }
 
 pub(crate) fn tool_error(error: FileError) -> ToolError {
@@ -29,7 +29,8 @@ pub(crate) fn tool_error(error: FileError) -> ToolError {
         FileError::NotFound(_) => ErrorKind::custom("not_found"),
         FileError::Unsupported(_) => ErrorKind::custom("unsupported_file"),
         FileError::Conflict(_) => ErrorKind::custom("conflict"),
-        FileError::Io { .. } | FileError::Cancelled => ErrorKind::Internal,
+        FileError::Cancelled => ErrorKind::Cancelled,
+        FileError::Io { .. } => ErrorKind::Internal,
     };
     ToolError::new(kind, error.to_string())
 }
@@ -41,7 +42,11 @@ pub(crate) fn media_output(path: &str, media_type: &str, bytes: &[u8]) -> ToolOu
 }
 
 /// One result to a line, then a note on whatever is missing. `advice` follows one about the limit.
-pub(crate) fn listing<T>(found: Found<T>, advice: &str, mut show: impl FnMut(T) -> String) -> ToolOutput {
+pub(crate) fn listing<T>(
+    found: Found<T>,
+    advice: &str,
+    mut show: impl FnMut(T) -> String,
+) -> ToolOutput {
     let total = found.items.len();
     let (mut text, mut count) = (String::new(), 0);
     for line in found.items.into_iter().map(&mut show) {
@@ -60,7 +65,8 @@ pub(crate) fn listing<T>(found: Found<T>, advice: &str, mut show: impl FnMut(T) 
     }
     if !found.unread.is_empty() {
         let (shown, rest) = found.unread.split_at(found.unread.len().min(SHOWN_UNREAD));
-        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         let _ = write!(text, "\n[Not searched: {}{more}.]", shown.join(", "));
     }
     let is_cut = found.is_cut || count < total;

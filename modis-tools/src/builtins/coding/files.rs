@@ -48,7 +48,8 @@ impl FileTools {
                 }
                 Content::Text { text, lines, encoding, .. } => {
                     let (last, next) = (first_line + lines - 1, first_line + lines);
-                    let note = format!("[Lines {first_line}-{last}. For more, read with offset={next}.]");
+                    let note =
+                        format!("[Lines {first_line}-{last}. For more, read with offset={next}.]");
                     let output = ToolOutput::text(text + &note).with_metadata("encoding", encoding);
                     output.with_metadata("nextOffset", next)
                 }

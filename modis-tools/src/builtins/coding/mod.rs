@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 pub use self::todos::{Todo, TodoList};
 use crate::process::ShellPolicy;
-use crate::{AnyTool, ToolGroup};
+use crate::{AnyTool, Tool, ToolGroup};
 
 /// The tools of a coding agent: `bash`, `read`, `write`, `edit`, `apply_patch`, `grep`, `glob`,
 /// `question` and `todowrite`.
@@ -97,8 +97,6 @@ impl CodingGroup {
 
 impl ToolGroup for CodingGroup {
     fn into_tools(self) -> Vec<AnyTool> {
-        use crate::Tool;
-
         let mut tools = bash::tools(self.policy.clone());
         tools.extend(files::FileTools { policy: self.policy.clone() }.into_tools());
         tools.extend(search::SearchTools { policy: self.policy }.into_tools());

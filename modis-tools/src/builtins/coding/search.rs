@@ -36,7 +36,8 @@ impl SearchTools {
     ) -> Result<ToolOutput, ToolError> {
         in_root(&self.policy, context, move |root, is_cancelled| {
             let limit = limit.min(MAX_RESULTS);
-            let search = Search::new(root, path.as_deref(), include.as_deref(), limit, is_cancelled)?;
+            let search =
+                Search::new(root, path.as_deref(), include.as_deref(), limit, is_cancelled)?;
             let found = search.lines(&Query {
                 pattern: &pattern,
                 is_plain: false,
@@ -45,7 +46,9 @@ impl SearchTools {
                 shown_bytes: SHOWN_LINE_BYTES,
             })?;
             let advice = "Narrow the search or raise the limit.";
-            Ok(listing(found, advice, |line| format!("{}:{}:{}", line.location, line.number, line.text)))
+            Ok(listing(found, advice, |line| {
+                format!("{}:{}:{}", line.location, line.number, line.text)
+            }))
         })
         .await
     }

@@ -1,5 +1,6 @@
 //! `todowrite`: the model's plan, kept where the host can show it.
 
+use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
 use schemars::JsonSchema;
@@ -59,7 +60,7 @@ pub(super) async fn todowrite(
     #[arg(max_len = 500)]
     todos: Vec<Todo>,
 ) -> Result<ToolOutput, ToolError> {
-    let mut ids = std::collections::HashSet::new();
+    let mut ids = HashSet::new();
     if let Some(repeat) = todos.iter().find(|todo| !ids.insert(&todo.id)) {
         let problem = format!("two todos have the id {:?}", repeat.id);
         return Err(ToolError::new(ErrorKind::InvalidArguments, problem));

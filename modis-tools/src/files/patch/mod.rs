@@ -73,7 +73,8 @@ fn update(transaction: &mut Transaction, path: &str, hunks: &[Hunk]) -> Result<(
     let end = document.view().len();
     let borrows_ending = end > 0 && !document.view().ends_with('\n');
     if borrows_ending {
-        let stored = document.spliced([Splice { range: end..end, text: "\n" }], Endings::FollowFile);
+        let stored =
+            document.spliced([Splice { range: end..end, text: "\n" }], Endings::FollowFile);
         document = document.reloaded(stored?);
     }
     let replacements = place::replacements(&location, document.view(), hunks)?;

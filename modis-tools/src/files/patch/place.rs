@@ -176,7 +176,9 @@ fn block_end(lines: &[&str], start: usize) -> usize {
             || ["else", "elif ", "except", "finally"].iter().any(|word| line.starts_with(word))
     };
     let is_sibling = |&index: &usize| {
-        indent(index) <= indent(start) && !continues_header(lines[index].trim()) && opens_block(index)
+        indent(index) <= indent(start)
+            && !continues_header(lines[index].trim())
+            && opens_block(index)
     };
     match opens_block(start) {
         true => (start + 1..lines.len()).find(is_sibling).unwrap_or(lines.len()),
