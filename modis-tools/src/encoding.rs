@@ -45,11 +45,22 @@ pub(crate) fn detect(bytes: &[u8], is_whole: bool) -> Result<Detected, NotText> 
         return Ok(Detected { encoding, bom_len });
     }
     let head = &bytes[..bytes.len().min(SAMPLE_BYTES)];
-    let encoding = match head.contains(&0) {
+    let encoding = match head.contains(&0) && !has_only_stray_nuls(head) {
         true => unmarked_utf16(head).ok_or(NotText::Binary)?,
         false => ascii_compatible(bytes, is_whole),
     };
     Ok(Detected { encoding, bom_len: 0 })
+}
+
+/// Exports and logs can hold the odd NUL. A binary file has many, or other control characters.
+fn has_only_stray_nuls(head: &[u8]) -> bool {
+    head.iter().all(|&byte| byte == 0 || !is_control(byte.into()))
+        && head.iter().filter(|&&byte| byte == 0).count() * 50 <= head.len()
+}
+
+/// Whether this is a control character that text does not use.
+fn is_control(code: u16) -> bool {
+    code < 0x20 && !matches!(code, 0x09..=0x0D | 0x1A | 0x1B)
 }
 
 /// UTF-16 without a mark shows itself by ASCII characters that all lie in one byte order.
@@ -57,7 +68,6 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let pairs = &head.as_chunks::<2>().0[..head.len().min(4096) / 2];
     let is_text = |unit: fn([u8; 2]) -> u16| {
         let units = || pairs.iter().map(|&pair| unit(pair));
-        let is_control = |unit| unit < 0x20 && !matches!(unit, 0x09..=0x0D | 0x1A | 0x1B);
         let ascii = units().filter(|&unit| unit < 0x80).count();
         let swapped = units().filter(|&unit| unit & 0xFF == 0).count();
         // Names separated by NULs have a few such units too, but no spaces or line endings.

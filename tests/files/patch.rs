@@ -82,6 +82,7 @@ fn anchors_nest() {
     let classes = |a, b| format!("class A:\n  def f():\n    {a}\nclass B:\n  def f():\n    {b}\n");
     assert_patched(&classes(1, 1), "@@ class B:\n@@   def f():\n-    1\n+    2", &classes(1, 2));
     assert_refused(&classes(1, 1), "@@ def f():\n-    1\n+    2", "lines 3, 6");
+    assert_refused(&"x\n".repeat(1001), "@@ x\n+y", "fits 1001 lines");
 }
 
 #[test]

@@ -129,6 +129,22 @@ fn every_encoding_and_ending_is_searched() {
 }
 
 #[test]
+fn an_accent_matches_composed_or_not() {
+    let project = Project::with("a", "cafe\u{301}\ncafé\ncafe\n");
+    let grep = |pattern| project.ok("grep", json!({"pattern": pattern}));
+    assert_eq!(grep("fé+$"), "a:1:cafe\u{301}\na:2:café");
+    assert_eq!(grep("f[éè]"), "a:2:café");
+    let found = project.ok("file_search", json!({"query": "CAFÉ"}));
+    assert_eq!(found, "=== a ===\n1: cafe\u{301}\n2: café");
+}
+
+#[test]
+fn a_stray_nul_does_not_hide_a_text_file() {
+    let project = Project::with("a", format!("{}\0\nneedle\n", "café ".repeat(10)));
+    assert_eq!(project.ok("grep", json!({"pattern": "needle"})), "a:2:needle");
+}
+
+#[test]
 fn a_long_line_shows_the_match() {
     let project = Project::with("a.js", format!("{0}needle{0}", "é".repeat(100_000)));
     let found = project.ok("grep", json!({"pattern": "needle"}));

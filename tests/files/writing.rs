@@ -31,6 +31,17 @@ fn writing_back_what_was_read_changes_nothing() {
 }
 
 #[test]
+fn stray_crs_do_not_pass_for_a_change_of_endings() {
+    for stored in ["10%\r20%\r\ndone\r\n", "a\r\r\nb\r\r\n"] {
+        let project = Project::with("a.txt", stored);
+        let text = project.ok("read", json!({"path": "a.txt"}));
+        project.ok("write", json!({"path": "a.txt", "content": text}));
+        project.ok("edit", edit("a.txt", &text, &format!(">{text}")));
+        assert_eq!(project.text("a.txt"), format!(">{stored}"));
+    }
+}
+
+#[test]
 fn write_follows_the_file_that_it_replaces() {
     let project = Project::with("a.txt", Encoding::Utf16Le.encode("old\r\n"));
     project.ok("write", json!({"path": "a.txt", "content": "one\ntwo\n"}));

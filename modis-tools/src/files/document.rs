@@ -75,6 +75,10 @@ impl<'a> Document<'a> {
 
     /// A model's text as the view would show it.
     pub(super) fn normalized(&self, text: &str) -> String {
+        // Of a line that ends in CR CR LF, a model has been shown a CRLF.
+        if text.contains('\r') && self.view.contains("\r\n") {
+            return text.to_owned();
+        }
         endings::normalized(text, self.lone_cr_ends_lines)
     }
 

@@ -81,7 +81,8 @@ pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, Fil
 
 fn rewritten(document: &Document, content: &str) -> Result<Vec<u8>, FileError> {
     let content = if document.has_bom() { content.trim_start_matches('\u{FEFF}') } else { content };
-    // A model reads only LFs, so a CR from it is deliberate.
-    let endings = if content.contains('\r') { Endings::AsGiven } else { Endings::FollowFile };
+    // A model is shown only LFs, so any other ending from it is deliberate.
+    let is_deliberate = document.normalized(content) != content;
+    let endings = if is_deliberate { Endings::AsGiven } else { Endings::FollowFile };
     document.spliced([Splice { range: 0..document.view().len(), text: content }], endings)
 }

@@ -19,6 +19,7 @@ mod error;
 mod ignore_rules;
 mod nearest;
 mod patch;
+mod pattern;
 mod read;
 mod root;
 mod search;

@@ -9,6 +9,7 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, sinks};
 
+use super::pattern::{escaped, with_decomposed_letters};
 use super::read::shortened;
 use super::root::{Location, open_regular};
 use super::stream::{Buffers, Opened, TextStream};
@@ -198,13 +199,13 @@ fn check_length(pattern: &str) -> Result<(), FileError> {
 impl Query<'_> {
     fn matcher(&self) -> Result<RegexMatcher, FileError> {
         check_length(self.pattern)?;
+        let regex = if self.is_plain { &escaped(self.pattern) } else { self.pattern };
         RegexMatcherBuilder::new()
-            .fixed_strings(self.is_plain)
             .case_insensitive(self.is_plain)
             .multi_line(true)
             .line_terminator(Some(b'\n'))
             .size_limit(MAX_COMPILED_BYTES)
-            .build(self.pattern)
+            .build(&with_decomposed_letters(regex))
             .map_err(|error| FileError::Invalid(format!("the pattern is not usable: {error}")))
     }
 }

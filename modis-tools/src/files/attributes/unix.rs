@@ -32,7 +32,9 @@ fn copy_extended(from: &File, to: &File) {
     const LINUX_MAX_BYTES: usize = 64 * 1024;
     let (mut names, mut value) = (vec![0_u8; LINUX_MAX_BYTES], vec![0_u8; LINUX_MAX_BYTES]);
     let length = flistxattr(from, &mut names[..]).unwrap_or(0);
-    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+    // Capabilities and signatures vouch for the old content, and any write would void them.
+    let carries_over = |name: &&[u8]| !name.starts_with(b"security.") || name.ends_with(b"selinux");
+    for name in names[..length].split(|&byte| byte == 0).filter(carries_over) {
         if let Ok(length) = fgetxattr(from, name, &mut value[..]) {
             let _ = fsetxattr(to, name, &value[..length], XattrFlags::empty());
         }

@@ -7,6 +7,9 @@ use crate::files::FileError;
 use crate::files::nearest::{line_list, nearest_text};
 use crate::files::root::Location;
 
+/// An anchor that fits more lines than this narrows nothing down, and would be slow to follow.
+const MAX_ANCHOR_LINES: usize = 1000;
+
 /// New text for a range: of lines at first, of the view's bytes in the end.
 type Replacement = (Range<usize>, String);
 
@@ -143,6 +146,8 @@ fn scopes(view: &str, lines: &[&str], anchors: &[String]) -> Result<Vec<Range<us
         if found.is_empty() {
             let nearest = nearest_text(view, anchor);
             return Err(format!("has the anchor `@@ {anchor}`, which was not found.{nearest}"));
+        } else if found.len() > MAX_ANCHOR_LINES {
+            return Err(format!("has the anchor `@@ {anchor}`, which fits {} lines.", found.len()));
         }
         scopes = found.into_iter().map(|start| start..block_end(lines, start)).collect();
     }
