@@ -138,8 +138,8 @@ fn source_text(random: &mut impl FnMut(usize) -> usize) -> String {
             0 => "    // FIXME: overflow\n".to_owned(),
             1 => format!("    // XXX {a} races with {b}\n"),
             2 => format!("fn {a}_unchecked_{b}() {{\n"),
-            ..2000 => format!("}}\n\nfn {a}_{b}({c}: usize) {{\n"),
-            ..5000 => format!("    // The {a} follows the {b} {c}.\n"),
+            3..2000 => format!("}}\n\nfn {a}_{b}({c}: usize) {{\n"),
+            2000..5000 => format!("    // The {a} follows the {b} {c}.\n"),
             number => format!("    let {a}_{b} = {c}.get({number})?;\n"),
         };
     }

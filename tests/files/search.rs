@@ -49,7 +49,9 @@ fn results_and_their_order_are_those_of_ripgrep() {
         String::from_utf8(output.expect("rg is on PATH").stdout).unwrap().trim_end().to_owned()
     };
     assert_eq!(project.ok("glob", json!({"pattern": "*"})), ripgrep(&["--files"]));
-    assert_eq!(project.ok("grep", json!({"pattern": "^ne+dle$"})), ripgrep(&["-n", "^ne+dle$"]));
+    for pattern in ["^ne+dle$", "(?i)N.EDLE", "n(?:nothing)?e.", "nothing.|one", "o(?i:NE)$"] {
+        assert_eq!(project.ok("grep", json!({"pattern": pattern})), ripgrep(&["-n", pattern]));
+    }
     assert_eq!(
         project.ok("glob", json!({"pattern": "*", "path": "a"})),
         ripgrep(&["--files", "a"])

@@ -1,14 +1,21 @@
 //! Turns what a model searches for into the regular expression that is run.
 
+use memchr::memmem::Finder;
+use regex_syntax::hir::HirKind;
 use unicode_normalization::UnicodeNormalization;
 
-/// A regular expression for exactly `text`.
-pub(super) fn escaped(text: &str) -> String {
-    let escape = |c: char| match c.is_ascii_punctuation() {
-        true => format!(r"\x{:02X}", c as u32),
-        false => c.to_string(),
-    };
-    text.chars().map(escape).collect()
+/// The longest text that every match of `regex` contains, if there is more to it than that text.
+///
+/// The regex engine starts from a pattern's first literal, however common: `fn ` in
+/// `fn \w+_unchecked`. Looking for the longest one first rules most files out much sooner.
+pub(super) fn required_text(regex: &str) -> Option<Finder<'static>> {
+    let parsed = regex_syntax::parse(regex).ok()?;
+    let HirKind::Concat(parts) = parsed.kind() else { return None };
+    let literals = parts.iter().filter_map(|part| match part.kind() {
+        HirKind::Literal(literal) => Some(&literal.0),
+        _ => None,
+    });
+    Some(Finder::new(literals.max_by_key(|literal| literal.len())?).into_owned())
 }
 
 /// Lets an accented letter outside brackets also match as a letter followed by its accent, which

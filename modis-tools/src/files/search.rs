@@ -8,8 +8,9 @@ use globset::{GlobBuilder, GlobSet};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, sinks};
+use memchr::memmem::Finder;
 
-use super::pattern::{escaped, with_decomposed_letters};
+use super::pattern::{required_text, with_decomposed_letters};
 use super::read::shortened;
 use super::root::{Location, open_regular};
 use super::stream::{Buffers, Opened, TextStream};
@@ -90,12 +91,12 @@ impl<'a> Search<'a> {
     }
 
     pub(crate) fn lines(&self, query: &Query) -> Result<Found<MatchedLine>, FileError> {
-        let matcher = query.matcher()?;
+        let compiled = query.compile()?;
         if let Some(file) = self.start_file()? {
-            return self.lines_of_start(file, Scanner::new(self, query, matcher));
+            return self.lines_of_start(file, Scanner::new(self, query, compiled));
         }
         self.walk(|| {
-            let mut scanner = Scanner::new(self, query, matcher.clone());
+            let mut scanner = Scanner::new(self, query, compiled.clone());
             move |dir: &Dir, path: &Path, found: &mut Vec<_>| {
                 let (file, metadata) = open_regular(dir, path.file_name().unwrap_or_default())?;
                 if metadata.len() > query.max_file_bytes {
@@ -196,17 +197,27 @@ fn check_length(pattern: &str) -> Result<(), FileError> {
     Ok(())
 }
 
+#[derive(Clone)]
+struct Compiled {
+    matcher: RegexMatcher,
+    required: Option<Finder<'static>>,
+}
+
 impl Query<'_> {
-    fn matcher(&self) -> Result<RegexMatcher, FileError> {
+    fn compile(&self) -> Result<Compiled, FileError> {
         check_length(self.pattern)?;
-        let regex = if self.is_plain { &escaped(self.pattern) } else { self.pattern };
-        RegexMatcherBuilder::new()
+        let regex = if self.is_plain { &regex_syntax::escape(self.pattern) } else { self.pattern };
+        let regex = with_decomposed_letters(regex);
+        let matcher = RegexMatcherBuilder::new()
             .case_insensitive(self.is_plain)
             .multi_line(true)
             .line_terminator(Some(b'\n'))
             .size_limit(MAX_COMPILED_BYTES)
-            .build(&with_decomposed_letters(regex))
-            .map_err(|error| FileError::Invalid(format!("the pattern is not usable: {error}")))
+            .build(&regex)
+            .map_err(|error| FileError::Invalid(format!("the pattern is not usable: {error}")))?;
+        // A plain query ignores case, so none of its text is required as it is written.
+        let required = if self.is_plain { None } else { required_text(&regex) };
+        Ok(Compiled { matcher, required })
     }
 }
 
@@ -214,16 +225,16 @@ impl Query<'_> {
 struct Scanner<'a> {
     search: &'a Search<'a>,
     query: &'a Query<'a>,
-    matcher: RegexMatcher,
+    compiled: Compiled,
     searcher: Searcher,
     buffers: Buffers,
 }
 
 impl<'a> Scanner<'a> {
-    fn new(search: &'a Search, query: &'a Query, matcher: RegexMatcher) -> Self {
+    fn new(search: &'a Search, query: &'a Query, compiled: Compiled) -> Self {
         let mut builder = SearcherBuilder::new();
         let searcher = builder.bom_sniffing(false).heap_limit(Some(MAX_LINE_BYTES)).build();
-        Self { search, query, matcher, searcher, buffers: Buffers::default() }
+        Self { search, query, compiled, searcher, buffers: Buffers::default() }
     }
 
     /// Adds the file's matches to `found`. If it is not text, returns what it is instead.
@@ -240,18 +251,20 @@ impl<'a> Scanner<'a> {
             // This is text, so passing over it in silence would hide matches.
             Opened::Other(reason) => return Err(io::Error::other(reason)),
         };
+        let Compiled { matcher, required } = &self.compiled;
         // One more than the limit shows that the list was cut.
         let enough = found.len() + self.query.max_per_file.min(self.search.limit + 1);
         let sink = sinks::Bytes(|number, line| {
             let line = line.strip_suffix(b"\n").unwrap_or(line);
-            let focus = self.matcher.find(line).ok().flatten().map_or(0, |span| span.start());
+            let focus = matcher.find(line).ok().flatten().map_or(0, |span| span.start());
             let text = shortened(line, focus, self.query.shown_bytes);
             found.push(MatchedLine { location: self.search.root.location_of(path), number, text });
             Ok(found.len() < enough)
         });
         match stream.whole_text() {
-            Some(text) => self.searcher.search_slice(&self.matcher, text, sink)?,
-            None => self.searcher.search_reader(&self.matcher, stream, sink)?,
+            Some(text) if required.as_ref().is_some_and(|part| part.find(text).is_none()) => {}
+            Some(text) => self.searcher.search_slice(matcher, text, sink)?,
+            None => self.searcher.search_reader(matcher, stream, sink)?,
         }
         Ok(None)
     }
