@@ -34,6 +34,6 @@ pub(crate) use self::{
     capture::Captured,
     child::Child,
     command::{Command, Ending, Output},
-    paths::find_program,
+    paths::{find_program, resolve},
     policy::{Decision, Execution, Invocation, Refusal},
 };
