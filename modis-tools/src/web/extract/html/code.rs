@@ -1,0 +1,84 @@
+//! Code, which keeps its white space and loses its highlighting.
+
+use super::markdown::{Renderer, is_block};
+use super::tree::Node;
+use super::writer::{Gap, Style};
+
+impl<'a> Renderer<'a> {
+    pub(super) fn inline_code(&mut self, node: Node<'a>) {
+        if !self.writer.is_one_line && node.children().any(|child| child.name() == "pre") {
+            return self.children(node);
+        }
+        let source = self.source(node);
+        let code = source.split_whitespace().collect::<Vec<_>>().join(" ");
+        if source.starts_with(char::is_whitespace) {
+            self.writer.gap(Gap::Space);
+        }
+        if self.writer.style == Style::Plain || code.is_empty() {
+            self.writer.text(&code);
+        } else {
+            let ticks = "`".repeat(longest_ticks(&code) + 1);
+            let padding = if ticks.len() > 1 { " " } else { "" };
+            self.writer.raw(&[&ticks, padding, &code, padding, &ticks].concat());
+        }
+        if source.ends_with(char::is_whitespace) {
+            self.writer.gap(Gap::Space);
+        }
+    }
+
+    pub(super) fn code_block(&mut self, node: Node<'a>) {
+        let source = self.source(node);
+        let code = source.trim_start_matches('\n').trim_end();
+        self.writer.gap(Gap::Paragraph);
+        let is_fenced = self.writer.style == Style::Markdown && !code.is_empty();
+        let fence = "`".repeat((longest_ticks(code) + 1).max(3));
+        if is_fenced {
+            self.writer.line(&[&fence, language(node).unwrap_or("")].concat());
+        }
+        code.lines().for_each(|line| self.writer.line(line));
+        if is_fenced {
+            self.writer.line(&fence);
+        }
+        self.writer.gap(Gap::Paragraph);
+    }
+
+    /// The text inside `node`. Some highlighters end lines with `<br>` or wrap each in a `<div>`.
+    fn source(&self, node: Node<'a>) -> String {
+        let mut source = String::new();
+        for node in self.content.inside(node) {
+            match node.text() {
+                Some(text) => source.push_str(text),
+                None if node.name() == "br" || (is_block(node) && !source.ends_with('\n')) => {
+                    source.push('\n')
+                }
+                None => {}
+            }
+        }
+        if source.contains('\u{a0}') { source.replace('\u{a0}', " ") } else { source }
+    }
+}
+
+fn longest_ticks(code: &str) -> usize {
+    match code.contains('`') {
+        true => code.split(|c| c != '`').map(str::len).max().unwrap_or(0),
+        false => 0,
+    }
+}
+
+/// The language that a class names, on the `<pre>`, its `<code>` or a wrapper.
+fn language(pre: Node<'_>) -> Option<&str> {
+    let code = pre.children().find(|child| child.name() == "code");
+    let mut classes =
+        code.into_iter().chain([pre]).chain(pre.ancestors().take(2)).flat_map(Node::classes);
+    let named = classes.find_map(|class| {
+        let prefixes = ["language-", "lang-", "highlight-source-", "highlight-"];
+        // rustdoc gives the bare name.
+        prefixes
+            .iter()
+            .find_map(|prefix| class.strip_prefix(prefix))
+            .or((class == "rust").then_some(class))
+    });
+    named.filter(|name| {
+        name.len() <= 30 && !name.contains('`') && !matches!(*name, "default" | "none")
+    })
+}

@@ -1,0 +1,251 @@
+//! Walks the content, and says what each element is in Markdown.
+
+use url::Url;
+
+use super::content::Content;
+use super::references::image_url;
+use super::tree::Node;
+use super::writer::{Gap, Style, Writer};
+use crate::web::WebError;
+use crate::web::extract::too_much_text;
+use crate::web::urls::absolute;
+
+/// Deeper elements give only their text, which keeps the stack small.
+const MAX_DEPTH: usize = 200;
+
+pub(super) fn render(content: &Content, base: &Url, style: Style) -> Result<String, WebError> {
+    let mut renderer =
+        Renderer { content, base, writer: Writer::new(style), depth: 0, in_heading: false };
+    renderer.children(content.root);
+    match renderer.writer.is_full() {
+        true => Err(too_much_text()),
+        false => Ok(renderer.writer.finish()),
+    }
+}
+
+pub(super) struct Renderer<'a> {
+    pub(super) content: &'a Content<'a>,
+    pub(super) writer: Writer,
+    base: &'a Url,
+    depth: usize,
+    in_heading: bool,
+}
+
+impl<'a> Renderer<'a> {
+    pub(super) fn children(&mut self, node: Node<'a>) {
+        if self.depth >= MAX_DEPTH {
+            for node in self.content.inside(node) {
+                self.writer.text(node.text().unwrap_or(" "));
+            }
+            return;
+        }
+        self.depth += 1;
+        node.children().for_each(|child| self.node(child));
+        self.depth -= 1;
+    }
+
+    fn node(&mut self, node: Node<'a>) {
+        if !self.content.shows(node) || self.writer.is_full() {
+            return;
+        }
+        match node.name() {
+            "" => self.writer.text(node.text().unwrap_or("")),
+            "a" => self.link(node),
+            "b" | "strong" => self.emphasis(node, "**"),
+            "i" | "em" => self.emphasis(node, "*"),
+            "s" | "del" | "strike" => self.emphasis(node, "~~"),
+            "sup" => self.superscript(node),
+            "code" | "kbd" | "samp" | "tt" => self.inline_code(node),
+            "img" => self.image(node),
+            "math" => self.formula(node),
+            "br" => self.writer.line_break(),
+            "input"
+                if node.attribute("type") == Some("checkbox")
+                    && node.parent().is_some_and(|item| item.name() == "li") =>
+            {
+                self.writer.raw(if node.attribute("checked").is_some() { "[x]" } else { "[ ]" });
+            }
+            "td" | "th" | "button" | "label" | "textarea" => self.apart(node, Gap::Space),
+            "tr" | "dt" | "dd" | "li" => self.apart(node, Gap::Line),
+            "pre" | "xmp" | "listing" if self.writer.is_one_line => self.inline_code(node),
+            "pre" | "xmp" | "listing" => self.code_block(node),
+            _ if self.writer.is_one_line && is_block(node) => self.apart(node, Gap::Space),
+            _ if node.is_heading() => self.heading(node),
+            "ul" | "ol" | "menu" => self.list(node),
+            "blockquote" => self.quotation(node),
+            "table" => self.table(node),
+            "hr" => self.rule(),
+            _ if is_block(node) => self.apart(node, Gap::Paragraph),
+            _ => self.children(node),
+        }
+    }
+
+    pub(super) fn apart(&mut self, node: Node<'a>, gap: Gap) {
+        self.writer.gap(gap);
+        self.children(node);
+        self.writer.gap(gap);
+    }
+
+    fn span(&mut self, node: Node<'a>, open: &'static str, close: String) {
+        if self.writer.style == Style::Plain || self.writer.has_span(open) {
+            return self.children(node);
+        }
+        self.writer.open_span(open, close);
+        self.children(node);
+        self.writer.close_span();
+    }
+
+    fn emphasis(&mut self, node: Node<'a>, mark: &'static str) {
+        self.span(node, mark, mark.to_owned());
+    }
+
+    /// Without a mark, ten to the sixth would read as 106.
+    fn superscript(&mut self, node: Node<'a>) {
+        self.writer.open_span("^", String::new());
+        self.children(node);
+        self.writer.close_span();
+    }
+
+    fn link(&mut self, node: Node<'a>) {
+        let Some(href) = node.attribute("href") else { return self.children(node) };
+        let is_local = href.starts_with('#');
+        if is_local && matches!(node.line().as_str(), "¶" | "§" | "#" | "🔗") {
+            return;
+        }
+        match absolute(self.base, href).filter(|_| !(is_local && self.in_heading)) {
+            Some(url) => self.span(node, "[", destination(url.as_str())),
+            None if href.starts_with("mailto:") && !href.contains(char::is_whitespace) => {
+                self.span(node, "[", destination(href));
+            }
+            None => self.children(node),
+        }
+    }
+
+    /// A picture without a description tells a reader of text nothing.
+    fn image(&mut self, node: Node<'a>) {
+        let Some(alt) = node.attribute("alt").filter(|alt| !alt.trim().is_empty()) else { return };
+        match image_url(node, self.base).filter(|_| self.writer.style == Style::Markdown) {
+            Some(url) => {
+                self.writer.open_span("![", destination(url.as_str()));
+                self.writer.text(alt.replace('[', "(").replace(']', ")").trim());
+                self.writer.close_span();
+            }
+            None => self.writer.text(alt),
+        }
+    }
+
+    fn formula(&mut self, node: Node<'a>) {
+        let is_tex = |node: &Node| node.attribute("encoding") == Some("application/x-tex");
+        let annotation = || node.children().flat_map(Node::children).find(is_tex).map(Node::line);
+        match node.attribute("alttext").map(str::to_owned).or_else(annotation) {
+            Some(tex) => self.writer.text(&format!("${}$", tex.trim())),
+            None => self.children(node),
+        }
+    }
+
+    fn heading(&mut self, node: Node<'a>) {
+        self.writer.gap(Gap::Paragraph);
+        self.writer.set_heading(usize::from(node.name().as_bytes()[1] - b'0'));
+        (self.writer.is_one_line, self.in_heading) = (true, true);
+        self.children(node);
+        (self.writer.is_one_line, self.in_heading) = (false, false);
+        self.writer.set_heading(0);
+        self.writer.gap(Gap::Paragraph);
+    }
+
+    fn rule(&mut self) {
+        self.writer.gap(Gap::Paragraph);
+        self.writer.line("---");
+        self.writer.gap(Gap::Paragraph);
+    }
+
+    fn quotation(&mut self, node: Node<'a>) {
+        self.writer.gap(Gap::Paragraph);
+        self.writer.indent("> ".into(), "> ".into());
+        self.children(node);
+        self.writer.outdent();
+        self.writer.gap(Gap::Paragraph);
+    }
+
+    fn list(&mut self, list: Node<'a>) {
+        let is_nested = list.parent().is_some_and(|parent| parent.name() == "li");
+        let gap = if is_nested { Gap::Line } else { Gap::Paragraph };
+        let mut number =
+            list.attribute("start").and_then(|start| start.parse().ok()).unwrap_or(1_u32);
+        self.writer.gap(gap);
+        self.depth += 1;
+        for item in list.children().filter(|&item| self.content.shows(item)) {
+            if item.name() != "li" {
+                match self.depth < MAX_DEPTH {
+                    true => self.node(item),
+                    false => self.children(item),
+                }
+                continue;
+            }
+            number = item.attribute("value").and_then(|value| value.parse().ok()).unwrap_or(number);
+            self.item(item, if list.name() == "ol" { format!("{number}. ") } else { "- ".into() });
+            number = number.saturating_add(1);
+        }
+        self.depth -= 1;
+        self.writer.gap(gap);
+    }
+
+    fn item(&mut self, item: Node<'a>, marker: String) {
+        let (before, rest) = (self.writer.len(), " ".repeat(marker.len()));
+        self.writer.gap(Gap::Line);
+        self.writer.indent(marker, rest);
+        self.children(item);
+        self.writer.outdent();
+        if self.writer.len() > before {
+            self.writer.tighten();
+        }
+    }
+}
+
+/// What follows a link's text. A parenthesis without its partner would end it early.
+fn destination(url: &str) -> String {
+    let depth = url.bytes().try_fold(0_usize, |depth, byte| match byte {
+        b'(' => Some(depth + 1),
+        b')' => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    match depth {
+        Some(0) => ["](", url, ")"].concat(),
+        _ => format!("]({})", url.replace('(', "%28").replace(')', "%29")),
+    }
+}
+
+pub(super) fn is_block(node: Node) -> bool {
+    node.is_heading()
+        || matches!(
+            node.name(),
+            "p" | "div"
+                | "section"
+                | "article"
+                | "main"
+                | "aside"
+                | "header"
+                | "footer"
+                | "nav"
+                | "ul"
+                | "ol"
+                | "menu"
+                | "dl"
+                | "blockquote"
+                | "table"
+                | "caption"
+                | "hr"
+                | "figure"
+                | "figcaption"
+                | "details"
+                | "summary"
+                | "form"
+                | "fieldset"
+                | "legend"
+                | "address"
+                | "center"
+                | "dialog"
+                | "hgroup"
+                | "noscript"
+        )
+}

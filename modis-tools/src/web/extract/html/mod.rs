@@ -1,0 +1,78 @@
+//! HTML to Markdown, in a few passes that each take linear time.
+//!
+//! `parse` builds a `tree` as a browser would. `content` chooses the part worth reading.
+//! `markdown` walks that part, with `code` and `table`, and `writer` lays out the lines.
+//! `references` lists the links and images.
+
+mod code;
+mod content;
+mod markdown;
+mod parse;
+mod references;
+mod table;
+mod tree;
+mod writer;
+
+use url::Url;
+
+use self::content::Content;
+pub(in crate::web) use self::parse::{Scripts, parse};
+pub(in crate::web) use self::tree::Node;
+use self::writer::Style;
+use crate::web::urls::absolute;
+use crate::web::{Method, Page, WebError};
+
+/// The longest wait, in seconds, after which a refresh still counts as a redirect.
+const MAX_REFRESH_DELAY: f32 = 5.0;
+
+/// `source` is the bytes that `html` was decoded from.
+pub(in crate::web) fn page(
+    html: &str,
+    source: &[u8],
+    url: &Url,
+    method: Method,
+) -> Result<Page, WebError> {
+    let scripts = if method == Method::Browser { Scripts::Ran } else { Scripts::Off };
+    let tree = parse(html, scripts)?;
+    let (document, content) = (tree.document(), Content::of(&tree, scripts));
+    let base = base(document, url);
+    let markdown = markdown::render(&content, &base, Style::Markdown)?;
+    let (links, images) = references::collect(document, &content, &base);
+    let page = Page::new(url.as_str(), title(document), markdown);
+    Ok(page.with_method(method).with_source(source).with_references(links, images))
+}
+
+pub(super) fn plain_text(html: &str, url: &Url) -> Result<String, WebError> {
+    let tree = parse(html, Scripts::Off)?;
+    markdown::render(&Content::of(&tree, Scripts::Off), url, Style::Plain)
+}
+
+/// Where `<meta http-equiv=refresh content="0; url=...">` leads. One in a `<noscript>` only leads
+/// to a complaint, and does not count.
+pub(super) fn refresh_target(html: &str, url: &Url) -> Option<Url> {
+    let tree = parse(html, Scripts::Ran).ok()?;
+    let refreshes = |node: &Node| {
+        node.attribute("http-equiv").is_some_and(|name| name.eq_ignore_ascii_case("refresh"))
+    };
+    let content = tree.document().descendants().find(refreshes)?.attribute("content")?;
+    let (delay, target) = content.split_once([';', ','])?;
+    let target = match target.split_once('=') {
+        Some((key, target)) if key.trim().eq_ignore_ascii_case("url") => target,
+        _ => target,
+    };
+    let is_prompt = delay.trim().parse::<f32>().ok()? <= MAX_REFRESH_DELAY;
+    absolute(url, target.trim().trim_matches(['"', '\''])).filter(|_| is_prompt)
+}
+
+fn base(document: Node, url: &Url) -> Url {
+    let declared = document.find("head").and_then(|head| head.find("base")?.attribute("href"));
+    declared.and_then(|href| absolute(url, href)).unwrap_or_else(|| url.clone())
+}
+
+fn title(document: Node) -> String {
+    // An SVG's `<title>` is a tooltip.
+    let is_title = |node: &Node| node.name() == "title" && node.is_html();
+    let declared =
+        document.descendants().find(is_title).map(Node::line).filter(|title| !title.is_empty());
+    declared.or_else(|| document.find("h1").map(Node::line)).unwrap_or_default()
+}

@@ -1,0 +1,61 @@
+//! The one extractor: HTML becomes Markdown, a PDF its text, and other text stays as it is.
+
+pub(super) mod html;
+mod pdf;
+
+pub(crate) use self::pdf::Pdf;
+use super::{Download, Method, Page, WebError, WebErrorKind, canonical};
+
+/// The most text that one page may give, in bytes.
+const MAX_TEXT_BYTES: usize = 32_000_000;
+/// A larger page has something to say besides where else to go.
+const MAX_FORWARDING_BYTES: usize = 4096;
+
+pub(crate) async fn extract(download: Download) -> Result<Page, WebError> {
+    if download.media_type() == "application/pdf" {
+        return pdf::page(download).await;
+    }
+    in_background(move || {
+        let (text, Download { url, body, .. }) = (download.text()?, &download);
+        if download.is_html() {
+            return html::page(&text, body, url, Method::Html);
+        }
+        Ok(Page::new(url.as_str(), file_name(url), text)
+            .with_method(Method::Text)
+            .with_source(body))
+    })
+    .await
+}
+
+/// What [`extract`] gives, without Markdown's marks and links.
+pub(crate) async fn plain_text(download: Download) -> Result<String, WebError> {
+    match download.is_html() {
+        true => in_background(move || html::plain_text(&download.text()?, &download.url)).await,
+        false => Ok(extract(download).await?.markdown().to_owned()),
+    }
+}
+
+/// Where a page that is only a `<meta http-equiv=refresh>` sends its reader.
+pub(super) fn forwards_to(download: &Download) -> Option<String> {
+    if download.body.len() > MAX_FORWARDING_BYTES || !download.is_html() {
+        return None;
+    }
+    let target = html::refresh_target(&download.text().ok()?, &download.url)?;
+    (canonical(target.as_str()) != canonical(download.url.as_str())).then(|| target.into())
+}
+
+/// Runs `work` on the blocking pool, since a large page would stall the runtime.
+pub(super) async fn in_background<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, WebError> + Send + 'static,
+) -> Result<T, WebError> {
+    let failed = |error| WebErrorKind::Unreadable.because(format!("Cannot read the page: {error}"));
+    tokio::task::spawn_blocking(work).await.map_err(failed)?
+}
+
+fn file_name(url: &url::Url) -> &str {
+    url.path().rsplit('/').next().unwrap_or("")
+}
+
+fn too_much_text() -> WebError {
+    WebErrorKind::TooLarge.because(format!("The page has over {MAX_TEXT_BYTES} bytes of text."))
+}

@@ -1,0 +1,152 @@
+//! Parts of a page, by line. Lines count from 1, and characters within a line from 0.
+
+use std::ops::Range;
+
+use regex::Regex;
+
+use super::Page;
+use crate::web::{WebError, WebErrorKind};
+
+/// What a line costs of a window's characters beside its text: its number and its end.
+const LINE_OVERHEAD: usize = 8;
+
+/// Where an excerpt starts, and how long it may be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub(crate) line: usize,
+    pub(crate) offset: usize,
+    pub(crate) max_lines: usize,
+    pub(crate) max_chars: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Excerpt<'a> {
+    /// Each line with its number. There is at least one.
+    pub(crate) lines: Vec<(usize, &'a str)>,
+    /// The line and offset of the rest, if there is more.
+    pub(crate) next: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Match {
+    pub(crate) line: usize,
+    /// Bytes of the page's text.
+    pub(crate) range: Range<usize>,
+}
+
+impl Page {
+    /// The lines without their ends. An empty page has one, which is empty.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        self.markdown.lines().chain(self.markdown.is_empty().then_some(""))
+    }
+
+    pub(crate) fn line_count(&self) -> usize {
+        self.lines().count()
+    }
+
+    /// As many whole lines as fit. Only a line that does not fit by itself is cut.
+    pub(crate) fn window(&self, window: Window) -> Result<Excerpt<'_>, WebError> {
+        let mut excerpt = Excerpt { lines: Vec::new(), next: None };
+        let (mut room, mut offset) = (window.max_chars.max(1), window.offset);
+        for (number, line) in (1..).zip(self.lines()).skip(window.line.saturating_sub(1)) {
+            let rest = &line[first_chars(line, offset).len()..];
+            let shown = first_chars(rest, room);
+            let is_cut = shown.len() < rest.len();
+            if !excerpt.lines.is_empty()
+                && (is_cut || room == 0 || excerpt.lines.len() >= window.max_lines)
+            {
+                excerpt.next = Some((number, 0));
+                break;
+            }
+            excerpt.lines.push((number, shown));
+            if is_cut {
+                excerpt.next = Some((number, offset + room));
+                break;
+            }
+            (room, offset) = (room.saturating_sub(shown.chars().count() + LINE_OVERHEAD), 0);
+        }
+        if excerpt.lines.is_empty() {
+            let (line, count) = (window.line, self.line_count());
+            let message = format!("Line {line} is past the end: the page's last is {count}.");
+            return Err(WebErrorKind::InvalidQuery.because(message));
+        }
+        Ok(excerpt)
+    }
+
+    /// The line and offset of the character that has `cursor` others before it.
+    pub(crate) fn position(&self, cursor: usize) -> Result<(usize, usize), WebError> {
+        let before = first_chars(&self.markdown, cursor);
+        if cursor > 0 && before.len() == self.markdown.len() {
+            let length = before.chars().count();
+            let message =
+                format!("Cursor {cursor} is past the end: the page has {length} characters.");
+            return Err(WebErrorKind::InvalidQuery.because(message));
+        }
+        Ok((newlines(before) + 1, before[line_start(before)..].chars().count()))
+    }
+
+    /// The inverse of [`position`](Self::position).
+    pub(crate) fn cursor(&self, line: usize, offset: usize) -> usize {
+        let earlier = self.markdown.split_inclusive('\n').take(line - 1);
+        earlier.map(|line| line.chars().count()).sum::<usize>() + offset
+    }
+
+    /// Every match in the whole page that is not empty.
+    pub(crate) fn matches<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = Match> + 'a {
+        let (mut line, mut counted) = (1, 0);
+        pattern.find_iter(&self.markdown).filter(|found| !found.is_empty()).map(move |found| {
+            line += newlines(&self.markdown[counted..found.start()]);
+            counted = found.start();
+            Match { line, range: found.range() }
+        })
+    }
+
+    /// The line where a match starts, with `mark` around the match, and `context` lines on each
+    /// side. Lines are cut to about `max_line_chars`, keeping the match.
+    pub(crate) fn surroundings(
+        &self,
+        found: &Match,
+        context: usize,
+        max_line_chars: usize,
+        mark: &str,
+    ) -> Vec<(usize, String)> {
+        let start = found.range.start - line_start(&self.markdown[..found.range.start]);
+        let show = |(number, line): (usize, &str)| {
+            if number != found.line {
+                return (number, keep_start(line, max_line_chars));
+            }
+            let (before, rest) = line.split_at(start.min(line.len()));
+            let (matched, after) = rest.split_at(found.range.len().min(rest.len()));
+            let share = if line.len() <= max_line_chars { line.len() } else { max_line_chars / 3 };
+            let (before, matched) = (keep_end(before, share), keep_start(matched, share));
+            (number, format!("{before}{mark}{matched}{mark}{}", keep_start(after, share)))
+        };
+        let through_last = (1..).zip(self.lines()).take(found.line.saturating_add(context));
+        through_last.skip((found.line - 1).saturating_sub(context)).map(show).collect()
+    }
+}
+
+pub(crate) fn first_chars(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+fn keep_start(text: &str, count: usize) -> String {
+    let kept = first_chars(text, count);
+    if kept.len() < text.len() { format!("{kept}…") } else { text.to_owned() }
+}
+
+fn keep_end(text: &str, count: usize) -> String {
+    match text.char_indices().nth_back(count) {
+        Some((at, dropped)) => format!("…{}", &text[at + dropped.len_utf8()..]),
+        None => text.to_owned(),
+    }
+}
+
+fn newlines(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
+}
+
+/// Where the last line of `text` starts.
+fn line_start(text: &str) -> usize {
+    text.rfind('\n').map_or(0, |newline| newline + 1)
+}

@@ -1,0 +1,133 @@
+//! The pages that one conversation has read.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Method, Page, canonical};
+use crate::Session;
+use crate::session::lock;
+
+/// How much a store keeps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Capacity {
+    pub(crate) pages: usize,
+    pub(crate) bytes: usize,
+}
+
+impl Default for Capacity {
+    fn default() -> Self {
+        Self { pages: 256, bytes: 64_000_000 }
+    }
+}
+
+/// Forgets the least recently used page first, but never the current or the newest one.
+#[derive(Default)]
+pub(crate) struct PageStore(Mutex<Shelf>);
+
+#[derive(Default)]
+struct Shelf {
+    /// The most recently used is last.
+    entries: VecDeque<Entry>,
+    current: Option<Arc<Page>>,
+}
+
+struct Entry {
+    page: Arc<Page>,
+    /// The canonical URLs that led to the page: its own, and the one that was asked for.
+    urls: [String; 2],
+    size: usize,
+    stored: Instant,
+}
+
+impl Shelf {
+    fn touch(&mut self, at: usize) -> Option<Arc<Page>> {
+        let entry = self.entries.remove(at)?;
+        let page = entry.page.clone();
+        self.entries.push_back(entry);
+        Some(page)
+    }
+
+    fn trim(&mut self, capacity: Capacity) {
+        let current = self.current.as_ref().map(|page| page.snapshot_id());
+        let mut bytes: usize = self.entries.iter().map(|entry| entry.size).sum();
+        let (mut pages, mut unseen) = (self.entries.len(), self.entries.len());
+        self.entries.retain(|entry| {
+            unseen -= 1;
+            let fits = pages <= capacity.pages && bytes <= capacity.bytes;
+            let stays = fits || unseen == 0 || current == Some(entry.page.snapshot_id());
+            if !stays {
+                (pages, bytes) = (pages - 1, bytes - entry.size);
+            }
+            stays
+        });
+    }
+}
+
+impl PageStore {
+    pub(crate) fn of(session: &Session) -> Arc<Self> {
+        session.state()
+    }
+
+    /// Keeps `page`, which was reached through the URL `asked`, if not through its own.
+    pub(crate) fn insert(&self, page: Page, asked: Option<&str>, capacity: Capacity) -> Arc<Page> {
+        let urls = [page.url(), asked.unwrap_or(page.url())].map(canonical);
+        let (size, mut page) = (page.size(), Arc::new(page));
+        let mut shelf = lock(&self.0);
+        // A snapshot keeps its first record, unless that was only a search result.
+        let is_same = |entry: &Entry| entry.page.snapshot_id() == page.snapshot_id();
+        if let Some(at) = shelf.entries.iter().position(is_same)
+            && let Some(earlier) = shelf.entries.remove(at)
+            && (earlier.page.method() == page.method() || page.method() == Method::SearchResult)
+        {
+            page = earlier.page;
+        }
+        shelf.entries.push_back(Entry { page: page.clone(), urls, size, stored: Instant::now() });
+        shelf.trim(capacity);
+        page
+    }
+
+    /// The newest page from `url` that is younger than `max_age` and was read by one of `methods`.
+    pub(super) fn by_url(
+        &self,
+        url: &str,
+        max_age: Duration,
+        methods: &[Method],
+    ) -> Option<Arc<Page>> {
+        let (url, mut shelf) = (canonical(url), lock(&self.0));
+        let fits = |(_, entry): &(usize, &Entry)| {
+            entry.urls.contains(&url)
+                && entry.stored.elapsed() < max_age
+                && methods.contains(&entry.page.method())
+        };
+        let entries = shelf.entries.iter().enumerate();
+        let (at, _) = entries.filter(fits).max_by_key(|(_, entry)| entry.stored)?;
+        shelf.touch(at)
+    }
+
+    pub(crate) fn by_snapshot(&self, id: &str) -> Option<Arc<Page>> {
+        let mut shelf = lock(&self.0);
+        let at = shelf.entries.iter().position(|entry| entry.page.snapshot_id() == id)?;
+        shelf.touch(at)
+    }
+
+    /// The page that was opened last, by any tool.
+    pub(crate) fn current(&self) -> Option<Arc<Page>> {
+        lock(&self.0).current.clone()
+    }
+
+    pub(crate) fn set_current(&self, page: &Arc<Page>) {
+        lock(&self.0).current = Some(page.clone());
+    }
+
+    /// Every page, in the order they were stored.
+    #[allow(dead_code, reason = "the research tools list their sources")]
+    pub(crate) fn pages(&self) -> Vec<Arc<Page>> {
+        let shelf = lock(&self.0);
+        let mut entries: Vec<_> = shelf.entries.iter().collect();
+        entries.sort_by_key(|entry| entry.stored);
+        entries.into_iter().map(|entry| entry.page.clone()).collect()
+    }
+}

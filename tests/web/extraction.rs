@@ -1,0 +1,229 @@
+//! HTML to Markdown.
+
+use modis_tools::web::{Page, WebErrorKind};
+use modis_tools_tests::seeded;
+use proptest::prelude::*;
+
+const URL: &str = "https://example.com/docs/page";
+
+fn markdown(html: &str) -> String {
+    Page::from_html(html, URL).unwrap().markdown().to_owned()
+}
+
+#[track_caller]
+fn assert_converts(cases: &[(&str, &str)]) {
+    let wrong = cases.iter().filter(|(html, expected)| markdown(html) != *expected);
+    let wrong: Vec<_> =
+        wrong.map(|(html, _)| format!("{html} gave {:?}", markdown(html))).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Enough paragraphs to make a page long.
+fn prose() -> String {
+    "<p>A sentence that says something of the subject, at some length.</p>".repeat(25)
+}
+
+#[test]
+fn an_article_loses_its_furniture_and_nothing_else() {
+    let page = Page::from_html(include_str!("support/article.html"), URL).unwrap();
+    assert_eq!(page.title(), "Tides explained | Harbour Notes");
+    let text = page.markdown();
+    assert!(text.starts_with("# Tides explained\n\nThe Moon pulls"), "{text}");
+    assert!(
+        text.contains(
+            "\n\n## Ranges\n\n| Place | Range (m) |\n| --- | --- |\n| Bay of Fundy | 16 |\n"
+        ),
+        "{text}"
+    );
+    assert!(
+        text.contains("![A tide chart](https://example.com/images/chart.png)\n\nOne day of tides.")
+    );
+    assert!(
+        text.ends_with(
+            "```python\ndef height(hours):\n    return cos(2 * pi * hours / 12.42)\n```"
+        ),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_short_page_comes_through_whole() {
+    let html =
+        "<nav><a href=/>Home</a></nav><main>Closed today.</main><footer>Call 555 0100.</footer>";
+    assert_eq!(markdown(html), "[Home](https://example.com/)\n\nClosed today.\n\nCall 555 0100.");
+}
+
+#[test]
+fn furniture_is_found_without_landmarks() {
+    let links = "<a href=/a>Another section</a> ".repeat(8);
+    let html = format!(
+        "<div id=menu>Menu</div><div>{links}</div><div class='with-sidebar'><h1>Title</h1>{}\
+         <div class='left sidebar'>Sponsors</div></div><div class=site-footer>Imprint</div>",
+        prose()
+    );
+    assert_eq!(markdown(&html), format!("# Title\n\n{}", markdown(&prose())));
+}
+
+#[test]
+fn content_that_looks_like_furniture_is_kept() {
+    let prose = prose();
+    let index = "<li><a href=/a>A chapter of the manual</a>".repeat(60);
+    for html in [
+        format!("<main>{prose}<aside class=note>KEPT</aside></main>"),
+        format!("<main>{prose}<div id=cookie-objects>KEPT</div></main>"),
+        format!("<main>{prose}<div class=related-work>KEPT{prose}</div>{prose}</main>"),
+        format!("<main>{prose}<h2><button>KEPT</button></h2></main>"),
+        format!("<article>{prose}{prose}</article><article>KEPT{prose}</article>"),
+        format!("<h1>KEPT</h1><article>{prose}</article>"),
+        format!("<form class=nav-wrapper>KEPT{prose}</form>"),
+        format!("<main></main><div>KEPT{prose}</div>"),
+        format!("<nav>KEPT<ul>{index}</ul></nav>"),
+        format!("<div aria-hidden=true>KEPT{prose}</div>"),
+    ] {
+        assert!(markdown(&html).contains("KEPT"), "{}", html.replace(&prose, "..."));
+    }
+}
+
+#[test]
+fn inline_markup() {
+    assert_converts(&[
+        ("a<b> b </b>c<i></i> &amp; <del>d</del>", "a **b** c & ~~d~~"),
+        ("<b>a<strong>b</strong><p>c</p></b>", "**ab**\n\n**c**"),
+        ("a<br>b<br><br>c", "a\nb\n\nc"),
+        ("10<sup>6</sup> hy&shy;phen a&nbsp;b", "10^6 hyphen a b"),
+        ("<code>a`b</code> <kbd>Vec&lt;T&gt;</kbd>", "`` a`b `` `Vec<T>`"),
+        (
+            "<p># no heading<p>- no item<p>snake_case * 2",
+            "\\# no heading\n\n\\- no item\n\nsnake_case * 2",
+        ),
+        ("<math alttext='x^2'><mi>x</mi></math>", "$x^2$"),
+        (
+            "a<span hidden>b</span><i style='color:red; display: none'>c</i><!-- d --><template>e</template>",
+            "a",
+        ),
+        ("<noscript><p>Enable scripts</p></noscript>", "Enable scripts"),
+    ]);
+}
+
+#[test]
+fn links_are_absolute() {
+    assert_converts(&[
+        ("<a href='../a b?x=1&amp;y=2'>[1]</a>", "[\\[1\\]](https://example.com/a%20b?x=1&y=2)"),
+        ("<base href=//cdn.example.org/v2/><a href=a>b</a>", "[b](https://cdn.example.org/v2/a)"),
+        (
+            "<a href=/a_(b)>c</a> <a href=/a)>d</a>",
+            "[c](https://example.com/a_(b)) [d](https://example.com/a%29)",
+        ),
+        (
+            "<a href='javascript:go()'>a</a> <a href=/b></a> <a href=mailto:c@example.com>c</a>",
+            "a [c](mailto:c@example.com)",
+        ),
+        (
+            "<a href=/a><h2>b</h2><p>c</p></a>",
+            "## [b](https://example.com/a)\n\n[c](https://example.com/a)",
+        ),
+        (
+            "<h2><a href=#a>b</a></h2><a href=#a>c</a>",
+            "## b\n\n[c](https://example.com/docs/page#a)",
+        ),
+        (
+            "<img src='data:,' data-src=a.png alt=b><img src=c.png>",
+            "![b](https://example.com/docs/a.png)",
+        ),
+    ]);
+}
+
+#[test]
+fn blocks() {
+    assert_converts(&[
+        (
+            "<ol start=9><li>a<ul><li>b<li><p>c</ul><li>d<li></ol>e",
+            "9. a\n   - b\n   - c\n10. d\n\ne",
+        ),
+        ("<ul><li><p>a<p>b<li><pre>c\n\nd</pre></ul>", "- a\n\n  b\n- ```\n  c\n  \n  d\n  ```"),
+        ("<ul><li><input type=checkbox checked> a</ul>", "- [x] a"),
+        ("a<blockquote><p>b<blockquote>c</blockquote></blockquote>d", "a\n\n> b\n>\n> > c\n\nd"),
+        ("<h3>a<br>b</h3><h4></h4>c<hr>d", "### a b\n\nc\n\n---\n\nd"),
+        ("<div class=highlight-sh><pre>\n a\n```</pre></div>", "````sh\n a\n```\n````"),
+        ("<pre><div>a</div><div>  b</div></pre>", "```\na\n  b\n```"),
+        ("<dl><dt>a<dd>b</dl>", "a\nb"),
+    ]);
+}
+
+#[test]
+fn tables() {
+    assert_converts(&[
+        (
+            "<table><tr><td>a|b<td><p>c<p>d<tr><td>e</table>",
+            "| | |\n| --- | --- |\n| a\\|b | c d |\n| e | |",
+        ),
+        (
+            "<table><caption>T</caption><tr><th colspan=2>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g</table>",
+            "T\n\n| a | | b |\n| --- | --- | --- |\n| c | d | e |\n| c | f | g |",
+        ),
+        ("<table><tr><td><h1>a</h1><td>b<tr><td>c<td>d</table>", "# a\n\nb\nc d"),
+        ("<table>a<tr><td>b</table>", "a\n\nb"),
+    ]);
+}
+
+#[test]
+fn deep_nesting_keeps_its_text() {
+    for tag in [
+        "<div>",
+        "<ul><li>",
+        "<ul>",
+        "<b>",
+        "<blockquote>",
+        "<table><tr><td>",
+        "<form><div></form>",
+        "<b><div></b>",
+    ] {
+        let text = markdown(&format!("{}deep<script>code</script>", tag.repeat(3000)));
+        assert!(text.contains("deep") && !text.contains("code"), "{tag}");
+    }
+}
+
+#[test]
+fn a_page_that_multiplies_itself_is_refused() {
+    let attributes: String = (0..500).map(|n| format!(" a{n}")).collect();
+    let copies_elements = format!("<p><b{attributes}>{}", "<p>x".repeat(5000));
+    let copies_a_url =
+        format!("<base href=/{}/>{}", "a".repeat(4000), "<a href=b>c</a>".repeat(9000));
+    for html in [copies_elements, copies_a_url] {
+        assert_eq!(Page::from_html(&html, URL).unwrap_err().kind(), WebErrorKind::TooLarge);
+    }
+}
+
+fn tag() -> impl Strategy<Value = String> {
+    let names = "p div b i a ul ol li table tr td th caption thead pre code h1 h2 blockquote br hr sup dl dd form button";
+    let attributes = vec![
+        "",
+        " href=/a",
+        " colspan=3",
+        " rowspan=2",
+        " colspan=99999999999",
+        " start=4294967295",
+    ];
+    let parts = (
+        any::<bool>(),
+        prop::sample::select(names.split(' ').collect::<Vec<_>>()),
+        prop::sample::select(attributes),
+    );
+    parts.prop_map(
+        |(closes, name, attribute)| {
+            if closes { format!("</{name}>") } else { format!("<{name}{attribute}>") }
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+    #[test]
+    fn no_word_of_a_short_page_is_lost(tags in prop::collection::vec(tag(), 0..60)) {
+        let html: String = tags.iter().enumerate().map(|(n, tag)| format!("{tag}é{n}é")).collect();
+        let text = markdown(&html);
+        for word in (0..tags.len()).map(|n| format!("é{n}é")) {
+            prop_assert!(text.contains(&word), "no {word} in {text:?} from {html}");
+        }
+    }
+}
