@@ -179,16 +179,27 @@ impl ToolResult {
         self
     }
 
+    /// Gives a result that was read with serde its whole call again.
+    #[cfg(feature = "agent")]
+    pub(crate) fn answering(mut self, call: ToolCall) -> Self {
+        if call.name() != self.name() {
+            self.rare.get_or_insert_default().name = Some(self.name().to_owned());
+        }
+        Self { call, ..self }
+    }
+
     pub(crate) fn with_pending(mut self, pending: Pending) -> Self {
         let request = pending.request().to_public_value();
         self.rare.get_or_insert_default().pending = Some(pending);
         self.with_metadata("pending", request)
     }
 
-    /// Cuts the middle out of the content, so that it takes `max_bytes` with the note of the cut.
-    #[cold]
-    pub(crate) fn shortened(mut self, max_bytes: usize) -> Self {
+    /// Cuts the middle out of long content, so that it takes `max_bytes` with the note of the cut.
+    pub(crate) fn within(mut self, max_bytes: usize) -> Self {
         let text = self.content();
+        if text.len() <= max_bytes {
+            return self;
+        }
         let note = |omitted: usize| format!("\n[… {omitted} of {} bytes left out …]\n", text.len());
         let room = max_bytes.saturating_sub(note(text.len()).len());
         let head = text.floor_char_boundary(room - room / 3);
