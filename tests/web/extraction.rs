@@ -76,6 +76,10 @@ fn content_that_looks_like_furniture_is_kept() {
         format!("<article>{prose}{prose}</article><article>KEPT{prose}</article>"),
         format!("<h1>KEPT</h1><article>{prose}</article>"),
         format!("<form class=nav-wrapper>KEPT{prose}</form>"),
+        format!("<main>{prose}<div class=market-share>KEPT</div></main>"),
+        format!("{prose}<table><tr><td class=share>KEPT</table>"),
+        format!("{prose}<button>Is this question KEPT?</button>"),
+        "<div class=menu-item>KEPT: soup of the day, with bread</div>".repeat(40),
         format!("<main></main><div>KEPT{prose}</div>"),
         format!("<nav>KEPT<ul>{index}</ul></nav>"),
         format!("<div aria-hidden=true>KEPT{prose}</div>"),
@@ -89,6 +93,7 @@ fn inline_markup() {
     assert_converts(&[
         ("a<b> b </b>c<i></i> &amp; <del>d</del>", "a **b** c & ~~d~~"),
         ("<b>a<strong>b</strong><p>c</p></b>", "**ab**\n\n**c**"),
+        ("<i>**kwargs</i>", "*\\*\\*kwargs*"),
         ("a<br>b<br><br>c", "a\nb\n\nc"),
         ("10<sup>6</sup> hy&shy;phen a&nbsp;b", "10^6 hyphen a b"),
         ("<code>a`b</code> <kbd>Vec&lt;T&gt;</kbd>", "`` a`b `` `Vec<T>`"),
@@ -189,7 +194,8 @@ fn a_page_that_multiplies_itself_is_refused() {
     let copies_elements = format!("<p><b{attributes}>{}", "<p>x".repeat(5000));
     let copies_a_url =
         format!("<base href=/{}/>{}", "a".repeat(4000), "<a href=b>c</a>".repeat(9000));
-    for html in [copies_elements, copies_a_url] {
+    let copies_a_style = format!("<p><b style={}>{}", "a".repeat(100_000), "<p>x".repeat(5000));
+    for html in [copies_elements, copies_a_url, copies_a_style] {
         assert_eq!(Page::from_html(&html, URL).unwrap_err().kind(), WebErrorKind::TooLarge);
     }
 }
@@ -216,8 +222,18 @@ fn tag() -> impl Strategy<Value = String> {
     )
 }
 
+/// Markup that sends the parser into its rarer modes.
+const ODDITIES: &str = "<svg> </svg> <math> <template> </template> <select> <option> </select> <frameset> </body> \
+    </html> <table> <td> <a> </a> <b> </b> <p> <!--a--> <!-- <?a?> <title> <plaintext> <noscript> <picture> \
+    <img/srcset=a,> <base/href=//> <pre> <h1> <li> é \0 &#0; &amp";
+
 proptest! {
     #![proptest_config(seeded(1000))]
+    #[test]
+    fn any_markup_gives_a_page(parts in prop::collection::vec(prop::sample::select(ODDITIES.split(' ').collect::<Vec<_>>()), 0..40)) {
+        prop_assert!(Page::from_html(&parts.concat(), URL).is_ok());
+    }
+
     #[test]
     fn no_word_of_a_short_page_is_lost(tags in prop::collection::vec(tag(), 0..60)) {
         let html: String = tags.iter().enumerate().map(|(n, tag)| format!("{tag}é{n}é")).collect();

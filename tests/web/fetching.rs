@@ -90,7 +90,9 @@ async fn pages_are_read_in_their_real_encoding() {
     assert_eq!((legacy.title(), legacy.markdown()), ("Приливы", "Луна поднимает воду."));
 
     let utf16: Vec<_> = "\u{feff}<p>café".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let cases: [(_, &[u8], _); 11] = [
+    let cases: [(_, &[u8], _); 13] = [
+        ("text/html", "<p>café\0".as_bytes(), "café"),
+        ("text/plain", "café\0".as_bytes(), "café"),
         ("text/html; charset=Shift_JIS", b"<p>\x93\xfa\x96\x7b", "日本"),
         ("text/html; charset=iso-2022-jp", b"<p>\x1b$BF|K\\\x1b(B", "日本"),
         (

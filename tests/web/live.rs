@@ -35,6 +35,7 @@ fn setting(variable: &str) -> Option<String> {
 }
 
 /// Writes past the test harness, which hides what a passing test prints.
+#[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
 fn announce(line: &str) {
     writeln!(std::io::stderr(), "{line}").unwrap();
 }

@@ -52,11 +52,11 @@ async fn search_open_and_find() {
 async fn options_arrive_and_operators_stay_text() {
     let searx = Searx::start(json!({})).await;
     let (web, session) = (Web::new(Searxng::new(searx.url())), Session::new());
-    let mut query = SearchQuery::new("echo !!g :fr a&b=c");
+    let mut query = SearchQuery::new("echo !!g :fr a&b=c end");
     (query.search_type, query.page) = (SearchType::Images, 3);
     (query.time_range, query.language) = (Some(TimeRange::Week), Some("de".into()));
     let hit = web.search(&query, &session).await.unwrap().results.remove(0);
-    assert_eq!(hit.title, r#"echo "!!g" ":fr" a&b=c"#);
+    assert_eq!(hit.title, r#"echo "!!g" ":fr" a&b=c end"#);
     assert_eq!(hit.image_url.unwrap(), "https://example.com/echo.png");
     let seen: Value = serde_json::from_str(&hit.description.unwrap()).unwrap();
     assert_eq!(

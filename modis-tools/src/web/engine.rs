@@ -16,6 +16,8 @@ use crate::Session;
 
 /// How many results' pages are fetched at a time.
 const PARALLEL_FETCHES: usize = 5;
+/// The time for all of them, so that slow sites do not cost the search its results.
+const CONTENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What the web tools search and read with. Clones are cheap.
 ///
@@ -151,7 +153,13 @@ impl Web {
         }
         found.results.truncate(plan.query.num_results);
         if self.fetch_content && !query.url_only && query.search_type != SearchType::Images {
-            self.add_content(&mut found, session).await;
+            let fetches =
+                tokio::time::timeout(CONTENT_TIMEOUT, self.add_content(&mut found, session));
+            if fetches.await.is_err() {
+                found
+                    .notices
+                    .push(format!("Some results' pages were not read in {CONTENT_TIMEOUT:?}."));
+            }
         }
         plan.trim_content(&mut found);
         Ok(found)

@@ -3,11 +3,12 @@
 use encoding_rs::{Encoding, UTF_8};
 use url::Url;
 
-use crate::encoding;
+use crate::encoding::{self, NotText};
 use crate::web::{WebError, WebErrorKind};
 
 /// How far into a page its `<meta charset>` is looked for.
 const HEAD_BYTES: usize = 8192;
+const MAX_STRAY_NULS: usize = 8;
 
 /// A successful response.
 #[derive(Debug)]
@@ -52,21 +53,34 @@ impl Download {
 
     /// The body as text, in its real encoding.
     pub(crate) fn text(&self) -> Result<String, WebError> {
-        let text = match self.declared_encoding() {
-            // A byte order mark overrides the declaration here.
-            Some(declared) => Some(declared.decode(&self.body).0),
-            None => encoding::decode(&self.body).ok(),
-        };
         let is_media = encoding::media_type(&self.body[..self.body.len().min(64)]).is_some();
-        let is_binary =
-            |text: &str| !self.is_html() && text.bytes().take(1024).any(|byte| byte == 0);
-        let text = text.filter(|text| !is_media && !is_binary(text)).ok_or_else(|| {
+        self.decode().filter(|_| !is_media).ok_or_else(|| {
             let (url, kind, size) = (&self.url, self.media_type(), self.body.len());
             let message =
                 format!("{url} is not a page, text or a PDF: it is {kind}, {size} bytes.");
             WebErrorKind::UnsupportedContent.because(message)
-        })?;
-        Ok(text.into_owned())
+        })
+    }
+
+    fn decode(&self) -> Option<String> {
+        // A NUL marks a binary file, unless it is a stray one in what the server calls text.
+        let has_no_nul_or_strays = |bytes: &[u8]| {
+            let nuls = bytes.iter().take(HEAD_BYTES).filter(|&&byte| byte == 0).count();
+            nuls == 0 || (nuls <= MAX_STRAY_NULS && self.media_type().starts_with("text/"))
+        };
+        if let Some(declared) = self.declared_encoding() {
+            // A byte order mark overrides the declaration here.
+            let text = declared.decode(&self.body).0;
+            return has_no_nul_or_strays(text.as_bytes()).then(|| text.into_owned());
+        }
+        match encoding::decode(&self.body) {
+            Ok(text) => Some(text.into_owned()),
+            Err(NotText::Binary) if has_no_nul_or_strays(&self.body) => {
+                let cleaned: Vec<_> = self.body.iter().copied().filter(|&byte| byte != 0).collect();
+                encoding::decode(&cleaned).ok().map(String::from)
+            }
+            Err(_) => None,
+        }
     }
 
     /// The encoding that the header or a `<meta>` names, unless the bytes show it to be wrong.

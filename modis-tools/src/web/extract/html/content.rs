@@ -55,6 +55,10 @@ impl Weight {
         self.prose as usize
     }
 
+    fn is_mostly_links(self) -> bool {
+        self.linked > self.prose
+    }
+
     fn total(self) -> usize {
         self.prose() + self.linked as usize
     }
@@ -115,7 +119,18 @@ impl<'a> Content<'a> {
                 weight.prose() * 2 <= whole.prose() && weight.total() * 10 < whole.total() * 9;
             is_minor && !weight.has_main && is_furniture(*node, weight, whole, in_main)
         };
-        let spare: Vec<_> = self.inside(self.root).filter(is_spare).collect();
+        // Only the outermost, so that no prose is counted twice.
+        let (mut spare, mut unsearched) = (Vec::new(), vec![self.root]);
+        while let Some(parent) = unsearched.pop() {
+            for node in parent.children().filter(|&node| self.shows(node)) {
+                if is_spare(&node) { spare.push(node) } else { unsearched.push(node) }
+            }
+        }
+        // A restaurant's page may be nothing but elements called "menu-item".
+        if spare.iter().map(|node| weights[node.index()].prose()).sum::<usize>() * 2 > whole.prose()
+        {
+            spare.retain(|node| weights[node.index()].is_mostly_links());
+        }
         spare.iter().for_each(|node| self.left_out[node.index()] = true);
     }
 
@@ -207,7 +222,7 @@ fn is_visible(node: Node, scripts: Scripts) -> bool {
 
 /// Whether `node` serves the site rather than this page, which weighs `whole`.
 fn is_furniture(node: Node, weight: Weight, whole: Weight, in_main: bool) -> bool {
-    let is_mostly_links = weight.linked > weight.prose;
+    let is_mostly_links = weight.is_mostly_links();
     let is_slight = weight.prose() < SUBSTANTIAL || is_mostly_links;
     let in_text = || {
         in_main
@@ -222,12 +237,18 @@ fn is_furniture(node: Node, weight: Weight, whole: Weight, in_main: bool) -> boo
         | (_, Some("navigation" | "banner" | "contentinfo" | "search" | "dialog" | "menu")) => true,
         ("aside" | "footer", _) | (_, Some("complementary")) => is_mostly_links || !in_text(),
         ("header", _) => !in_text(),
-        // A heading that folds its section is often a button.
-        ("button", _) => !node.parent().is_some_and(Node::is_heading),
-        ("div" | "ul" | "ol" | "form" | "td", _) if is_slight => {
+        // A heading or a question that unfolds its section is often a button.
+        ("button", _) => {
+            let fills = |parent: Node| parent.is_heading() && parent.line() == node.line();
+            weight.total() < 20 && !node.parent().is_some_and(fills)
+        }
+        ("div" | "ul" | "ol" | "form", _) if is_slight => {
             let is_link_list = weight.linked > 60 && weight.linked > weight.prose * 5;
             let is_aside = !in_main && matches!(node.name(), "div") && whole.prose > whole.linked;
-            is_named_as_furniture(node) || (is_link_list && is_aside && !in_text())
+            match is_named_as_furniture(node) {
+                true => is_mostly_links || !in_text(),
+                false => is_link_list && is_aside && !in_text(),
+            }
         }
         _ => false,
     }

@@ -18,6 +18,10 @@ use crate::web::{WebError, WebErrorKind};
 const MAX_OPEN_ELEMENTS: usize = 256;
 /// The most elements and attributes. Misnested formatting is copied, so few bytes can make many.
 const MAX_PARTS: usize = 2_000_000;
+/// A long attribute counts as several parts.
+const BYTES_PER_PART: usize = 64;
+/// An element keeps no more, since finding one means looking through them.
+const MAX_ATTRIBUTES: usize = 128;
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// How much is parsed between looks at the clock.
 const CHUNK_BYTES: usize = 16 * 1024;
@@ -162,8 +166,15 @@ impl TreeSink for Sink {
         })
     }
 
-    fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> Id {
-        self.parts.update(|parts| parts + 1 + attributes.len());
+    fn create_element(
+        &self,
+        name: QualName,
+        mut attributes: Vec<Attribute>,
+        _: ElementFlags,
+    ) -> Id {
+        let cost = |attribute: &Attribute| 1 + attribute.value.len() / BYTES_PER_PART;
+        self.parts.update(|parts| parts + 1 + attributes.iter().map(cost).sum::<usize>());
+        attributes.truncate(MAX_ATTRIBUTES);
         self.tree.borrow_mut().create(Data::Element(name, attributes))
     }
 

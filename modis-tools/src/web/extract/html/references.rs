@@ -10,21 +10,24 @@ use crate::web::urls::absolute;
 use crate::web::{Image, Link, first_chars};
 
 const MAX_LINKS: usize = 5000;
-const MAX_IMAGES: usize = 1000;
+/// How many tags that may name a picture are read.
+const MAX_IMAGE_TAGS: usize = 1000;
+const MAX_SOURCE_SET_BYTES: usize = 16 * 1024;
 const MAX_VARIANTS: usize = 20;
 const MAX_LABEL_CHARS: usize = 300;
 
 pub(super) fn collect(document: Node, content: &Content, base: &Url) -> (Vec<Link>, Vec<Image>) {
     let (mut links, mut images) = (Links::default(), Vec::<Image>::new());
     let (mut heading, mut seen_images) = (None, HashMap::new());
+    let mut image_tags = 0..MAX_IMAGE_TAGS;
     for node in document.descendants_where(|node| node.name() != "template") {
         let image = match node.name() {
             "a" | "area" => {
                 links.add(node, base);
                 continue;
             }
-            "img" if images.len() < MAX_IMAGES => image(node, heading, content, base),
-            "meta" if images.len() < MAX_IMAGES => preview(node, base),
+            "img" if image_tags.next().is_some() => image(node, heading, content, base),
+            "meta" if image_tags.next().is_some() => preview(node, base),
             _ => {
                 heading = Some(node).filter(|node| node.is_heading()).or(heading);
                 continue;
@@ -87,7 +90,8 @@ pub(super) fn image_url(img: Node, base: &Url) -> Option<Url> {
 
 /// The URLs of a `srcset`, which may hold commas themselves.
 fn source_set(node: Node<'_>) -> impl Iterator<Item = &str> {
-    let mut rest = node.attribute("srcset").or(node.attribute("data-srcset")).unwrap_or("");
+    let set = node.attribute("srcset").or(node.attribute("data-srcset"));
+    let mut rest = set.filter(|set| set.len() <= MAX_SOURCE_SET_BYTES).unwrap_or("");
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
         let (url, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));

@@ -3,7 +3,10 @@
 use super::markdown::Renderer;
 use super::tree::Node;
 use super::writer::{Gap, Writer};
+use crate::web::extract::MAX_TEXT_BYTES;
 
+/// A wider table is written as plain rows.
+const MAX_COLUMNS: usize = 1000;
 /// The most columns that one cell spans.
 const MAX_SPAN: usize = 64;
 /// A cell that spans rows is repeated in each, if it has no more bytes than this.
@@ -32,7 +35,7 @@ impl<'a> Renderer<'a> {
             .collect();
         let width = |cells: &Vec<Node>| cells.iter().map(|&cell| columns(cell)).sum::<usize>();
         let width = rows.iter().map(width).max().unwrap_or(0);
-        if width < 2 || rows.len() < 2 || self.is_layout(table) {
+        if !(2..=MAX_COLUMNS).contains(&width) || rows.len() < 2 || self.is_layout(table) {
             return self.apart(table, Gap::Paragraph);
         }
         if let Some(caption) = table.children().find(|child| child.name() == "caption") {
@@ -75,9 +78,7 @@ impl<'a> Renderer<'a> {
     fn row(&mut self, cells: &[Node<'a>], carried: &mut [Carried]) -> String {
         let (mut line, mut column) = (String::from("|"), 0);
         let mut cells = cells.iter().copied().peekable();
-        while (column < carried.len() || cells.peek().is_some())
-            && line.len() <= crate::web::extract::MAX_TEXT_BYTES
-        {
+        while (column < carried.len() || cells.peek().is_some()) && line.len() <= MAX_TEXT_BYTES {
             let (text, width) = match carried.get_mut(column).filter(|above| above.rows > 0) {
                 Some(above) => {
                     above.rows -= 1;

@@ -8,6 +8,9 @@ const MAX_LINE_BYTES: usize = 1000;
 /// The most nodes that [`Node::line`] looks at.
 const MAX_LINE_NODES: usize = 500;
 
+/// A wrapper's classes are read for each of its children, so only this many bytes of them.
+const MAX_CLASS_BYTES: usize = 512;
+
 pub(super) type Id = u32;
 /// Stands for "no node". Its slot takes the writes that are meant for none.
 pub(super) const NONE: Id = 0;
@@ -153,7 +156,8 @@ impl<'a> Node<'a> {
     }
 
     pub(in crate::web) fn classes(self) -> impl Iterator<Item = &'a str> {
-        self.attribute("class").unwrap_or("").split_ascii_whitespace()
+        let classes = self.attribute("class").unwrap_or("");
+        classes[..classes.floor_char_boundary(MAX_CLASS_BYTES)].split_ascii_whitespace()
     }
 
     pub(super) fn parent(self) -> Option<Self> {

@@ -1,7 +1,7 @@
 //! Lays out Markdown. Spaces, breaks, list markers and opening marks are all held back until text
 //! follows, so empty elements leave no trace.
 
-use super::super::MAX_TEXT_BYTES;
+use crate::web::extract::MAX_TEXT_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
@@ -113,12 +113,16 @@ impl Writer {
         }
         // Soft hyphens and zero-width spaces would split words for a search.
         let is_invisible = |c| matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}' | '\0');
-        let in_link = self.has_span("[");
-        if word.is_ascii() && !(in_link && word.contains(['[', ']', '\\'])) {
+        let needs_escape = |c| match c {
+            '[' | ']' | '\\' => self.spans.iter().any(|span| span.open == "["),
+            '*' => self.spans.iter().any(|span| span.open.starts_with('*')),
+            _ => false,
+        };
+        if word.is_ascii() && (self.spans.is_empty() || !word.contains(needs_escape)) {
             return self.output.push_str(word);
         }
         for c in word.chars().filter(|&c| !is_invisible(c)) {
-            if in_link && matches!(c, '[' | ']' | '\\') {
+            if needs_escape(c) {
                 self.output.push('\\');
             }
             self.output.push(c);
