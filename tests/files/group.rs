@@ -16,6 +16,8 @@ fn each_tool_has_its_own_switch() {
         let mut registry = ToolRegistry::new();
         registry.include(group).unwrap();
         let mut names = Vec::from_iter(registry.names().into_iter().map(str::to_owned));
+        // It comes with the feature `web`, whose suite tests it.
+        names.retain(|name| name != "webfetch");
         names.sort_by_key(|name| NAMES.iter().position(|known| known == name));
         names
     };

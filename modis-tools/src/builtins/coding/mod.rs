@@ -14,10 +14,12 @@ use serde::Deserialize;
 
 pub use self::todos::{Todo, TodoList};
 use crate::process::ShellPolicy;
+#[cfg(feature = "web")]
+use crate::web::Fetcher;
 use crate::{AnyTool, Tool, ToolGroup};
 
 /// The tools of a coding agent: `bash`, `read`, `write`, `edit`, `apply_patch`, `grep`, `glob`,
-/// `question` and `todowrite`.
+/// `question`, `todowrite` and, with the feature `web`, `webfetch`.
 ///
 /// `policy` governs them all. Paths stay under its root, or under the current directory if it has
 /// none.
@@ -32,7 +34,12 @@ use crate::{AnyTool, Tool, ToolGroup};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn coding_group(policy: ShellPolicy) -> CodingGroup {
-    CodingGroup { policy: Arc::new(policy), switched_off: Vec::new() }
+    CodingGroup {
+        policy: Arc::new(policy),
+        switched_off: Vec::new(),
+        #[cfg(feature = "web")]
+        fetcher: Fetcher::new(),
+    }
 }
 
 /// What [`coding_group`] returns.
@@ -40,6 +47,8 @@ pub fn coding_group(policy: ShellPolicy) -> CodingGroup {
 pub struct CodingGroup {
     policy: Arc<ShellPolicy>,
     switched_off: Vec<CodingTool>,
+    #[cfg(feature = "web")]
+    fetcher: Fetcher,
 }
 
 /// One tool of a [`CodingGroup`]. It deserializes from the tool's name.
@@ -66,6 +75,8 @@ pub enum CodingTool {
     Question,
     /// Replaces the [`TodoList`].
     TodoWrite,
+    /// Reads a URL. The group has it only with the feature `web`.
+    WebFetch,
 }
 
 impl CodingTool {
@@ -81,6 +92,7 @@ impl CodingTool {
             Self::Glob => "glob",
             Self::Question => "question",
             Self::TodoWrite => "todowrite",
+            Self::WebFetch => "webfetch",
         }
     }
 }
@@ -93,14 +105,39 @@ impl CodingGroup {
         self.switched_off.extend((!is_on).then_some(tool));
         self
     }
+
+    /// Sets what `webfetch` may reach. By default that is public addresses, whatever the policy
+    /// says about the network of commands.
+    #[cfg(feature = "web")]
+    #[must_use]
+    pub fn with_fetcher(self, fetcher: Fetcher) -> Self {
+        Self { fetcher, ..self }
+    }
+
+    #[cfg(feature = "web")]
+    fn webfetch(&self) -> AnyTool {
+        use crate::{DynamicTool, ErrorKind, ToolError};
+
+        let tool = super::webfetch_tool(self.fetcher.clone());
+        if self.policy.is_enabled() {
+            return tool;
+        }
+        let denial = || ToolError::new(ErrorKind::PolicyDenied, "Tools are disabled by policy.");
+        AnyTool::new(DynamicTool::from_definition(
+            tool.definition().clone(),
+            move |_, _| async move { Err::<(), _>(denial()) },
+        ))
+    }
 }
 
 impl ToolGroup for CodingGroup {
     fn into_tools(self) -> Vec<AnyTool> {
         let mut tools = bash::tools(self.policy.clone());
         tools.extend(files::FileTools { policy: self.policy.clone() }.into_tools());
-        tools.extend(search::SearchTools { policy: self.policy }.into_tools());
+        tools.extend(search::SearchTools { policy: self.policy.clone() }.into_tools());
         tools.extend([AnyTool::new(question::QuestionTool), AnyTool::new(todos::TodowriteTool)]);
+        #[cfg(feature = "web")]
+        tools.push(self.webfetch());
         let is_off = |name: &str| self.switched_off.iter().any(|off| off.name() == name);
         tools.retain(|tool| !is_off(tool.definition().name()));
         tools
