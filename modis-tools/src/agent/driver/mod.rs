@@ -1,0 +1,187 @@
+//! The loop.
+//!
+//! A [`Driver`] keeps no state of its own: each round looks at the [`Run`] and does what comes next,
+//! which is why a run can be resumed from any checkpoint. `calls` runs the calls of an open reply,
+//! and `history` keeps what goes into the conversation valid to resend.
+
+mod calls;
+mod history;
+
+use std::pin::pin;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+pub(super) use self::calls::Caller;
+use super::budget::Account;
+use super::event::Listener;
+use super::model::{EncodedHistory, Offer};
+use super::run::{OpenReply, Slot, Stage, State};
+use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
+use super::{ToolChoice, Turn, Usage};
+use crate::session::runtime::{sleep, until};
+use crate::{Session, Tool, ToolRegistry};
+
+pub(super) type Checkpoint =
+    Box<dyn Fn(Run) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
+
+pub(super) struct Driver {
+    pub(super) client: Client,
+    pub(super) registry: ToolRegistry,
+    /// This run's own, so that cancelling it leaves the conversation usable.
+    pub(super) session: Session,
+    pub(super) account: Arc<Account>,
+    pub(super) listener: Option<Listener>,
+    pub(super) checkpoint: Option<Checkpoint>,
+}
+
+/// What all the requests of a run share.
+struct Requests {
+    offer: Arc<Offer>,
+    first_choice: ToolChoice,
+    encoded: Mutex<EncodedHistory>,
+}
+
+impl Driver {
+    /// Takes the run as far as it can go.
+    pub(super) async fn drive(&self, run: &mut Run) -> Result<(), Failure> {
+        if matches!(run.status(), Status::Done | Status::Incomplete(Limit::Output)) {
+            return Ok(());
+        }
+        let requests = self.prepare(&mut run.state)?;
+        let outcome = self.in_time(self.take_turns(run, &requests)).await;
+        run.state.usage = self.account.usage();
+        run.state.status = outcome?;
+        Ok(())
+    }
+
+    /// Readies a new or stored run. If that fails, the run is as it was.
+    fn prepare(&self, state: &mut State) -> Result<Requests, Failure> {
+        let model = self.client.model.speaks();
+        if let Some(conversation) = state.dialect.filter(|dialect| *dialect != model) {
+            return Err(Failure::OtherDialect { conversation, model });
+        }
+        if state.prompts.iter().any(|prompt| prompt.trim().is_empty()) {
+            return Err(Failure::EmptyPrompt);
+        }
+        let first_choice = match &self.client.tool_choice {
+            ToolChoice::Tool(name) => match self.registry.get(name) {
+                Some(tool) => ToolChoice::Tool(tool.definition().portable_name().to_owned()),
+                None => return Err(Failure::UnknownToolChoice { name: name.clone() }),
+            },
+            choice => choice.clone(),
+        };
+        let offer = self.client.offer(&self.registry)?;
+
+        (state.status, state.dialect) = (Status::Running, Some(model));
+        let prompts = state.prompts.drain(..).map(|prompt| history::user_message(model, prompt));
+        state.messages.extend(prompts);
+        for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
+            slot.recover(&self.registry);
+        }
+        Ok(Requests { offer, first_choice, encoded: Mutex::default() })
+    }
+
+    /// Cancels the work when the run's time is up, and lets it wind down.
+    async fn in_time(
+        &self,
+        work: impl Future<Output = Result<Status, Failure>>,
+    ) -> Result<Status, Failure> {
+        let mut work = pin!(work);
+        let Some(time_left) = self.account.time_left() else { return work.await };
+        if !time_left.is_zero()
+            && let Err(outcome) = until(sleep(time_left), &mut work).await
+        {
+            return outcome;
+        }
+        self.session.cancel();
+        work.await.map(|status| match status {
+            Status::Cancelled => Status::Incomplete(Limit::WallTime),
+            other => other,
+        })
+    }
+
+    async fn take_turns(&self, run: &mut Run, requests: &Requests) -> Result<Status, Failure> {
+        loop {
+            if let Some(status) = self.finish_calls(run).await? {
+                return Ok(status);
+            }
+            if self.session.is_cancelled() {
+                return Ok(Status::Cancelled);
+            }
+            if let Err(limit) = self.account.charge_turn() {
+                return Ok(Status::Incomplete(limit));
+            }
+            let has_spoken = AtomicBool::new(false);
+            let responding = self.client.model.reply(self.turn(&run.state, requests, &has_spoken));
+            let Ok(response) = until(responding, self.session.cancelled()).await else {
+                return Ok(Status::Cancelled);
+            };
+            self.take_reply(&mut run.state, response?)?;
+            if !has_spoken.into_inner() && !run.text().is_empty() {
+                self.tell(|| Event::Text(run.text().to_owned()));
+            }
+            self.store(run).await.map_err(Failure::Checkpoint)?;
+            if run.status() != Status::Running {
+                return Ok(run.status());
+            }
+        }
+    }
+
+    fn turn<'a>(
+        &'a self,
+        state: &'a State,
+        requests: &'a Requests,
+        has_spoken: &'a AtomicBool,
+    ) -> Turn<'a> {
+        let is_chosen = state.turns == 0 || requests.first_choice == ToolChoice::None;
+        Turn {
+            system_prompt: self.client.system_prompt.as_deref(),
+            messages: &state.messages,
+            offer: &requests.offer,
+            tool_choice: if is_chosen { &requests.first_choice } else { &ToolChoice::Auto },
+            listener: self.listener.as_ref(),
+            has_spoken,
+            encoded: &requests.encoded,
+        }
+    }
+
+    /// Adds a response to the run: as an open reply if it has calls, and otherwise to the history.
+    fn take_reply(&self, state: &mut State, response: Value) -> Result<(), Failure> {
+        let dialect = self.client.model.speaks();
+        self.account.charge_tokens(&Usage::reported_in(&response, dialect));
+        let reply = history::read_reply(dialect, response, &mut state.call_ids)?;
+        let messages = history::messages_to_keep(&reply);
+        state.turns += 1;
+        reply.text().clone_into(&mut state.text);
+        state.stop_reason = reply.stop_reason().map(String::from);
+
+        if !reply.calls().is_empty() {
+            let queued = |call| Slot { call, stage: Stage::Queued };
+            let slots = reply.into_calls().into_iter().map(queued).collect();
+            state.open = Some(OpenReply { messages, slots });
+            return Ok(());
+        }
+        state.messages.extend(messages);
+        state.status = match reply.stop_reason() {
+            // Anthropic pauses a long turn of its own tools, and goes on when it is sent back.
+            Some("pause_turn") => Status::Running,
+            _ if reply.is_cut_off() => Status::Incomplete(Limit::Output),
+            _ => Status::Done,
+        };
+        Ok(())
+    }
+
+    async fn store(&self, run: &mut Run) -> Result<(), BoxError> {
+        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
+        run.state.usage = self.account.usage();
+        checkpoint(run.clone()).await
+    }
+
+    fn tell(&self, event: impl FnOnce() -> Event) {
+        if let Some(listener) = &self.listener {
+            listener(event());
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Why a run, or one request to a model, failed.
+
+use std::error::Error;
+use std::fmt;
+
+use super::{AgentError, BoxError, Run};
+use crate::{Dialect, DialectError};
+
+/// A run that could not go on, with everything that it had done by then.
+pub struct RunError(Box<(Failure, Run)>);
+
+impl RunError {
+    pub(super) fn new(cause: Failure, run: Run) -> Self {
+        Self(Box::new((cause, run)))
+    }
+
+    /// What went wrong.
+    pub fn cause(&self) -> &Failure {
+        &self.0.0
+    }
+
+    /// The run up to the failure.
+    pub fn run(&self) -> &Run {
+        &self.0.1
+    }
+
+    /// The run up to the failure. [Resuming](super::Client::resume) it repeats no finished call.
+    pub fn into_run(self) -> Run {
+        self.0.1
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause().fmt(f)
+    }
+}
+
+/// Leaves out the run, since `main` prints an error this way.
+impl fmt::Debug for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RunError").field("cause", self.cause()).finish_non_exhaustive()
+    }
+}
+
+impl Error for RunError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.cause().source()
+    }
+}
+
+/// What stopped a run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The model gave no reply, even after retries.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// The tools cannot be sent in the model's dialect, or its reply is not in that dialect.
+    #[error(transparent)]
+    Dialect(#[from] DialectError),
+    /// The host's checkpoint returned an error.
+    #[error("the run could not be stored: {0}")]
+    Checkpoint(BoxError),
+    /// An agent or its team is not set up correctly.
+    #[error(transparent)]
+    Agent(#[from] AgentError),
+    /// A conversation cannot change its dialect.
+    #[error("this conversation is in the {conversation} dialect, and the model speaks {model}")]
+    #[non_exhaustive]
+    OtherDialect {
+        /// The dialect of the history.
+        conversation: Dialect,
+        /// The dialect of the model that was to go on with it.
+        model: Dialect,
+    },
+    /// The prompt has no text.
+    #[error("the prompt is empty")]
+    EmptyPrompt,
+    /// The tool choice names a tool that the registry lacks.
+    #[error("the tool choice is `{name}`, and there is no such tool")]
+    #[non_exhaustive]
+    UnknownToolChoice {
+        /// The name.
+        name: String,
+    },
+}
+
+/// A model gave no reply.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct ModelError {
+    kind: ModelErrorKind,
+    message: String,
+    status: Option<u16>,
+}
+
+/// The ways in which a model gives no reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModelErrorKind {
+    /// No request can be made: a key is missing, or a URL, header or field is invalid.
+    Configuration,
+    /// The server cannot be reached, or the connection broke.
+    Connection,
+    /// The reply took too long, or its stream stalled.
+    Timeout,
+    /// The server answered with an error, by its status or inside a reply.
+    Provider,
+    /// The reply cannot be read, or is too large.
+    InvalidReply,
+}
+
+impl ModelError {
+    /// An error of this kind.
+    pub fn new(kind: ModelErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), status: None }
+    }
+
+    /// Adds the HTTP status.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ModelErrorKind {
+        self.kind
+    }
+
+    /// The HTTP status, if that is how the server refused.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    pub(super) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
+    }
+}

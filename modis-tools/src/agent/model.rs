@@ -1,0 +1,165 @@
+//! The trait that the loop asks, and what it asks with.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::event::Listener;
+use super::{BoxFuture, Event, ModelError};
+use crate::session::lock;
+use crate::{Dialect, DialectError, ToolDefinition};
+
+/// Something that replies to a conversation. [`Provider`](super::Provider) does so over HTTP.
+pub trait Model: Send + Sync + 'static {
+    /// The format of the turns that it takes and the replies that it gives.
+    fn dialect(&self) -> Dialect;
+
+    /// One reply, as the body of an unstreamed response in that dialect.
+    ///
+    /// The future is dropped if the run is cancelled. The loop does not retry an error.
+    fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send;
+}
+
+impl<M: Model> Model for Arc<M> {
+    fn dialect(&self) -> Dialect {
+        M::dialect(self)
+    }
+
+    fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
+        M::respond(self, turn)
+    }
+}
+
+/// A [`Model`] of any type.
+pub(super) trait AnyModel: Send + Sync {
+    fn speaks(&self) -> Dialect;
+    fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>>;
+}
+
+impl<M: Model> AnyModel for M {
+    fn speaks(&self) -> Dialect {
+        self.dialect()
+    }
+
+    fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>> {
+        Box::pin(self.respond(turn))
+    }
+}
+
+/// Whether the model must call a tool.
+///
+/// A choice that forces a call holds for a run's first turn only, so that the model can then answer.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    /// The model decides.
+    #[default]
+    Auto,
+    /// It sees the tools, and calls none.
+    None,
+    /// It calls at least one.
+    Required,
+    /// It calls the tool of this name.
+    Tool(String),
+}
+
+/// One request to a [`Model`], in its dialect.
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    pub(super) system_prompt: Option<&'a str>,
+    pub(super) messages: &'a [Value],
+    pub(super) offer: &'a Offer,
+    pub(super) tool_choice: &'a ToolChoice,
+    pub(super) listener: Option<&'a Listener>,
+    pub(super) has_spoken: &'a AtomicBool,
+    pub(super) encoded: &'a Mutex<EncodedHistory>,
+}
+
+impl<'a> Turn<'a> {
+    /// The system prompt.
+    pub fn system_prompt(&self) -> Option<&'a str> {
+        self.system_prompt
+    }
+
+    /// The conversation so far, without the system prompt.
+    pub fn messages(&self) -> &'a [Value] {
+        self.messages
+    }
+
+    /// The tools, as [`Dialect::definitions`] gives them.
+    pub fn tools(&self) -> &'a Value {
+        &self.offer.tools
+    }
+
+    /// The choice for this turn. It names a tool by its portable name.
+    pub fn tool_choice(&self) -> &'a ToolChoice {
+        self.tool_choice
+    }
+
+    /// Whether anyone listens to [`send_text`](Self::send_text).
+    pub fn is_streamed(&self) -> bool {
+        self.listener.is_some()
+    }
+
+    /// Passes on the next piece of the reply's text. If a model sends none, the loop passes on the
+    /// whole text once it has the reply.
+    pub fn send_text(&self, text: &str) {
+        if let Some(listener) = self.listener.filter(|_| !text.is_empty()) {
+            self.has_spoken.store(true, Ordering::Relaxed);
+            listener(Event::Text(text.to_owned()));
+        }
+    }
+
+    pub(super) fn has_spoken(&self) -> bool {
+        self.has_spoken.load(Ordering::Relaxed)
+    }
+
+    /// Gives `use_json` the messages as JSON, with commas between them.
+    pub(super) fn with_encoded_messages<T>(&self, use_json: impl FnOnce(&[u8]) -> T) -> T {
+        let EncodedHistory { json, count } = &mut *lock(self.encoded);
+        for message in &self.messages[*count..] {
+            if !json.is_empty() {
+                json.push(b',');
+            }
+            write_json(json, message);
+        }
+        *count = self.messages.len();
+        use_json(json)
+    }
+}
+
+impl fmt::Debug for Turn<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Turn").field("messages", &self.messages).finish_non_exhaustive()
+    }
+}
+
+/// A run's history only grows, so each message is encoded once.
+#[derive(Default)]
+pub(super) struct EncodedHistory {
+    json: Vec<u8>,
+    count: usize,
+}
+
+pub(super) fn write_json(json: &mut Vec<u8>, value: &(impl serde::Serialize + ?Sized)) {
+    serde_json::to_writer(json, value).expect("text and JSON values can always be written");
+}
+
+/// A registry's tools in one dialect.
+pub(super) struct Offer {
+    pub(super) definitions: Vec<ToolDefinition>,
+    pub(super) tools: Value,
+    pub(super) json: String,
+}
+
+impl Offer {
+    pub(super) fn new(
+        definitions: Vec<ToolDefinition>,
+        dialect: Dialect,
+    ) -> Result<Self, DialectError> {
+        let tools = dialect.definitions(&definitions)?;
+        Ok(Self { json: tools.to_string(), definitions, tools })
+    }
+}

@@ -1,0 +1,178 @@
+//! Which failures pass, and how long to wait for that, by the rules of each provider's own SDK.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, SystemTime};
+
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::Settings;
+use crate::Dialect;
+use crate::agent::{ModelError, ModelErrorKind};
+use crate::net::Secrets;
+
+/// A server that asks for a longer wait than this is not tried again.
+const MAX_SERVER_DELAY: Duration = Duration::from_secs(120);
+const MAX_MESSAGE_CHARS: usize = 2_000;
+
+/// The types and codes of errors that come inside a 200 response and are worth another try.
+const PASSING_ERRORS: &[&str] = &[
+    "api_error",
+    "overloaded_error",
+    "rate_limit_error",
+    "rate_limit_exceeded",
+    "server_error",
+    "server_is_overloaded",
+    "timeout_error",
+];
+
+/// Why one attempt failed.
+pub(super) struct Fault {
+    error: ModelError,
+    is_passing: bool,
+    server_delay: Option<Duration>,
+}
+
+impl Fault {
+    pub(super) fn passing(kind: ModelErrorKind, message: impl Into<String>) -> Self {
+        Self { is_passing: true, ..Self::lasting(kind, message) }
+    }
+
+    pub(super) fn lasting(kind: ModelErrorKind, message: impl Into<String>) -> Self {
+        Self { error: ModelError::new(kind, message), is_passing: false, server_delay: None }
+    }
+
+    pub(super) fn of_status(
+        dialect: Dialect,
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Self {
+        let parsed = serde_json::from_slice(body).unwrap_or_default();
+        let error = error_in(&parsed).unwrap_or(&Value::Null);
+        let said = message_of(error).map_or_else(|| String::from_utf8_lossy(body), Into::into);
+        let (code, said) = (status.as_u16(), said.trim());
+        let colon = if said.is_empty() { "" } else { ": " };
+        let message = format!("the provider answered HTTP {code}{colon}{said}");
+        let is_passing = match header(headers, "x-should-retry") {
+            Some("true") => true,
+            Some("false") => false,
+            _ => is_passing_status(dialect, code) && !is_out_of_quota(error),
+        };
+        Self {
+            error: ModelError::new(ModelErrorKind::Provider, message).with_status(code),
+            is_passing,
+            server_delay: delay_in_headers(headers).or_else(|| delay_in_details(error)),
+        }
+    }
+
+    /// The error inside a successful response, or inside one event of its stream.
+    pub(super) fn reported_in(body: &Value) -> Option<Self> {
+        let error = error_in(body)?;
+        let said = message_of(error).map_or_else(|| error.to_string(), String::from);
+        let names = [&error["type"], &error["code"]].map(Value::as_str);
+        let is_passing = names.iter().flatten().any(|name| PASSING_ERRORS.contains(name))
+            || matches!(error["code"].as_u64(), Some(408 | 429 | 500..600));
+        Some(Self {
+            is_passing: is_passing && !is_out_of_quota(error),
+            server_delay: delay_in_details(error),
+            ..Self::lasting(
+                ModelErrorKind::Provider,
+                format!("the provider reported an error: {said}"),
+            )
+        })
+    }
+
+    /// The error as the host sees it. Secrets go before it is shortened, which could split one.
+    pub(super) fn into_error(self, secrets: &Secrets, retries: u32) -> ModelError {
+        self.error.reworded(|message| {
+            let mut message: String =
+                secrets.hide(message).chars().take(MAX_MESSAGE_CHARS).collect();
+            if let Some(delay) = self.server_delay.filter(|delay| *delay > MAX_SERVER_DELAY) {
+                message += &format!(" (it asks for a wait of {} s)", delay.as_secs());
+            }
+            if retries > 0 {
+                message += &format!(" (attempt {})", retries.saturating_add(1));
+            }
+            message
+        })
+    }
+}
+
+/// How long to wait before trying again, if that is worth it.
+pub(super) fn delay(fault: &Fault, retries: u32, settings: &Settings) -> Option<Duration> {
+    let (most, first, longest) = match settings.dialect {
+        Dialect::Gemini => (4, Duration::from_secs(1), Duration::from_secs(60)),
+        _ => (2, Duration::from_millis(500), Duration::from_secs(8)),
+    };
+    if !fault.is_passing || retries >= settings.max_retries.unwrap_or(most) {
+        return None;
+    }
+    if let Some(delay) = fault.server_delay {
+        return (delay <= MAX_SERVER_DELAY).then_some(delay);
+    }
+    let first = settings.retry_delay.unwrap_or(first);
+    let backoff = first.saturating_mul(2_u32.saturating_pow(retries)).min(longest.max(first));
+    // Up to a quarter less, so that runs which failed together do not come back together.
+    Some(backoff - backoff / 1024 * u32::from(RandomState::new().hash_one(retries) as u8))
+}
+
+fn error_in(body: &Value) -> Option<&Value> {
+    // Google's servers put some errors in a list.
+    let body = body.get(0).unwrap_or(body);
+    let nested = [&body["error"], &body["response"]["error"], &body["choices"][0]["error"]];
+    let is_filled = |error: &&Value| match error {
+        Value::String(message) => !message.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        _ => false,
+    };
+    let is_one_itself = || body["type"] == "error" || body["object"] == "error";
+    nested.into_iter().find(is_filled).or_else(|| is_one_itself().then_some(body))
+}
+
+fn message_of(error: &Value) -> Option<&str> {
+    error.as_str().or(error["message"].as_str())
+}
+
+fn is_passing_status(dialect: Dialect, status: u16) -> bool {
+    match dialect {
+        Dialect::Gemini => matches!(status, 408 | 429 | 500 | 502 | 503 | 504 | 529),
+        _ => matches!(status, 408 | 409 | 429 | 500..),
+    }
+}
+
+/// OpenAI's empty account and Gemini's daily quota are 429s that no short wait cures.
+fn is_out_of_quota(error: &Value) -> bool {
+    let mut violations =
+        details(error).filter_map(|detail| detail["violations"].as_array()).flatten();
+    error["code"] == "insufficient_quota"
+        || violations.any(|it| it["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")))
+}
+
+fn details(error: &Value) -> impl Iterator<Item = &Value> {
+    error["details"].as_array().into_iter().flatten()
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn delay_in_headers(headers: &HeaderMap) -> Option<Duration> {
+    let in_milliseconds = header(headers, "retry-after-ms").and_then(seconds).map(|it| it / 1000);
+    in_milliseconds.or_else(|| {
+        let after = header(headers, "retry-after")?;
+        let until_date =
+            || httpdate::parse_http_date(after).ok()?.duration_since(SystemTime::now()).ok();
+        seconds(after).or_else(until_date)
+    })
+}
+
+fn delay_in_details(error: &Value) -> Option<Duration> {
+    details(error).find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
+}
+
+fn seconds(number: &str) -> Option<Duration> {
+    let seconds = number.trim().parse::<f64>().ok().filter(|seconds| *seconds > 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}

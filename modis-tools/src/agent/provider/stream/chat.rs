@@ -1,0 +1,162 @@
+//! Chat Completions chunks, with the liberties that compatible servers take.
+
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::{Assembler, Fields, append, fields, items, take, update};
+
+/// The fields of a message that come in pieces.
+const TEXTS: &[&str] = &["content", "refusal", "reasoning", "reasoning_content"];
+
+#[derive(Default)]
+pub(super) struct Completion {
+    message: Fields,
+    calls: Vec<Call>,
+    /// OpenRouter's reasoning, which must be sent back.
+    reasoning_details: Vec<Fields>,
+    finish_reason: Option<String>,
+    usage: Fields,
+}
+
+#[derive(Default)]
+struct Call {
+    index: Option<u64>,
+    id: String,
+    name: String,
+    arguments: String,
+    /// Such as Gemini's thought signature.
+    other: Fields,
+}
+
+impl Assembler for Completion {
+    fn add(&mut self, mut event: Fields) -> Option<String> {
+        update(&mut self.usage, fields(take(&mut fields(take(&mut event, "x_groq")), "usage")));
+        update(&mut self.usage, fields(take(&mut event, "usage")));
+        let is_first = |choice: &Value| choice["index"].as_u64().unwrap_or(0) == 0;
+        let mut choice = fields(items(take(&mut event, "choices")).into_iter().find(is_first)?);
+        if let Some(reason) =
+            take(&mut choice, "finish_reason").as_str().filter(|it| !it.is_empty())
+        {
+            self.finish_reason = Some(reason.to_owned());
+        }
+        let mut spoken = String::new();
+        for (key, value) in fields(take(&mut choice, "delta")) {
+            match (key.as_str(), value) {
+                (_, Value::Null) => {}
+                ("tool_calls", calls) => items(calls).into_iter().for_each(|it| self.add_call(it)),
+                ("function_call", function) => self.add_call(json!({"function": function})),
+                ("reasoning_details", details) => {
+                    items(details).into_iter().for_each(|it| self.add_reasoning(fields(it)));
+                }
+                ("content", Value::Array(parts)) => {
+                    let text: String =
+                        parts.iter().filter_map(|part| part["text"].as_str()).collect();
+                    append(&mut self.message, "content", &text);
+                    spoken += &text;
+                }
+                (key, Value::String(piece)) if TEXTS.contains(&key) => {
+                    if !piece.is_empty() {
+                        append(&mut self.message, key, &piece);
+                    }
+                    if matches!(key, "content" | "refusal") {
+                        spoken += &piece;
+                    }
+                }
+                (_, value) => drop(self.message.insert(key, value)),
+            }
+        }
+        Some(spoken)
+    }
+
+    /// Ollama gives no finish reason, and other servers no `[DONE]`.
+    fn finish(mut self: Box<Self>, was_closed: bool) -> Option<Value> {
+        let has_begun = !self.message.is_empty() || !self.calls.is_empty();
+        if self.finish_reason.is_none() && !(was_closed && has_begun) {
+            return None;
+        }
+        self.message.entry("content").or_insert(Value::Null);
+        self.message
+            .insert("tool_calls".into(), self.calls.into_iter().map(Call::into_entry).collect());
+        if !self.reasoning_details.is_empty() {
+            self.message.insert("reasoning_details".into(), self.reasoning_details.into());
+        }
+        let choice = json!({"message": self.message, "finish_reason": self.finish_reason});
+        Some(json!({"choices": [choice], "usage": self.usage}))
+    }
+}
+
+impl Completion {
+    fn add_call(&mut self, delta: Value) {
+        let mut other = fields(delta);
+        let mut function = fields(take(&mut other, "function"));
+        let text = |value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        let piece = Call {
+            index: take(&mut other, "index").as_u64(),
+            id: text(take(&mut other, "id")),
+            name: text(take(&mut function, "name")),
+            arguments: text(take(&mut function, "arguments")),
+            other,
+        };
+        let is_candidate = |call: &&mut Call| {
+            (piece.id.is_empty() || call.id.is_empty() || piece.id == call.id)
+                && (piece.index.is_none() || piece.index == call.index)
+        };
+        match self.calls.iter_mut().rfind(is_candidate).filter(|call| !call.is_followed_by(&piece))
+        {
+            Some(call) => call.extend(piece),
+            None => self.calls.push(piece),
+        }
+    }
+
+    fn add_reasoning(&mut self, mut detail: Fields) {
+        let key = ["text", "summary"].into_iter().find(|key| {
+            detail.get("type").and_then(Value::as_str) == Some(&format!("reasoning.{key}"))
+        });
+        let is_same = |last: &&mut Fields| {
+            ["type", "index"].iter().all(|it| last.get(*it) == detail.get(*it))
+        };
+        match (key, self.reasoning_details.last_mut().filter(is_same)) {
+            (Some(key), Some(last)) => {
+                append(last, key, take(&mut detail, key).as_str().unwrap_or_default());
+                update(last, detail);
+            }
+            _ => self.reasoning_details.push(detail),
+        }
+    }
+}
+
+impl Call {
+    /// Whether a piece that neither id nor index tells apart is a new call: it names a tool and
+    /// starts an object, when this call's arguments are whole.
+    fn is_followed_by(&self, piece: &Self) -> bool {
+        !piece.name.is_empty()
+            && !self.name.is_empty()
+            && (piece.name != self.name || piece.arguments.trim_start().starts_with('{'))
+            && serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
+    }
+
+    fn extend(&mut self, piece: Self) {
+        if self.id.is_empty() {
+            self.id = piece.id;
+        }
+        // Some servers repeat the name in every piece.
+        if piece.name != self.name {
+            self.name += &piece.name;
+        }
+        self.arguments += &piece.arguments;
+        update(&mut self.other, piece.other);
+    }
+
+    fn into_entry(self) -> Value {
+        let mut entry = fields(json!({
+            "id": self.id,
+            "function": {"name": self.name, "arguments": self.arguments},
+        }));
+        update(&mut entry, self.other);
+        entry.into()
+    }
+}

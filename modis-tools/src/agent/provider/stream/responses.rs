@@ -1,0 +1,42 @@
+//! Responses events. The last one holds the whole response, so only text needs following.
+
+use serde_json::Value;
+
+use super::{Assembler, Fields, fields, items, take};
+
+#[derive(Default)]
+pub(super) struct Response {
+    finished_items: Vec<Value>,
+    last: Option<Fields>,
+}
+
+impl Assembler for Response {
+    fn add(&mut self, mut event: Fields) -> Option<String> {
+        match take(&mut event, "type").as_str()? {
+            "response.output_text.delta" | "response.refusal.delta" => {
+                return take(&mut event, "delta").as_str().map(String::from);
+            }
+            "response.output_item.done" => self.finished_items.push(take(&mut event, "item")),
+            kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
+                let response = self.last.insert(fields(take(&mut event, "response")));
+                response.entry("status").or_insert(kind.trim_start_matches("response.").into());
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn has_ended(&self) -> bool {
+        self.last.is_some()
+    }
+
+    fn finish(self: Box<Self>, _: bool) -> Option<Value> {
+        let mut response = self.last?;
+        // Some servers leave the items out of the last event, and a cut leaves one unfinished.
+        let listed = items(take(&mut response, "output"));
+        let output =
+            if listed.len() > self.finished_items.len() { listed } else { self.finished_items };
+        response.insert("output".into(), output.into());
+        Some(response.into())
+    }
+}

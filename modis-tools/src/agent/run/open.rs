@@ -1,0 +1,89 @@
+//! A reply whose calls are under way, and how far each has come.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Answer, ErrorKind, Pending, Refusal, Request, Tool, ToolCall, ToolError};
+use crate::{ToolRegistry, ToolResult};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::agent) struct OpenReply {
+    pub(in crate::agent) messages: Vec<Value>,
+    pub(in crate::agent) slots: Vec<Slot>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::agent) struct Slot {
+    pub(in crate::agent) call: ToolCall,
+    pub(in crate::agent) stage: Stage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::agent) enum Stage {
+    /// Never started.
+    Queued,
+    /// In flight. If it was resumed, this is what with.
+    Running(Option<Box<(Pending, Answer)>>),
+    /// Suspended, with no answer yet.
+    Asking(Box<Pending>),
+    /// Suspended, and ready to go on.
+    Answered(Box<(Pending, Answer)>),
+    Finished(ToolResult),
+}
+
+impl Slot {
+    pub(in crate::agent) fn request(&self) -> Option<&Request> {
+        match &self.stage {
+            Stage::Asking(pending) => Some(pending.request()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn answer(&mut self, answer: Answer) {
+        if let Stage::Asking(pending) = &self.stage {
+            self.stage = Stage::Answered(Box::new((Pending::clone(pending), answer)));
+        }
+    }
+
+    /// Settles what happened while the run was stored: its process died, or a request expired.
+    pub(in crate::agent) fn recover(&mut self, registry: &ToolRegistry) {
+        if self.request().and_then(Request::expiry).is_some_and(|time| time <= SystemTime::now()) {
+            self.answer(Answer::refuse(Refusal::Expired));
+        }
+        let Stage::Running(resumed_with) = &mut self.stage else { return };
+        let definition = registry.get(self.call.name()).map(Tool::definition);
+        self.stage = match definition.is_some_and(|it| it.is_idempotent() || it.is_read_only()) {
+            true => resumed_with.take().map_or(Stage::Queued, Stage::Answered),
+            false => {
+                let name = definition.map_or(self.call.name(), |definition| definition.name());
+                Stage::Finished(ToolResult::of(self.call.clone(), name, Err(interrupted())))
+            }
+        };
+    }
+
+    /// The call's result, or one that says why it has none.
+    pub(super) fn into_result(self) -> ToolResult {
+        let given_up = |pending: &Pending| {
+            let prompt = pending.request().prompt();
+            ToolError::new(ErrorKind::Declined, format!("{}: {prompt}", Refusal::Cancelled))
+        };
+        let error = match self.stage {
+            Stage::Finished(result) => return result.answering(self.call),
+            Stage::Queued => {
+                ToolError::new(ErrorKind::NotStarted, "It never started, because the run ended.")
+            }
+            Stage::Running(_) => interrupted(),
+            Stage::Asking(pending) => given_up(&pending),
+            Stage::Answered(answered) => given_up(&answered.0),
+        };
+        ToolResult::new(&self.call, Err(error))
+    }
+}
+
+fn interrupted() -> ToolError {
+    let message = "It was interrupted before its result was stored, and may have had effects.";
+    ToolError::new(ErrorKind::Cancelled, message)
+}

@@ -1,0 +1,93 @@
+//! System prompts that are kept in files.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::AgentError;
+
+const FILES: [&str; 7] =
+    ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "HEARTBEAT.md", "MEMORY.md"];
+const MAX_BYTES: usize = 2 << 20;
+
+/// A system prompt made by [`compose_soul`], for [`Agent::with_soul`](super::Agent::with_soul).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Soul {
+    text: String,
+    files: Vec<&'static str>,
+}
+
+impl Soul {
+    /// The prompt.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The names of the files that were found, in the prompt's order.
+    pub fn files(&self) -> &[&'static str] {
+        &self.files
+    }
+}
+
+impl From<Soul> for String {
+    fn from(soul: Soul) -> Self {
+        soul.text
+    }
+}
+
+/// Joins those of `AGENTS.md`, `SOUL.md`, `IDENTITY.md`, `USER.md`, `TOOLS.md`, `HEARTBEAT.md` and
+/// `MEMORY.md` that a folder has, each under a heading of its name. Past 2 MiB a file is cut, with a note.
+///
+/// # Errors
+/// The folder or one of those files cannot be read, or the file is not text.
+pub fn compose_soul(folder: impl AsRef<Path>) -> Result<Soul, AgentError> {
+    let folder = folder.as_ref();
+    folder.read_dir().map_err(|error| AgentError::Soul { path: folder.to_owned(), error })?;
+    let (mut sections, mut files) = (Vec::new(), Vec::new());
+    for name in FILES {
+        match read(&folder.join(name)) {
+            Err(AgentError::Soul { error, .. }) if error.kind() == io::ErrorKind::NotFound => {}
+            text => {
+                sections.push(format!("## {name}\n\n{}", text?));
+                files.push(name);
+            }
+        }
+    }
+    Ok(Soul { text: sections.join("\n\n"), files })
+}
+
+pub(super) fn read(path: &Path) -> Result<String, AgentError> {
+    read_text(path).map_err(|error| AgentError::Soul { path: path.to_owned(), error })
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    // Opening a named pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let is_cut = bytes.len() > MAX_BYTES;
+    bytes.truncate(MAX_BYTES);
+    let text = decode(&bytes, is_cut).filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| io::Error::other("it is not UTF-8 or UTF-16 text"))?;
+    let note = if is_cut { "\n\n[The rest of this file, past 2 MiB, is left out.]" } else { "" };
+    Ok(format!("{}{note}", text.trim_start_matches('\u{feff}').trim()))
+}
+
+/// UTF-8, or UTF-16 with a byte order mark. A cut may have split the last character.
+fn decode(bytes: &[u8], is_cut: bool) -> Option<String> {
+    let unit = match bytes {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => {
+            let whole = match str::from_utf8(bytes) {
+                Err(error) if is_cut && error.error_len().is_none() => error.valid_up_to(),
+                _ => bytes.len(),
+            };
+            return str::from_utf8(&bytes[..whole]).ok().map(String::from);
+        }
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    Some(String::from_utf16_lossy(&units))
+}
