@@ -36,6 +36,8 @@ extern crate self as modis_tools;
 
 mod arguments;
 mod dialect;
+#[cfg(any(feature = "files", feature = "http", feature = "skills", feature = "web"))]
+mod encoding;
 #[cfg(feature = "_net")]
 mod net;
 mod registry;
@@ -72,6 +74,7 @@ pub use modis_tools_macros::tool_group;
 pub use {schemars, serde_json};
 
 pub use crate::arguments::Arguments;
+pub use crate::dialect::{Dialect, DialectError, Reply};
 pub use crate::registry::{BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry};
 pub use crate::session::{
     Answer, Pending, Progress, Refusal, Request, Session, Suspended, ToolContext,
