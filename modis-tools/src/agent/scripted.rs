@@ -23,8 +23,10 @@ use crate::session::lock;
 #[derive(Clone, Default)]
 pub struct ScriptedModel {
     script: Arc<Mutex<Script>>,
-    rule: Option<Arc<dyn Fn(&Turn<'_>) -> ScriptedReply + Send + Sync>>,
+    rule: Option<Rule>,
 }
+
+type Rule = Arc<dyn Fn(&Turn<'_>) -> ScriptedReply + Send + Sync>;
 
 #[derive(Default)]
 struct Script {

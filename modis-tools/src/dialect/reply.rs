@@ -42,6 +42,12 @@ impl Reply {
         &self.messages
     }
 
+    /// Moves the messages out, which spares the agent loop a copy of every reply.
+    #[cfg(feature = "agent")]
+    pub(crate) fn take_messages(&mut self) -> Vec<Value> {
+        std::mem::take(&mut self.messages)
+    }
+
     /// What the model wrote for the user.
     pub fn text(&self) -> &str {
         &self.text

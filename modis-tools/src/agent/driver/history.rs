@@ -14,10 +14,12 @@ use crate::{Dialect, Reply};
 const MAX_DEPTH: usize = 100;
 
 pub(super) fn user_message(dialect: Dialect, text: String) -> Value {
+    let mut message = json!({"role": "user"});
     match dialect {
-        Dialect::Gemini => json!({"role": "user", "parts": [{"text": text}]}),
-        _ => json!({"role": "user", "content": text}),
+        Dialect::Gemini => message["parts"] = json!([{"text": text}]),
+        _ => message["content"] = text.into(),
     }
+    message
 }
 
 /// Reads a response, giving its calls ids that are not in `taken`, and adds them to it.
@@ -78,8 +80,8 @@ fn forget_call_ids(dialect: Dialect, response: &mut Value) {
 }
 
 /// The reply's messages, without reasoning that a cut has left in a state that providers refuse.
-pub(super) fn messages_to_keep(reply: &Reply) -> Vec<Value> {
-    let mut messages = reply.messages().to_vec();
+pub(super) fn messages_to_keep(reply: &mut Reply) -> Vec<Value> {
+    let mut messages = reply.take_messages();
     if !reply.is_cut_off() {
         return messages;
     }

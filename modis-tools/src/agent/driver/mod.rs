@@ -7,7 +7,7 @@
 mod calls;
 mod history;
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
@@ -50,7 +50,7 @@ impl Driver {
             return Ok(());
         }
         let requests = self.prepare(&mut run.state)?;
-        let outcome = self.in_time(self.take_turns(run, &requests)).await;
+        let outcome = self.in_time(pin!(self.take_turns(run, &requests))).await;
         run.state.usage = self.account.usage();
         run.state.status = outcome?;
         Ok(())
@@ -86,9 +86,8 @@ impl Driver {
     /// Cancels the work when the run's time is up, and lets it wind down.
     async fn in_time(
         &self,
-        work: impl Future<Output = Result<Status, Failure>>,
+        mut work: Pin<&mut impl Future<Output = Result<Status, Failure>>>,
     ) -> Result<Status, Failure> {
-        let mut work = pin!(work);
         let Some(time_left) = self.account.time_left() else { return work.await };
         if !time_left.is_zero()
             && let Err(outcome) = until(sleep(time_left), &mut work).await
@@ -151,8 +150,8 @@ impl Driver {
     fn take_reply(&self, state: &mut State, response: Value) -> Result<(), Failure> {
         let dialect = self.client.model.speaks();
         self.account.charge_tokens(&Usage::reported_in(&response, dialect));
-        let reply = history::read_reply(dialect, response, &mut state.call_ids)?;
-        let messages = history::messages_to_keep(&reply);
+        let mut reply = history::read_reply(dialect, response, &mut state.call_ids)?;
+        let messages = history::messages_to_keep(&mut reply);
         state.turns += 1;
         reply.text().clone_into(&mut state.text);
         state.stop_reason = reply.stop_reason().map(String::from);

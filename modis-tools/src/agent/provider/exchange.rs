@@ -1,5 +1,6 @@
 //! One request and its response, within the limits on time and size.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
@@ -29,7 +30,8 @@ pub(super) async fn attempt(
 ) -> Result<Value, Fault> {
     let is_streamed = settings.streaming.unwrap_or(turn.is_streamed());
     let limit = settings.timeout.unwrap_or(if is_streamed { STREAM_TIMEOUT } else { TIMEOUT });
-    until(exchange(settings, endpoint, turn, is_streamed), sleep(limit)).await.map_err(|()| {
+    let exchanging = pin!(exchange(settings, endpoint, turn, is_streamed));
+    until(exchanging, sleep(limit)).await.map_err(|()| {
         Fault::passing(
             ModelErrorKind::Timeout,
             format!("the model did not finish within {limit:?}"),
