@@ -1,1 +1,17 @@
-//! Tests of agent.
+//! The agent loop: against scripted models, mocks of each provider, and a real server.
+
+mod budgets;
+mod checkpoints;
+mod faults;
+mod history;
+mod mock;
+mod official;
+mod real_server;
+mod replies;
+mod requests;
+mod runs;
+mod souls;
+mod streams;
+mod support;
+mod suspension;
+mod teams;

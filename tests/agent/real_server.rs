@@ -1,0 +1,108 @@
+//! A tool call through a real model: at `MODIS_TEST_BASE_URL`, or else in a llama.cpp of our own.
+
+use std::env;
+use std::io::Write;
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use modis_tools::agent::{Client, Event, Provider, Status, ToolChoice};
+use modis_tools::{Dialect, ToolRegistry, tool};
+use modis_tools_tests::{http_client, peer};
+use tokio::process::{Child, Command};
+
+use crate::support::{Log, spoken};
+
+/// Get the weather in a city.
+#[tool(read_only)]
+async fn weather(#[arg(max_len = 30)] city: &str) -> String {
+    format!("heavy snow in {city}")
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Starts what `scripts/setup/model.sh` installed. Dropping the child stops it.
+async fn start_server() -> (String, Child) {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut server = Command::new(peer("model/llama/bin/llama-server"))
+        .arg("--model")
+        .arg(peer("model/model.gguf"))
+        .args([
+            "--chat-template-file",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/agent/server/template.jinja"),
+        ])
+        .args(["--jinja", "--host", "127.0.0.1", "--port", &port.to_string()])
+        .args(["--predict", "80", "--ctx-size", "2048"])
+        .args(["--parallel", "1", "--threads", "1", "--temp", "0"])
+        .stdout(Stdio::null())
+        .stderr(log.reopen().unwrap())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
+    let (url, http) = (format!("http://127.0.0.1:{port}"), http_client());
+    for _ in 0..3000 {
+        let health = http.get(format!("{url}/health")).send().await;
+        if health.is_ok_and(|response| response.status().is_success()) {
+            return (url, server);
+        }
+        if server.try_wait().unwrap().is_some() {
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    panic!("llama-server did not start:\n{}", std::fs::read_to_string(log).unwrap());
+}
+
+async fn complete_a_call(url: &str, dialect: Dialect, is_streamed: bool) {
+    let provider = Provider::new(dialect, variable("MODIS_TEST_MODEL").unwrap_or("local".into()))
+        .with_base_url(url)
+        .with_api_key(variable("MODIS_TEST_API_KEY").unwrap_or_default())
+        .with_streaming(is_streamed)
+        .with_max_output_tokens(1000);
+    let (mut registry, events) = (ToolRegistry::new(), Log::new());
+    registry.register(WeatherTool).unwrap();
+    let client = Client::new(provider).with_tool_choice(ToolChoice::Required);
+    let ask = client.ask("What is the weather in Paris?", &registry).on_event(events.recorder());
+    let run =
+        ask.await.unwrap_or_else(|error| panic!("{dialect}, streamed: {is_streamed}: {error}"));
+
+    let seen = format!("{dialect}, streamed: {is_streamed}: {:#}", serde_json::json!(run));
+    assert_eq!(run.status(), Status::Done, "{seen}");
+    assert_eq!(run.results().first().map(|it| it.content()), Some("heavy snow in Paris"), "{seen}");
+    assert!(run.text().to_lowercase().contains("snow"), "{seen}");
+    assert!(run.usage().input_tokens() > 0 && run.usage().output_tokens() > 0, "{seen}");
+    assert!(spoken(&events).ends_with(run.text()), "{seen}");
+    let pieces = events.all().iter().filter(|event| matches!(event, Event::Text(_))).count();
+    assert!(!is_streamed || pieces > 1, "{seen}");
+}
+
+#[tokio::test]
+async fn a_real_model_completes_a_call_in_each_dialect_streamed_and_not() {
+    let is_installed =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../.peers/model/model.gguf").exists();
+    let (url, _server) = match variable("MODIS_TEST_BASE_URL") {
+        Some(url) => (url, None),
+        None if is_installed || variable("CI").is_some() => {
+            let (url, server) = start_server().await;
+            (url, Some(server))
+        }
+        None => {
+            // The test harness would swallow `eprintln!`.
+            let notice =
+                "SKIPPED: no real model. Run scripts/setup/model.sh, or set MODIS_TEST_BASE_URL.";
+            return writeln!(std::io::stderr(), "\n{notice}").unwrap();
+        }
+    };
+    let dialects = variable("MODIS_TEST_DIALECTS");
+    for dialect in
+        dialects.as_deref().unwrap_or("openai-chat,openai-responses,anthropic").split(',')
+    {
+        for is_streamed in [false, true] {
+            complete_a_call(&url, dialect.parse().unwrap(), is_streamed).await;
+        }
+    }
+}

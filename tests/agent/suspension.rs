@@ -1,0 +1,136 @@
+//! Runs that wait for a person.
+
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use modis_tools::agent::{Client, Run, ScriptedModel, Status};
+use modis_tools::{Answer, Decision, Request};
+use serde_json::json;
+
+use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored};
+
+fn paying() -> Client {
+    Client::new(
+        ScriptedModel::new().calls_together([note("before"), pay(5), note("after")]).says("Done."),
+    )
+}
+
+#[tokio::test]
+async fn with_a_handler_the_run_asks_and_goes_on() {
+    let (mut registry, log) = desk();
+    registry.wait_for(|_| async { Answer::accept() });
+    assert_eq!(paying().ask("Pay.", &registry).await.unwrap().status(), Status::Done);
+    assert_eq!(log.all(), ["note before", "pay 5", "note after"]);
+}
+
+#[tokio::test]
+async fn a_run_is_suspended_in_one_process_and_resumed_in_another() {
+    let (registry, log) = desk();
+    if let Some(file) = std::env::var_os("MODIS_TEST_SUSPEND_TO") {
+        let run = paying().ask("Pay.", &registry).await.unwrap();
+        assert_eq!(log.all(), ["note before"]);
+        return std::fs::write(file, serde_json::to_vec(&run).unwrap()).unwrap();
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut first = Command::new(std::env::current_exe().unwrap());
+    first.args(["--exact", "suspension::a_run_is_suspended_in_one_process_and_resumed_in_another"]);
+    let output = first.env("MODIS_TEST_SUSPEND_TO", file.path()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+
+    let mut run: Run = serde_json::from_slice(&std::fs::read(file.path()).unwrap()).unwrap();
+    assert_eq!((run.status(), run.requests()[0].kind()), (Status::Pending, "approval"));
+    run.answer(&only_request(&run), Answer::accept()).unwrap();
+    let run = Client::new(ScriptedModel::new().says("Done.")).resume(run, &registry).await.unwrap();
+    assert_eq!(log.all(), ["pay 5", "note after"]);
+    assert_eq!((run.status(), contents(&run)), (Status::Done, vec!["noted", "paid 5", "noted"]));
+    assert_eq!((run.usage().turns(), run.usage().tool_calls()), (2, 3));
+}
+
+#[tokio::test]
+async fn a_declined_request_reaches_the_model_as_such() {
+    let (client, (registry, log)) = (paying(), desk());
+    let mut run = client.ask("Pay.", &registry).await.unwrap();
+    run.answer(&only_request(&run), Answer::decline()).unwrap();
+    let run = client.resume(stored(&run), &registry).await.unwrap();
+    assert_contains(&run.messages()[3]["content"], "declined: Allow `pay` to run?");
+    assert_eq!(log.all(), ["note before", "note after"]);
+}
+
+#[tokio::test]
+async fn an_expired_request_reaches_the_model_as_such_answered_or_not() {
+    for is_answered in [false, true] {
+        let (mut registry, log) = desk();
+        let past = SystemTime::now() - Duration::from_secs(1);
+        registry.before_call(move |_| async move {
+            Decision::Ask(Request::approval("Now?").with_expiry(past))
+        });
+        let client = Client::new(ScriptedModel::new().calls_together([note("a")]).says("Oh."));
+        let mut run = client.ask("Go.", &registry).await.unwrap();
+        if is_answered {
+            run.answer(&only_request(&run), Answer::accept()).unwrap();
+        }
+        let run = client.resume(stored(&run), &registry).await.unwrap();
+        assert_contains(&run.messages()[2]["content"], "expired: Now?");
+        assert!(log.all().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn overlapping_calls_are_answered_one_by_one() {
+    let questions = ["Who?", "Why?"].map(|text| ("question", json!({"text": text})));
+    let (client, (registry, _)) =
+        (Client::new(ScriptedModel::new().calls_together(questions).says("Ah.")), desk());
+    let run = client.ask("Ask me.", &registry).await.unwrap();
+    let mut run = client.resume(run, &registry).await.unwrap();
+    assert_eq!((run.status(), run.requests().len(), run.messages().len()), (Status::Pending, 2, 1));
+
+    run.answer("call_2:1", Answer::accept().with_data("Because")).unwrap();
+    let mut run = client.resume(stored(&run), &registry).await.unwrap();
+    assert_eq!(run.requests()[0].prompt(), "Who?");
+    run.answer(&only_request(&run), Answer::accept().with_data("Me")).unwrap();
+    assert_eq!(contents(&client.resume(run, &registry).await.unwrap()), ["Me", "Because"]);
+}
+
+#[tokio::test]
+async fn an_answer_counts_for_its_own_request_only() {
+    let model = ScriptedModel::new().calls_together([pay(5)]).calls_together([pay(5)]);
+    let (client, (registry, log)) = (Client::new(model), desk());
+    let mut run = client.ask("Pay twice.", &registry).await.unwrap();
+    let first = only_request(&run);
+    assert_contains(run.answer("call_9:1", Answer::accept()).unwrap_err(), "`call_9:1`");
+    run.answer(&first, Answer::accept()).unwrap();
+    assert!(run.answer(&first, Answer::decline()).is_err());
+
+    let mut run = client.resume(run, &registry).await.unwrap();
+    assert_eq!((run.status(), log.all()), (Status::Pending, vec!["pay 5".into()]));
+    assert!(run.answer(&first, Answer::accept()).is_err());
+}
+
+#[tokio::test]
+async fn an_answer_does_not_count_for_other_arguments() {
+    let (client, (registry, log)) = (paying(), desk());
+    let mut run = client.ask("Pay.", &registry).await.unwrap();
+    run.answer(&only_request(&run), Answer::accept()).unwrap();
+    let mut changed = serde_json::to_value(&run).unwrap();
+    changed["open"]["slots"][1]["call"]["function"]["arguments"] = json!(r#"{"amount":5000}"#);
+    let run = client.resume(serde_json::from_value(changed).unwrap(), &registry).await.unwrap();
+    assert_eq!(run.requests()[0].data().unwrap()["arguments"], json!({"amount": 5000}));
+    assert_eq!(log.all(), ["note before"]);
+}
+
+#[tokio::test]
+async fn a_follow_up_gives_up_the_open_calls() {
+    let (client, (registry, log)) = (paying(), desk());
+    let run = client.ask("Pay.", &registry).await.unwrap();
+    let run = client.resume(run.follow_up("Never mind."), &registry).await.unwrap();
+    assert_contains(&run.messages()[3]["content"], "cancelled: Allow `pay` to run?");
+    assert_contains(&run.messages()[4]["content"], "never started");
+    assert_eq!((&run.messages()[5]["content"], log.all().len()), (&json!("Never mind."), 1));
+}
+
+#[test]
+fn another_version_is_refused_by_name() {
+    let read = |value| serde_json::from_value::<Run>(value).unwrap_err();
+    assert_contains(read(json!({"messages": 1, "version": 2})), "format version 2");
+    assert_contains(read(json!({"hello": 1})), "not a stored run");
+}
