@@ -1,1 +1,22 @@
-//! The server module.
+//! What our HTTP servers share: who may call them, and their life from binding to shutdown.
+//!
+//! [`Access`] holds the Host, Origin and token rules. It [guards](Access::guard) a router that the
+//! host serves, or [serves](Access::serve) one itself, which gives a [`Server`]. Behind the guard,
+//! each request has a [`Caller`].
+//!
+//! ```no_run
+//! use modis_tools::server::Access;
+//!
+//! # async fn run(router: axum::Router, token: String) -> Result<(), Box<dyn std::error::Error>> {
+//! let access = Access::new().with_token(token).allow_host("tools.example.com");
+//! let server = access.serve("0.0.0.0:8080", router).await?;
+//! server.shutdown().await;
+//! # Ok(()) }
+//! ```
+
+mod access;
+mod guard;
+mod listen;
+
+pub use self::access::{Access, Caller};
+pub use self::listen::{ListenError, Server};

@@ -1,0 +1,172 @@
+//! Binding an address, serving on it and shutting down.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use futures_util::StreamExt;
+use tokio::net::{TcpListener, lookup_host};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use super::Access;
+
+/// How long requests in progress have to finish once a shutdown has begun.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// A server that is listening. Dropping it stops the server at once.
+#[derive(Debug)]
+#[must_use = "dropping a server stops it"]
+pub struct Server {
+    address: SocketAddr,
+    phases: Phases,
+    task: JoinHandle<io::Result<()>>,
+}
+
+#[derive(Clone, Debug)]
+struct Phases {
+    /// No new connections are taken.
+    closing: CancellationToken,
+    /// Requests in progress are cut off.
+    closed: CancellationToken,
+}
+
+/// A server could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ListenError {
+    /// The address is beyond loopback, and anyone who reaches it could call the server.
+    #[error(
+        "refusing to listen on {address}, which other machines can reach, without a token: set one, or allow anonymous callers"
+    )]
+    #[non_exhaustive]
+    Unprotected {
+        /// The address.
+        address: SocketAddr,
+    },
+    /// A token is empty, or does not fit in a header.
+    #[error("the token of `{caller}` must be printable ASCII, and not empty")]
+    #[non_exhaustive]
+    UnusableToken {
+        /// Whose token it is.
+        caller: String,
+    },
+    /// The address is malformed, taken or forbidden.
+    #[error("cannot listen on `{address}`: {cause}")]
+    #[non_exhaustive]
+    Bind {
+        /// The address as it was given.
+        address: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+impl Access {
+    /// Serves `router` behind the [guard](Self::guard), at an address such as `127.0.0.1:8080`.
+    /// Port 0 picks a free one.
+    ///
+    /// # Errors
+    /// As [`bind`](Self::bind).
+    pub async fn serve(&self, address: &str, router: Router) -> Result<Server, ListenError> {
+        Server::start(self.bind(address).await?, self.guard(router))
+    }
+
+    /// Binds an address that these rules protect. With [`Server::start`], this is for a router
+    /// that must know its address, or has routes outside the guard.
+    ///
+    /// # Errors
+    /// The address is beyond loopback and no token is set, a token is unusable, or the system refuses.
+    pub async fn bind(&self, address: &str) -> Result<TcpListener, ListenError> {
+        if let Some(caller) = self.unusable_token() {
+            let caller = caller.name().unwrap_or_default().to_owned();
+            return Err(ListenError::UnusableToken { caller });
+        }
+        let failed = |cause| ListenError::Bind { address: address.to_owned(), cause };
+        let candidates: Vec<_> = lookup_host(address).await.map_err(failed)?.collect();
+        match candidates.iter().find(|address| !address.ip().to_canonical().is_loopback()) {
+            Some(&address) if !self.may_leave_loopback() => {
+                Err(ListenError::Unprotected { address })
+            }
+            _ => TcpListener::bind(&*candidates).await.map_err(failed),
+        }
+    }
+}
+
+impl Server {
+    /// Serves `router` as it is: [guard](Access::guard) it first.
+    ///
+    /// # Errors
+    /// The listener has no address.
+    pub fn start(listener: TcpListener, router: Router) -> Result<Self, ListenError> {
+        let failed = |cause| ListenError::Bind { address: "the listener".to_owned(), cause };
+        let address = listener.local_addr().map_err(failed)?;
+        let closed = CancellationToken::new();
+        let phases = Phases { closing: closed.child_token(), closed };
+        // An event stream is many small writes, each of which would wait for the last one's ACK.
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let router = router.layer(from_fn_with_state(phases.clone(), until_shutdown));
+        let serving = axum::serve(listener, router)
+            .with_graceful_shutdown(phases.closing.clone().cancelled_owned());
+        Ok(Self { address, phases, task: tokio::spawn(serving.into_future()) })
+    }
+
+    /// The address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Its root, such as `http://127.0.0.1:8080`, with no slash at the end.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Takes no more requests, gives those in progress five seconds, and then cuts them off.
+    pub async fn shutdown(mut self) {
+        self.phases.closing.cancel();
+        _ = tokio::time::timeout(GRACE, &mut self.task).await;
+    }
+
+    /// Serves until the process is interrupted (Ctrl-C, or SIGTERM on Unix), then shuts down.
+    pub async fn run_until_interrupted(self) {
+        interrupted().await;
+        self.shutdown().await;
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.phases.closed.cancel();
+    }
+}
+
+async fn interrupted() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        _ = crate::session::runtime::until(tokio::signal::ctrl_c(), terminate.recv()).await;
+        return;
+    }
+    _ = tokio::signal::ctrl_c().await;
+}
+
+/// Ends a request with the server. A stream that a `GET` opened never ends of itself, so it gets no grace.
+async fn until_shutdown(State(phases): State<Phases>, request: Request, next: Next) -> Response {
+    let end = if request.method() == Method::GET { phases.closing } else { phases.closed.clone() };
+    let Some(response) = phases.closed.run_until_cancelled(next.run(request)).await else {
+        return (StatusCode::SERVICE_UNAVAILABLE, "The server is shutting down.").into_response();
+    };
+    let content_type = response.headers().get(header::CONTENT_TYPE);
+    if !content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream")) {
+        return response;
+    }
+    response.map(|body| Body::from_stream(body.into_data_stream().take_until(end.cancelled_owned())))
+}
