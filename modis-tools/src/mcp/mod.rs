@@ -1,1 +1,36 @@
-//! The mcp module.
+//! The Model Context Protocol, in both directions.
+//!
+//! [`load_mcp`] turns the servers of a config file into tools. For more control, build an
+//! [`McpConfig`] of [`ServerConfig`]s; connecting it gives [`McpTools`].
+//!
+//! [`serve_stdio`] serves a registry to any MCP host. [`McpServer`] also serves it over HTTP.
+//!
+//! ```no_run
+//! use modis_tools::{ToolRegistry, mcp};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut registry = ToolRegistry::new();
+//! registry.include(mcp::load_mcp(".mcp.json").await?)?;
+//! mcp::serve_stdio(registry).await?;
+//! # Ok(()) }
+//! ```
+//!
+//! Both sides speak revision 2026-07-28, and the handshake of the revisions before it.
+
+mod client;
+mod config;
+mod serve;
+mod shelf;
+
+use std::time::Duration;
+
+pub use self::client::{McpTools, ServerState, ServerStatus, load_mcp};
+pub use self::config::{ConfigError, EntryError, McpConfig, ServerConfig};
+pub use self::serve::{McpServer, ServeError, serve_stdio};
+
+/// How long a call that is held in memory waits for a person's answer.
+const ANSWER_WAIT: Duration = Duration::from_secs(30 * 60);
+/// The most times that one call may stop for input.
+const MAX_ROUNDS: usize = 32;
+/// How many progress reports may wait to be passed on. More are dropped.
+const PROGRESS_BACKLOG: usize = 256;

@@ -168,5 +168,6 @@ async fn until_shutdown(State(phases): State<Phases>, request: Request, next: Ne
     if !content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream")) {
         return response;
     }
-    response.map(|body| Body::from_stream(body.into_data_stream().take_until(end.cancelled_owned())))
+    response
+        .map(|body| Body::from_stream(body.into_data_stream().take_until(end.cancelled_owned())))
 }

@@ -1,0 +1,247 @@
+//! One `tools/call`: finding its session, running it, and stopping for input.
+//!
+//! Before 2026-07-28 the server asks in the middle of the call. Since then it returns the question,
+//! and the client calls again with the answer. The suspended call stays here in the meantime: the
+//! client gets only a handle on it, which works once.
+
+use std::pin::pin;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, InputRequiredResult,
+    InputResponses, ProgressNotificationParam, ProgressToken,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
+use super::elicitation::Form;
+use super::handler::{Handler, Tenant, is_stateless};
+use crate::mcp::{MAX_ROUNDS, PROGRESS_BACKLOG};
+use crate::session::runtime::until;
+use crate::tool::suggestion;
+use crate::{Dialect, ErrorKind, Pending, Progress, Session, ToolCall, ToolError, ToolResult};
+
+/// The key in a result's `_meta` under which a program finds a new session's handle.
+const SESSION_META: &str = "modis-tools/session";
+
+type Context = RequestContext<RoleServer>;
+
+/// A call that waits for the client to repeat it with an answer.
+pub(super) struct Suspension {
+    pending: Pending,
+    conversation: Conversation,
+}
+
+struct Conversation {
+    session: Session,
+    /// Whether the session is lost after this call, unless the client is given a handle on it.
+    needs_handle: bool,
+}
+
+pub(super) async fn answer(
+    handler: &Handler,
+    request: CallToolRequestParams,
+    context: &Context,
+) -> Result<CallToolResponse, ErrorData> {
+    let (tenant, name) = (&*handler.tenant, &*request.name);
+    let tool = tenant.offer.catalog.get(name).ok_or_else(|| unknown_tool(tenant, name))?;
+    let mut arguments = request.arguments.unwrap_or_default();
+    let uses_handles = handler.uses_session_handles(context) && !owns_session_argument(tool);
+    let handle = uses_handles.then(|| arguments.remove(SESSION_ARGUMENT)).flatten();
+    let call = ToolCall::from_value(context.id.to_string(), name, &arguments.into());
+
+    if let Some(state) = request.request_state {
+        let responses = request.input_responses.unwrap_or_default();
+        return Box::pin(resume(tenant, &state, &call, responses, context)).await;
+    }
+    let conversation = match handle.filter(|handle| !handle.is_null() && handle != "") {
+        None => Conversation { session: handler.session().clone(), needs_handle: uses_handles },
+        Some(handle) => match handle.as_str().and_then(|handle| tenant.sessions.renew(handle)) {
+            Some(session) => Conversation { session, needs_handle: false },
+            None => return Ok(failure(&call, ErrorKind::InvalidArguments, unknown_session())),
+        },
+    };
+    proceed(tenant, &call, conversation, context).await
+}
+
+fn unknown_tool(tenant: &Tenant, name: &str) -> ErrorData {
+    let name = &name[..name.floor_char_boundary(256)];
+    let advice = suggestion(name, tenant.offer.registry.names().into_iter());
+    ErrorData::invalid_params(format!("There is no tool called `{name}`.{advice}"), None)
+}
+
+fn unknown_session() -> String {
+    format!("`{SESSION_ARGUMENT}` is unknown or has expired. Leave it out to start afresh.")
+}
+
+async fn resume(
+    tenant: &Tenant,
+    state: &str,
+    call: &ToolCall,
+    mut responses: InputResponses,
+    context: &Context,
+) -> Result<CallToolResponse, ErrorData> {
+    let parts = |call: &ToolCall| {
+        (call.name().to_owned(), serde_json::from_str::<Value>(call.arguments()).ok())
+    };
+    let suspension = tenant.suspended.take(state);
+    let Some(suspension) = suspension.filter(|found| parts(found.pending.call()) == parts(call))
+    else {
+        let message = "`requestState` is unknown, used, expired, or belongs to another call.";
+        return Err(ErrorData::invalid_params(message, None));
+    };
+    let request = suspension.pending.request();
+    let response = responses.remove(request.kind());
+    let Some(answer) = response.and_then(|response| Form::new(request).read(response).ok()) else {
+        return suspend(tenant, suspension, context);
+    };
+    suspension.conversation.session.answer(&suspension.pending, answer);
+    proceed(tenant, suspension.pending.call(), suspension.conversation, context).await
+}
+
+/// Runs a call until it has a result, or must go back to the client for an answer.
+async fn proceed(
+    tenant: &Tenant,
+    call: &ToolCall,
+    conversation: Conversation,
+    context: &Context,
+) -> Result<CallToolResponse, ErrorData> {
+    let mut reporter = context.meta.get_progress_token().map(Reporter::new);
+    for _ in 0..=MAX_ROUNDS {
+        let result = execute(tenant, call, &conversation.session, &mut reporter, context).await;
+        let Some(pending) = result.pending() else {
+            return Ok(finish(tenant, result, conversation).into());
+        };
+        if is_stateless(context) {
+            return suspend(tenant, Suspension { pending: pending.clone(), conversation }, context);
+        }
+        match Box::pin(Form::new(pending.request()).ask_now(context)).await {
+            Ok(answer) => conversation.session.answer(pending, answer),
+            Err(reason) => return Ok(unanswerable(pending, &reason)),
+        }
+    }
+    Ok(failure(call, ErrorKind::Internal, format!("It asked over {MAX_ROUNDS} questions.")))
+}
+
+fn suspend(
+    tenant: &Tenant,
+    suspension: Suspension,
+    context: &Context,
+) -> Result<CallToolResponse, ErrorData> {
+    let request = suspension.pending.request();
+    let form = Form::new(request);
+    form.check_support(context)?;
+    let requests = match form.input_request() {
+        Ok(input) => [(request.kind().to_owned(), input)].into(),
+        Err(reason) => return Ok(unanswerable(&suspension.pending, &reason)),
+    };
+    Ok(InputRequiredResult::new(Some(requests), Some(tenant.suspended.put(suspension))).into())
+}
+
+/// Runs the tool once, passing on its progress and the client's cancellation.
+async fn execute(
+    tenant: &Tenant,
+    call: &ToolCall,
+    session: &Session,
+    reporter: &mut Option<Reporter>,
+    context: &Context,
+) -> ToolResult {
+    let session = session.child();
+    let mut running = pin!(async {
+        let _permit = tenant.running.acquire().await;
+        tenant.offer.registry.execute_tool_call_with(call, &session).await
+    });
+    let reporting = async {
+        match reporter {
+            Some(reporter) => reporter.relay(&session, running.as_mut(), context).await,
+            None => running.as_mut().await,
+        }
+    };
+    let cancelling = async {
+        context.ct.cancelled().await;
+        session.cancel();
+        // The executor still gives the tool its time to clean up.
+        std::future::pending::<std::convert::Infallible>().await
+    };
+    let Ok(result) = until(reporting, cancelling).await;
+    result
+}
+
+/// Sends a call's progress, which the protocol wants rising and ahead of the result.
+struct Reporter {
+    token: ProgressToken,
+    done: f64,
+}
+
+impl Reporter {
+    fn new(token: ProgressToken) -> Self {
+        Self { token, done: f64::NEG_INFINITY }
+    }
+
+    async fn relay(
+        &mut self,
+        session: &Session,
+        mut running: impl Future<Output = ToolResult> + Unpin,
+        context: &Context,
+    ) -> ToolResult {
+        let (sender, mut reports) = mpsc::channel(PROGRESS_BACKLOG);
+        session.on_progress(move |_, progress| _ = sender.try_send(progress.clone()));
+        let (result, ()) = {
+            let (finished, mut has_finished) = tokio::sync::oneshot::channel::<()>();
+            let running = async {
+                let _finished = finished;
+                (&mut running).await
+            };
+            let sending = async {
+                while let Ok(Some(progress)) = until(reports.recv(), &mut has_finished).await {
+                    Box::pin(self.send(progress, context)).await;
+                }
+            };
+            tokio::join!(running, sending)
+        };
+        while let Ok(progress) = reports.try_recv() {
+            Box::pin(self.send(progress, context)).await;
+        }
+        result
+    }
+
+    async fn send(&mut self, progress: Progress, context: &Context) {
+        if !progress.done().is_finite() || progress.done() <= self.done {
+            return;
+        }
+        self.done = progress.done();
+        let mut report = ProgressNotificationParam::new(self.token.clone(), self.done);
+        report.total = progress.total().filter(|total| total.is_finite());
+        report.message = progress.message().map(str::to_owned);
+        _ = context.peer.notify_progress(report).await;
+    }
+}
+
+fn finish(tenant: &Tenant, result: ToolResult, conversation: Conversation) -> CallToolResult {
+    let mut result = translated(result);
+    if conversation.needs_handle && conversation.session.has_state() {
+        let handle = tenant.sessions.put(conversation.session);
+        result.content.push(ContentBlock::text(format!(
+            "To go on from here, pass \"{SESSION_ARGUMENT}\": \"{handle}\" in later calls to this server."
+        )));
+        result.meta.get_or_insert_default().insert(SESSION_META.to_owned(), handle.into());
+    }
+    result
+}
+
+fn translated(result: ToolResult) -> CallToolResult {
+    let message = Dialect::Mcp.result_messages(&[result]).pop().unwrap_or_default();
+    serde_json::from_value(message).expect("the MCP dialect writes MCP results")
+}
+
+fn unanswerable(pending: &Pending, reason: &str) -> CallToolResponse {
+    let prompt = pending.request().prompt();
+    let message = format!("It needs a person's answer, but {reason}. It asked: {prompt}");
+    failure(pending.call(), ErrorKind::Declined, message)
+}
+
+fn failure(call: &ToolCall, kind: ErrorKind, message: String) -> CallToolResponse {
+    translated(ToolResult::new(call, Err(ToolError::new(kind, message)))).into()
+}

@@ -1,0 +1,137 @@
+//! Serves a registry to MCP hosts.
+//!
+//! [`McpServer`] runs a `handler` over `stdio` or `http`. The handler lists tools from the
+//! `catalog` and hands each call to `call`, which turns a suspension into a form of `elicitation`.
+
+mod call;
+mod catalog;
+mod elicitation;
+mod handler;
+mod http;
+mod stdio;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::Router;
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use self::handler::{Handler, Offer, Tenant};
+use crate::ToolRegistry;
+use crate::server::{Access, ListenError, Server};
+
+/// Serves `registry` on stdin and stdout until the host closes stdin.
+///
+/// # Errors
+/// As [`McpServer::serve_stdio`].
+pub async fn serve_stdio(registry: ToolRegistry) -> Result<(), ServeError> {
+    McpServer::new(registry).serve_stdio().await
+}
+
+/// A registry as an MCP server. Its hooks and limits apply to every call.
+///
+/// Each client works in a [fork](crate::Session::fork) of the registry's session: it has the
+/// host's values, and state of its own.
+///
+/// ```no_run
+/// use modis_tools::mcp::McpServer;
+/// use modis_tools::server::Access;
+///
+/// # async fn run(registry: modis_tools::ToolRegistry) -> Result<(), Box<dyn std::error::Error>> {
+/// let server = McpServer::new(registry).with_name("orders");
+/// server.serve_http("127.0.0.1:8080", &Access::new()).await?.run_until_interrupted().await;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct McpServer {
+    registry: ToolRegistry,
+    name: String,
+    version: String,
+    instructions: Option<String>,
+    has_session_handles: bool,
+}
+
+/// Serving on stdio failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServeError {
+    /// Stdin or stdout cannot be used.
+    #[error("cannot take over stdin and stdout: {0}")]
+    Streams(io::Error),
+    /// The client did not open the connection as MCP says.
+    #[error("the MCP connection did not start: {0}")]
+    Handshake(String),
+}
+
+impl McpServer {
+    /// A server of this registry's tools.
+    pub fn new(registry: ToolRegistry) -> Self {
+        Self {
+            registry,
+            name: env!("CARGO_PKG_NAME").to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            instructions: None,
+            has_session_handles: true,
+        }
+    }
+
+    /// Sets the name that hosts are told. The default is `modis-tools`.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets the version that hosts are told. The default is this crate's.
+    #[must_use]
+    pub fn with_version(self, version: impl Into<String>) -> Self {
+        Self { version: version.into(), ..self }
+    }
+
+    /// Sets advice on using the tools, which hosts may put in the model's prompt.
+    #[must_use]
+    pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
+        Self { instructions: Some(instructions.into()), ..self }
+    }
+
+    /// Sets whether tools take a `_session` argument over stateless HTTP. On by default.
+    ///
+    /// Revision 2026-07-28 has no connections over HTTP. A call that leaves
+    /// [state](crate::ToolContext::state) returns a handle, which later calls pass to find that
+    /// state again. Without the argument, each call starts afresh.
+    #[must_use]
+    pub fn with_session_handles(self, has_session_handles: bool) -> Self {
+        Self { has_session_handles, ..self }
+    }
+
+    /// Serves on stdin and stdout until the host closes stdin.
+    ///
+    /// Meanwhile whatever else the process prints goes to stderr, so it cannot break the protocol.
+    ///
+    /// # Errors
+    /// The streams cannot be used, or the client does not speak MCP.
+    pub async fn serve_stdio(self) -> Result<(), ServeError> {
+        let (input, output, _restore) = stdio::take_over().map_err(ServeError::Streams)?;
+        let tenant = Tenant::new(Arc::new(Offer::new(self)), None);
+        match Handler::new(Arc::new(tenant)).serve((input, output)).await {
+            Ok(running) => _ = running.waiting().await,
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(error) => return Err(ServeError::Handshake(error.to_string())),
+        }
+        Ok(())
+    }
+
+    /// Serves streamable HTTP at `/mcp`, on an address such as `127.0.0.1:8080`.
+    ///
+    /// # Errors
+    /// As [`Access::bind`].
+    pub async fn serve_http(self, address: &str, access: &Access) -> Result<Server, ListenError> {
+        Server::start(access.bind(address).await?, self.router(access))
+    }
+
+    /// A router with the one route `/mcp`, [guarded](Access::guard), to merge or nest in an app.
+    /// Tools find who called them as the session's [`Caller`](crate::server::Caller) value.
+    pub fn router<S: Clone + Send + Sync + 'static>(self, access: &Access) -> Router<S> {
+        access.guard(http::router(Offer::new(self)))
+    }
+}

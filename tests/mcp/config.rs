@@ -1,0 +1,230 @@
+//! Config files as people have them. Nothing here starts or contacts a server.
+
+use std::fs;
+use std::time::Duration;
+
+use modis_tools::mcp::{ConfigError, McpConfig, ServerConfig};
+use serde_json::{Value, json};
+
+use crate::support::assert_has;
+
+fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<McpConfig, ConfigError> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mcp.json"), bytes).unwrap();
+    McpConfig::from_file(folder.path().join("mcp.json"))
+}
+
+fn entry(entry: Value) -> Result<ServerConfig, String> {
+    let config = McpConfig::from_value(&json!({"mcpServers": {"notes": entry}})).unwrap();
+    config.with_variable("NOTES_DIR", "/data").server("notes").map_err(|error| error.to_string())
+}
+
+#[test]
+fn comments_and_trailing_commas_leave_strings_whole() {
+    let config = from_bytes(
+        r#"{
+          // "old": {"command": "notes-server"},
+          "mcpServers": {
+            "web": {"type": "http", "url": "https://notes.invalid/mcp"}, /* kept */
+            "notes": {"command": "notes-server", "args": ["docs/*", "*/a,]",],},
+          },
+        }"#,
+    )
+    .unwrap();
+    assert_eq!(config.names().len(), 2);
+    assert_eq!(config.server("web").unwrap().url(), Some("https://notes.invalid/mcp"));
+    assert_eq!(config.server("notes").unwrap().args(), ["docs/*", "*/a,]"]);
+}
+
+#[test]
+fn byte_order_marks_and_utf_16_are_read() {
+    let text = "\u{feff}{\"mcpServers\": {\"notes\": {\"command\": \"nötes\"}}}\r\n";
+    let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for config in [from_bytes(text), from_bytes(utf_16), McpConfig::from_json(text)] {
+        let server = config.unwrap().server("notes").unwrap();
+        assert_eq!(server.program(), Some("nötes"));
+        assert!(server.args().is_empty() && server.env().is_empty());
+    }
+}
+
+#[test]
+fn a_faulty_file_is_an_error_with_its_path_and_line() {
+    for (text, fault) in [
+        ("{\n\"mcpServers\": {\n\"a\": {\"command\" \"x\"}}}", "mcp.json, line 3: not JSON"),
+        ("{\"a\": {\"command\": \"x\", \"args\": [\"b\" \"c\"]}}", "line 1: not JSON"),
+        ("{\"servers\": {\"a\": {},\n\"a\": {}}}", "line 2: `a` is given twice"),
+        (r#"{"servers": {"a": {}}, "mcp": {"a": {}}}"#, "two servers called `a`"),
+        (r#"{"mcpservers": {"notes": {"command": "x"}}}"#, "Did you mean `mcpServers`?"),
+        (r#"{"mcp_servers": {"notes": {"command": "x"}}}"#, "Did you mean `mcpServers`?"),
+        (r#"{"mcpServer": {"notes": {"command": "x"}}}"#, "Did you mean `mcpServers`?"),
+        (r#"{"name": "a package"}"#, "lists no servers"),
+        (r#"{"command": "notes-server"}"#, "is one server's entry"),
+        (r#"{"mcpServers": []}"#, "`mcpServers` must be an object"),
+        ("[]", "must be an object"),
+        (" \n", "is empty"),
+        (&"[".repeat(100_000), "not JSON"),
+    ] {
+        assert_has(from_bytes(text).unwrap_err(), fault);
+    }
+    assert_has(McpConfig::from_file("no-such.json").unwrap_err(), "no-such.json: cannot be read");
+}
+
+#[test]
+fn servers_are_found_under_every_programs_key() {
+    let notes = json!({"notes": {"command": "notes-server"}});
+    for document in [
+        json!({"mcpServers": notes, "preferences": {"theme": "dark"}}),
+        json!({"servers": notes, "inputs": []}),
+        json!({"$schema": "https://notes.invalid/config.json", "mcp": notes}),
+        json!({"mcp": {"servers": notes}}),
+        json!({"notes": notes["notes"], "builtins": {"enabled": false}}),
+        notes.clone(),
+    ] {
+        assert_eq!(McpConfig::from_value(&document).unwrap().names(), ["notes"], "{document}");
+    }
+    assert_eq!(McpConfig::from_value(&json!({"mcp": notes["notes"]})).unwrap().names(), ["mcp"]);
+}
+
+#[test]
+fn the_transport_may_be_missing_or_spelled_another_way() {
+    let url = "https://notes.invalid/mcp";
+    for kind in [Value::Null, json!("streamable-http"), json!("streamableHttp"), json!("remote")] {
+        assert_eq!(entry(json!({"type": kind, "url": url})).unwrap().url(), Some(url));
+    }
+    assert_has(entry(json!({"type": "sse", "url": url})).unwrap_err(), "`notes`: the older `sse`");
+}
+
+#[test]
+fn variables_are_filled_in_once_or_named_as_unset() {
+    let args =
+        ["${NOTES_DIR}/a", "${env:NOTES_DIR}", "{env:NOTES_DIR}", "${CARGO_PKG_NAME}", "$5 {x}"];
+    let server =
+        entry(json!({"command": "x", "args": args, "env": {"MODE": "${NOTES_MODE:-fast}"}}))
+            .unwrap();
+    assert_eq!(server.args(), ["/data/a", "/data", "/data", env!("CARGO_PKG_NAME"), "$5 {x}"]);
+    assert_eq!(server.env()["MODE"], "fast");
+
+    for name in ["NOTES_TEAM", "input:team"] {
+        let unset = entry(json!({"command": "x", "env": {"TEAM": format!("${{{name}}}")}}));
+        assert_has(
+            unset.unwrap_err(),
+            &format!("`notes`: in `env.TEAM`, the variable `{name}` is not set"),
+        );
+    }
+    let config = McpConfig::from_value(&json!({"a": {"command": "${A}"}})).unwrap();
+    assert_eq!(
+        config.with_variable("A", "{env:B}").server("a").unwrap().program(),
+        Some("{env:B}")
+    );
+}
+
+#[test]
+fn an_editors_config_knows_its_workspace() {
+    let project = tempfile::tempdir().unwrap();
+    let root = project.path();
+    fs::create_dir(root.join(".vscode")).unwrap();
+    let settings = "# keys\r\nexport A=1 # one\r\nB=\"two # \\\"2\\\"\"\r\nC='3'\r\nD=old\r\n";
+    fs::write(root.join(".env"), settings).unwrap();
+    let document = json!({
+        "inputs": [{"id": "team", "type": "promptString", "default": "sales"}],
+        "servers": {"notes": {
+            "command": "${workspaceFolder}${/}serve", "args": ["${input:team}", 8080],
+            "cwd": "sub", "envFile": "${workspaceFolder}/.env", "env": {"D": "new", "E": null},
+        }},
+    });
+    fs::write(root.join(".vscode/mcp.json"), document.to_string()).unwrap();
+
+    let server =
+        McpConfig::from_file(root.join(".vscode/mcp.json")).unwrap().server("notes").unwrap();
+    assert_eq!(server.program(), root.join("serve").to_str());
+    assert_eq!(server.args(), ["sales", "8080"]);
+    assert_eq!(server.workdir(), Some(&*root.join("sub")));
+    assert_eq!(json!(server.env()), json!({"A": "1", "B": "two # \"2\"", "C": "3", "D": "new"}));
+}
+
+#[test]
+fn opencode_has_its_own_spellings() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("key"), "k3y\n").unwrap();
+    let document = json!({"mcp": {
+        "local": {"type": "local", "command": ["npx", "-y", "notes"], "environment": {"A": "b"}, "timeout": 5000},
+        "remote": {"type": "remote", "url": "https://notes.invalid", "headers": {"Key": "{file:key}"}, "oauth": false},
+        "broken": {"type": "remote", "url": "{file:gone}"},
+    }});
+    fs::write(folder.path().join("opencode.json"), document.to_string()).unwrap();
+
+    let config = McpConfig::from_file(folder.path().join("opencode.json")).unwrap();
+    let local = config.server("local").unwrap();
+    assert_eq!((local.program(), local.timeout()), (Some("npx"), Some(Duration::from_secs(5))));
+    assert_eq!(json!([local.args(), local.env()]), json!([["-y", "notes"], {"A": "b"}]));
+    assert_eq!(config.server("remote").unwrap().headers()["Key"], "k3y");
+    assert_has(config.server("broken").unwrap_err(), "gone cannot be read");
+}
+
+#[test]
+fn a_server_is_switched_off_in_two_ways_and_other_programs_keys_pass() {
+    let is_enabled = |written| entry(written).unwrap().is_enabled();
+    assert!(!is_enabled(json!({"command": "${UNSET_IN_THIS_TEST}", "disabled": true})));
+    assert!(!is_enabled(json!({"command": "x", "enabled": false})));
+    assert!(!is_enabled(json!({"command": "x", "enabled": "False"})));
+    let foreign = json!({"command": "x", "disabled": false, "alwaysAllow": ["read"], "dev": {}, "trust": true});
+    assert!(is_enabled(foreign.clone()));
+    assert_has(format!("{:?}", entry(foreign).unwrap()), "is_trusted: false");
+}
+
+#[test]
+fn a_faulty_entry_names_its_cause() {
+    for (written, fault) in [
+        (json!({"type": "http"}), "lacks `url`"),
+        (json!({"args": ["--fast"]}), "lacks `command`"),
+        (json!({"command": []}), "`command` is empty"),
+        (json!({"command": "x", "url": "https://notes.invalid"}), "keep one"),
+        (json!({"command": "x", "env": {}, "environment": {"A": "b"}}), "one setting"),
+        (json!({"command": "x", "arg": ["a"]}), "Did you mean `args`?"),
+        (json!({"command": "x", "Disabled": true}), "Did you mean `disabled`?"),
+        (json!({"command": "x", "args": "--fast"}), "`args` must be a list"),
+        (json!({"command": "x", "args": [1.10]}), "`args[0]` must be a string"),
+        (json!({"command": "x", "disabled": "maybe"}), "true or false"),
+        (json!({"command": "x", "timeout": "30s"}), "milliseconds"),
+        (json!({"command": "x", "timeout": 1e300}), "milliseconds"),
+        (json!({"command": "C:\tools\notes.exe"}), r"as `\\`"),
+        (json!({"url": "notes.invalid/mcp"}), "whole URL"),
+        (json!("notes-server"), "must be an object"),
+    ] {
+        let config = json!({"mcpServers": {"bad": written, "good": {"command": "notes-server"}}});
+        let config = McpConfig::from_value(&config).unwrap();
+        assert_has(config.server("bad").unwrap_err(), fault);
+        assert!(config.server("good").is_ok());
+    }
+}
+
+#[test]
+fn a_command_is_never_split() {
+    for command in [r"C:\My Tools\notes.exe", "notes-server --fast"] {
+        let server = entry(json!({"command": command})).unwrap();
+        assert_eq!((server.program(), server.args()), (Some(command), &[][..]));
+    }
+}
+
+#[test]
+fn filters_are_lists_or_switches() {
+    for (tools, taken) in [
+        (json!({"read": true, "write": false}), [true, false, false]),
+        (json!({"write": false}), [true, false, true]),
+        (json!(["*"]), [true, true, true]),
+        (json!([]), [false, false, false]),
+    ] {
+        let server = entry(json!({"command": "x", "tools": tools})).unwrap();
+        assert_eq!(["read", "write", "list"].map(|name| server.takes_tool(name)), taken, "{tools}");
+    }
+}
+
+#[test]
+fn a_merged_server_takes_the_name_but_not_the_trust() {
+    let config = |program| McpConfig::new().with_server("notes", ServerConfig::stdio(program));
+    let first = config("first").trust("notes");
+    assert_has(format!("{:?}", first.server("notes")), "is_trusted: true");
+    let server = first.merge(config("second")).server("notes").unwrap();
+    assert_eq!(server.program(), Some("second"));
+    assert_has(format!("{server:?}"), "is_trusted: false");
+}

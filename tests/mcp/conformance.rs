@@ -1,0 +1,103 @@
+//! The official conformance suite, against our server and with our client.
+//!
+//! Every scenario that concerns tools or the transport runs. The checks that are known to fail are
+//! listed with their reasons, and must still fail. Scenarios of what we do not offer (resources,
+//! prompts, completion, logging, sampling, roots, tasks and OAuth) do not run.
+
+#[path = "peers/suite_tools.rs"]
+mod suite_tools;
+
+use std::collections::BTreeSet;
+
+use modis_tools::server::Access;
+use serde_json::Value;
+use tokio::process::Command;
+
+use crate::support::{NEWEST, OLDER, OUR_PEER, installed, node, serve};
+
+const SERVER_ON_BOTH: &str = "tools-list tools-call-simple-text tools-call-image tools-call-audio \
+    tools-call-embedded-resource tools-call-mixed-content tools-call-error tools-call-with-progress \
+    json-schema-2020-12 dns-rebinding-protection server-sse-multiple-streams";
+const SERVER_ON_OLDER: &str = "server-initialize server-session-lifecycle ping \
+    tools-call-elicitation elicitation-sep1034-defaults elicitation-sep1330-enums";
+const SERVER_ON_NEWEST: &str = "server-stateless caching http-header-validation \
+    http-custom-header-server-validation input-required-result-basic-elicitation \
+    input-required-result-request-state input-required-result-multi-round \
+    input-required-result-missing-input-response input-required-result-result-type \
+    input-required-result-unsupported-methods input-required-result-tampered-state \
+    input-required-result-ignore-extra-params input-required-result-validate-input";
+
+const CLIENT_ON_BOTH: &str = "tools_call json-schema-2020-12-preservation";
+const CLIENT_ON_OLDER: &str = "initialize elicitation-sep1034-client-defaults sse-retry";
+const CLIENT_ON_NEWEST: &str = "request-metadata sep-2322-client-request-state \
+    http-standard-headers http-custom-headers http-invalid-tool-headers json-schema-ref-no-deref";
+
+/// A scenario, the check in it that fails or warns, and why.
+const EXPECTED_FAILURES: &[(&str, &str, &str)] = &[];
+
+#[tokio::test]
+async fn server_on_the_newest_revision() {
+    let (_server, url) = serve(suite_tools::registry(), &Access::new()).await;
+    run(&["server", "--url", &url], NEWEST, [SERVER_ON_BOTH, SERVER_ON_NEWEST]).await;
+}
+
+#[tokio::test]
+async fn server_on_the_older_revision() {
+    let (_server, url) = serve(suite_tools::registry(), &Access::new()).await;
+    run(&["server", "--url", &url], OLDER, [SERVER_ON_BOTH, SERVER_ON_OLDER]).await;
+}
+
+#[tokio::test]
+async fn client_on_the_newest_revision() {
+    run(&["client", "--command", &client()], NEWEST, [CLIENT_ON_BOTH, CLIENT_ON_NEWEST]).await;
+}
+
+#[tokio::test]
+async fn client_on_the_older_revision() {
+    run(&["client", "--command", &client()], OLDER, [CLIENT_ON_BOTH, CLIENT_ON_OLDER]).await;
+}
+
+fn client() -> String {
+    format!("\"{OUR_PEER}\" conform")
+}
+
+async fn run(side: &[&str], version: &str, scenarios: [&str; 2]) {
+    let mut faults = Vec::new();
+    for scenario in scenarios.into_iter().flat_map(str::split_whitespace) {
+        let (checks, output) = checks_of(side, version, scenario).await;
+        let with = |statuses: &[&str]| {
+            let checks = checks
+                .iter()
+                .filter(|check| statuses.iter().any(|status| check["status"] == *status));
+            checks.filter_map(|check| check["id"].as_str()).collect::<BTreeSet<_>>()
+        };
+        let expected = EXPECTED_FAILURES.iter().filter(|(listed, ..)| *listed == scenario);
+        let expected: BTreeSet<_> = expected.map(|(_, check, _)| *check).collect();
+        let (passed, failed) = (with(&["SUCCESS"]), with(&["FAILURE", "WARNING"]));
+        println!("{} {version} {scenario}: {} passed, failed {failed:?}", side[0], passed.len());
+        if failed != expected
+            || expected.is_empty() && (passed.is_empty() || !output.status.success())
+        {
+            let [stdout, stderr] = [output.stdout, output.stderr].map(String::from_utf8);
+            faults.push(format!("== {scenario}\n{}{}", stdout.unwrap(), stderr.unwrap()));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+async fn checks_of(
+    side: &[&str],
+    version: &str,
+    scenario: &str,
+) -> (Vec<Value>, std::process::Output) {
+    let results = tempfile::tempdir().unwrap();
+    let mut suite = Command::new(node());
+    suite.arg(installed("mcp-node/node_modules/@modelcontextprotocol/conformance/dist/index.js"));
+    suite.args(side).args(["--scenario", scenario, "--spec-version", version, "--output-dir"]);
+    let output = suite.arg(results.path()).env_clear().output().await.unwrap();
+
+    let folders = std::fs::read_dir(results.path()).unwrap();
+    let files =
+        folders.filter_map(|folder| std::fs::read(folder.unwrap().path().join("checks.json")).ok());
+    (files.flat_map(|file| serde_json::from_slice::<Vec<Value>>(&file).unwrap()).collect(), output)
+}

@@ -1,0 +1,77 @@
+//! What the MCP tests share.
+
+use std::time::Duration;
+
+use modis_tools::mcp::{McpConfig, McpServer, McpTools, ServerConfig, ServerState};
+use modis_tools::server::{Access, Server};
+use modis_tools::{Session, ToolCall, ToolRegistry, ToolResult};
+use modis_tools_tests::peer;
+use serde_json::Value;
+
+pub(crate) const OUR_PEER: &str = env!("CARGO_BIN_EXE_mcp-peer");
+pub(crate) const NEWEST: &str = "2026-07-28";
+pub(crate) const OLDER: &str = "2025-11-25";
+/// Long enough for a loaded machine.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+
+pub(crate) fn installed(path: &str) -> String {
+    peer(path).to_str().unwrap().to_owned()
+}
+
+pub(crate) fn node() -> String {
+    installed("mcp-node/node_modules/node/bin/node")
+}
+
+pub(crate) fn python() -> String {
+    installed("mcp-python/bin/python")
+}
+
+pub(crate) fn script(name: &str) -> String {
+    format!("{}/mcp/peers/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Serves a registry on loopback. Gives the server and its endpoint's URL.
+pub(crate) async fn serve(registry: ToolRegistry, access: &Access) -> (Server, String) {
+    let server = McpServer::new(registry).serve_http("127.0.0.1:0", access).await.unwrap();
+    let url = server.url() + "/mcp";
+    (server, url)
+}
+
+/// Connects to one server, whose tools are then called `s_…`.
+pub(crate) async fn connect(server: ServerConfig) -> (McpTools, ToolRegistry) {
+    let tools = McpConfig::new().with_server("s", server.with_timeout(PATIENCE)).connect().await;
+    assert_eq!(tools.statuses()[0].state(), ServerState::Connected, "{tools:?}");
+    let mut registry = ToolRegistry::new();
+    registry.include(&tools).unwrap();
+    (tools, registry)
+}
+
+pub(crate) fn call_in(
+    registry: &ToolRegistry,
+    session: &Session,
+    name: &str,
+    arguments: Value,
+) -> tokio::task::JoinHandle<ToolResult> {
+    let call = ToolCall::from_value("call_1", name, &arguments);
+    let (registry, session) = (registry.clone(), session.clone());
+    tokio::spawn(async move { registry.execute_tool_call_with(&call, &session).await })
+}
+
+pub(crate) fn parsed(result: &ToolResult) -> Value {
+    serde_json::from_str(result.content()).unwrap_or_else(|_| panic!("{}", result.content()))
+}
+
+pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let waiting = async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, waiting).await.unwrap_or_else(|_| panic!("never: {what}"));
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "`{part}` is not in: {text}");
+}
