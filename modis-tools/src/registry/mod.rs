@@ -14,6 +14,8 @@ mod table;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(feature = "agent")]
+pub(crate) use self::batch::Batch;
 pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
 use self::settings::Settings;
@@ -135,7 +137,7 @@ impl ToolRegistry {
     /// The tool with this name or portable name.
     #[inline]
     pub fn get(&self, name: &str) -> Option<&AnyTool> {
-        self.table.position(name).map(|at| &self.table.tools()[at])
+        self.table.find(name).map(|(tool, _)| tool)
     }
 
     /// The tools, in the order of their registration. The registry's hooks do not go with them.
