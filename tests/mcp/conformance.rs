@@ -33,7 +33,21 @@ const CLIENT_ON_NEWEST: &str = "request-metadata sep-2322-client-request-state \
     http-standard-headers http-custom-headers http-invalid-tool-headers json-schema-ref-no-deref";
 
 /// A scenario, the check in it that fails or warns, and why.
-const EXPECTED_FAILURES: &[(&str, &str, &str)] = &[];
+const EXPECTED_FAILURES: &[(&str, &str, &str)] = &[
+    ("caching", "sep-2549-prompts-list-caching-hints", "We offer no prompts."),
+    ("caching", "sep-2549-resources-list-caching-hints", "We offer no resources."),
+    ("caching", "sep-2549-resources-templates-list-caching-hints", "We offer no resources."),
+    (
+        "server-stateless",
+        "sep-2575-server-rejects-undeclared-capability",
+        "It wants error -32021 to name sampling. Our tools never sample, so it names elicitation.",
+    ),
+    (
+        "input-required-result-ignore-extra-params",
+        "sep-2322-ignore-unexpected-params",
+        "It answers without `requestState`. We take no answer to a question that we did not ask.",
+    ),
+];
 
 #[tokio::test]
 async fn server_on_the_newest_revision() {

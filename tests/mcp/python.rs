@@ -1,10 +1,13 @@
-//! The official Python client against our server.
+//! The official Python SDK: its client against our server, and our client against its server.
 
+use modis_tools::Answer;
+use modis_tools::mcp::ServerConfig;
 use modis_tools::server::Access;
+use modis_tools_tests::call;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::support::{NEWEST, OLDER, OUR_PEER, assert_has, python, script, serve};
+use crate::support::*;
 use crate::tools;
 
 const MODES: [(&str, &str); 2] = [("auto", NEWEST), ("legacy", OLDER)];
@@ -22,6 +25,26 @@ async fn over_http() {
         let (_server, url) = serve(tools::registry(), &Access::new()).await;
         check(&drive(mode, &[&url]).await, version);
     }
+}
+
+#[tokio::test]
+async fn our_client_answers_its_server_and_follows_its_list() {
+    let server = ServerConfig::stdio(python()).with_args([script("official_server.py")]);
+    let (mut tools, mut registry) = connect(server).await;
+    assert_eq!(tools.statuses()[0].protocol_version(), Some(NEWEST));
+    registry.wait_for(|request| async move {
+        match request.prompt() {
+            "Where?" => Answer::accept().with_data(json!({"city": "Oslo"})),
+            _ => Answer::accept(),
+        }
+    });
+    let booked = call(&registry, "s_book", "{}").await;
+    assert_eq!(booked.content(), "2 nights in Oslo");
+    assert_eq!(booked.structured_content(), Some(json!({"result": "2 nights in Oslo"})));
+
+    assert_eq!(call(&registry, "s_grow", "{}").await.content(), "done");
+    tokio::time::timeout(PATIENCE, tools.changed()).await.unwrap();
+    assert_eq!(tools.statuses()[0].tool_count(), 3);
 }
 
 async fn drive(mode: &str, target: &[&str]) -> Value {
@@ -44,7 +67,7 @@ fn check(seen: &Value, version: &str) {
 
     assert_eq!(seen["sum"]["structuredContent"], json!({"sum": 5}));
     assert_eq!(seen["bad"]["isError"], true);
-    assert_has(text("bad"), "`b`");
+    assert_has(text("bad"), "b: missing");
     assert_eq!(seen["unknown"]["code"], -32602);
     assert_has(&seen["unknown"]["message"], "Did you mean `chart`");
     assert_has(text("crash"), "on purpose");

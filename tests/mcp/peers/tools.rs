@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use modis_tools::server::Caller;
 use modis_tools::{
-    ContentPart, Progress, Request, ToolContext, ToolError, ToolOutput, ToolRegistry, tool_group,
+    ContentPart, Progress, Request, ToolContext, ToolError, ToolOutput, ToolRegistry, tool,
+    tool_group,
 };
 use serde_json::{Value, json};
 

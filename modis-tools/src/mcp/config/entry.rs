@@ -60,7 +60,7 @@ pub(super) fn read(entry: &Value, variables: Variables<'_>) -> Result<ServerConf
     server.is_trusted = entry.flag(TRUSTED)?.unwrap_or_default();
     server.inherits_env = entry.flag(INHERIT_ENV)?.unwrap_or_default();
     server.uses_handshake = entry.flag(HANDSHAKE)?.unwrap_or_default();
-    entry.variables.reveal_secrets_to(&mut server.secrets);
+    entry.variables.add_secrets_to(&mut server.secrets);
     Ok(server)
 }
 
@@ -115,7 +115,6 @@ impl<'a> Reader<'a> {
     }
 
     fn remote(&mut self) -> Result<ServerConfig, String> {
-        self.variables.treat_all_as_secret();
         let server = ServerConfig::http(self.text(URL)?.ok_or("it lacks `url`")?.trim());
         let headers = self.table(HEADERS)?.into_iter();
         Ok(headers.fold(server, |server, (name, value)| server.with_header(name, value)))

@@ -39,20 +39,14 @@ pub(super) struct Variables<'a> {
     origin: &'a Origin,
     /// Each value that was used, under a name that says whether it is a credential.
     used: Vec<(String, String)>,
-    is_all_secret: bool,
 }
 
 impl<'a> Variables<'a> {
     pub(super) fn new(given: &'a HashMap<String, String>, origin: &'a Origin) -> Self {
-        Self { given, origin, used: Vec::new(), is_all_secret: false }
+        Self { given, origin, used: Vec::new() }
     }
 
-    /// Whatever is kept out of a file and sent in a header or a URL is taken for a credential.
-    pub(super) fn treat_all_as_secret(&mut self) {
-        self.is_all_secret = true;
-    }
-
-    pub(super) fn reveal_secrets_to(&self, secrets: &mut Secrets) {
+    pub(super) fn add_secrets_to(&self, secrets: &mut Secrets) {
         self.used.iter().for_each(|(name, value)| note_secrets(secrets, name, value));
     }
 
@@ -63,8 +57,7 @@ impl<'a> Variables<'a> {
                 Some(path) => self.read_file(path).map_err(|reason| unreadable = Some(reason)).ok(),
                 None => self.look_up(name),
             }?;
-            let is_secret = self.is_all_secret && !value.contains("://")
-                || name.starts_with("file:")
+            let is_secret = name.starts_with("file:")
                 || self.origin.input(name).is_some_and(|input| input["password"] == true);
             self.used.push((if is_secret { "secret" } else { name }.to_owned(), value.clone()));
             Some(value)

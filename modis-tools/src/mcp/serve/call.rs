@@ -8,20 +8,20 @@ use std::pin::pin;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, InputRequiredResult,
-    InputResponses, ProgressNotificationParam, ProgressToken,
+    InputResponses,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
-use tokio::sync::mpsc;
 
 use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
 use super::elicitation::Form;
 use super::handler::{Handler, Tenant, is_stateless};
-use crate::mcp::{MAX_ROUNDS, PROGRESS_BACKLOG};
+use super::progress::Reporter;
+use crate::mcp::MAX_ROUNDS;
 use crate::session::runtime::until;
 use crate::tool::suggestion;
-use crate::{Dialect, ErrorKind, Pending, Progress, Session, ToolCall, ToolError, ToolResult};
+use crate::{Dialect, ErrorKind, Pending, Session, ToolCall, ToolError, ToolResult};
 
 /// The key in a result's `_meta` under which a program finds a new session's handle.
 const SESSION_META: &str = "modis-tools/session";
@@ -149,14 +149,14 @@ async fn execute(
     context: &Context,
 ) -> ToolResult {
     let session = session.child();
-    let mut running = pin!(async {
+    let running = pin!(async {
         let _permit = tenant.running.acquire().await;
         tenant.offer.registry.execute_tool_call_with(call, &session).await
     });
     let reporting = async {
         match reporter {
-            Some(reporter) => reporter.relay(&session, running.as_mut(), context).await,
-            None => running.as_mut().await,
+            Some(reporter) => reporter.relay(&session, running, &context.peer).await,
+            None => running.await,
         }
     };
     let cancelling = async {
@@ -167,56 +167,6 @@ async fn execute(
     };
     let Ok(result) = until(reporting, cancelling).await;
     result
-}
-
-/// Sends a call's progress, which the protocol wants rising and ahead of the result.
-struct Reporter {
-    token: ProgressToken,
-    done: f64,
-}
-
-impl Reporter {
-    fn new(token: ProgressToken) -> Self {
-        Self { token, done: f64::NEG_INFINITY }
-    }
-
-    async fn relay(
-        &mut self,
-        session: &Session,
-        mut running: impl Future<Output = ToolResult> + Unpin,
-        context: &Context,
-    ) -> ToolResult {
-        let (sender, mut reports) = mpsc::channel(PROGRESS_BACKLOG);
-        session.on_progress(move |_, progress| _ = sender.try_send(progress.clone()));
-        let (result, ()) = {
-            let (finished, mut has_finished) = tokio::sync::oneshot::channel::<()>();
-            let running = async {
-                let _finished = finished;
-                (&mut running).await
-            };
-            let sending = async {
-                while let Ok(Some(progress)) = until(reports.recv(), &mut has_finished).await {
-                    Box::pin(self.send(progress, context)).await;
-                }
-            };
-            tokio::join!(running, sending)
-        };
-        while let Ok(progress) = reports.try_recv() {
-            Box::pin(self.send(progress, context)).await;
-        }
-        result
-    }
-
-    async fn send(&mut self, progress: Progress, context: &Context) {
-        if !progress.done().is_finite() || progress.done() <= self.done {
-            return;
-        }
-        self.done = progress.done();
-        let mut report = ProgressNotificationParam::new(self.token.clone(), self.done);
-        report.total = progress.total().filter(|total| total.is_finite());
-        report.message = progress.message().map(str::to_owned);
-        _ = context.peer.notify_progress(report).await;
-    }
 }
 
 fn finish(tenant: &Tenant, result: ToolResult, conversation: Conversation) -> CallToolResult {

@@ -1,13 +1,15 @@
 //! Serves a registry to MCP hosts.
 //!
 //! [`McpServer`] runs a `handler` over `stdio` or `http`. The handler lists tools from the
-//! `catalog` and hands each call to `call`, which turns a suspension into a form of `elicitation`.
+//! `catalog` and hands each call to `call`, which sends its `progress` and turns a suspension into
+//! an `elicitation`.
 
 mod call;
 mod catalog;
 mod elicitation;
 mod handler;
 mod http;
+mod progress;
 mod stdio;
 
 use std::io;
