@@ -95,7 +95,11 @@ impl ResearchGroup {
     }
 
     /// `target`, or the page that is open once the batch's earlier calls are done.
-    async fn page_in_turn(&self, target: Option<&str>, context: &ToolContext) -> Result<Arc<Page>, ToolError> {
+    async fn page_in_turn(
+        &self,
+        target: Option<&str>,
+        context: &ToolContext,
+    ) -> Result<Arc<Page>, ToolError> {
         let _turn = Sources::of(context.session()).await;
         self.library(context).page_or_current(target).await
     }
@@ -108,9 +112,17 @@ impl ResearchGroup {
 
     /// `report` with as many of `items` as fit under `key`. They are a part of a list of `total`
     /// items, from number `start`.
-    fn listing(&self, mut report: Value, key: &str, items: impl Iterator<Item = Value>, start: usize, total: usize) -> Value {
+    fn listing(
+        &self,
+        mut report: Value,
+        key: &str,
+        items: impl Iterator<Item = Value>,
+        start: usize,
+        total: usize,
+    ) -> Value {
         let items = fitting(items, self.max_content_chars);
-        report["next_start"] = Some(start.saturating_add(items.len())).filter(|&next| next <= total).into();
+        report["next_start"] =
+            Some(start.saturating_add(items.len())).filter(|&next| next <= total).into();
         report["total"] = total.into();
         report[key] = items.into();
         report

@@ -61,7 +61,8 @@ impl Reading {
     ) -> Result<Value, ToolError> {
         // Downloading while waiting for the turn lets a batch open its pages at the same time.
         let library = self.0.library(context);
-        let (_turn, page) = tokio::join!(biased; Sources::of(context.session()), library.page(target, refresh));
+        let (_turn, page) =
+            tokio::join!(biased; Sources::of(context.session()), library.page(target, refresh));
         self.open(&page?, &window, context)
     }
 
@@ -92,7 +93,9 @@ impl Reading {
         let max_chars = self.0.max_content_chars.min(MAX_FOUND_CHARS);
         let find = move || {
             let mut previous = 0;
-            let on_new_lines = page.matches(&pattern).filter(|found| std::mem::replace(&mut previous, found.line) != found.line);
+            let on_new_lines = page
+                .matches(&pattern)
+                .filter(|found| std::mem::replace(&mut previous, found.line) != found.line);
             let snippets = on_new_lines.take(limit).map(|found| {
                 let lines = page.surroundings(&found, context_lines, MAX_LINE_CHARS, "");
                 json!({ "line": found.line, "text": numbered(&lines) })
@@ -120,8 +123,15 @@ impl Reading {
     ) -> Result<Value, ToolError> {
         let page = self.0.page_in_turn(target, context).await?;
         let links = (1..).zip(page.links()).skip(start - 1).take(limit);
-        let links = links.map(|(id, link): (usize, _)| json!({ "id": id, "url": link.url, "text": link.text }));
-        Ok(self.0.listing(self.0.heading(&page, context), "links", links, start, page.links().len()))
+        let links = links
+            .map(|(id, link): (usize, _)| json!({ "id": id, "url": link.url, "text": link.text }));
+        Ok(self.0.listing(
+            self.0.heading(&page, context),
+            "links",
+            links,
+            start,
+            page.links().len(),
+        ))
     }
 
     /// Follow a link that `web_links` listed, and read the page it leads to.
@@ -178,9 +188,15 @@ impl Reading {
     }
 
     /// Makes `page` the open one, and quotes it.
-    fn open(&self, page: &Arc<Page>, lines: &Lines, context: &ToolContext) -> Result<Value, ToolError> {
+    fn open(
+        &self,
+        page: &Arc<Page>,
+        lines: &Lines,
+        context: &ToolContext,
+    ) -> Result<Value, ToolError> {
         let max_chars = self.0.max_content_chars;
-        let window = Window { line: lines.start, offset: lines.offset, max_lines: lines.lines, max_chars };
+        let window =
+            Window { line: lines.start, offset: lines.offset, max_lines: lines.lines, max_chars };
         let excerpt = page.window(window).map_err(WebError::into_tool_error)?;
         PageStore::of(context.session()).set_current(page);
         let (next_line, next_offset) = excerpt.next.unzip();
@@ -202,6 +218,7 @@ pub(super) fn pdf_of(page: &Page) -> Result<&Pdf, ToolError> {
 }
 
 fn numbered(lines: &[(usize, impl AsRef<str>)]) -> String {
-    let lines: Vec<_> = lines.iter().map(|(number, line)| format!("{number}: {}", line.as_ref())).collect();
+    let lines: Vec<_> =
+        lines.iter().map(|(number, line)| format!("{number}: {}", line.as_ref())).collect();
     lines.join("\n")
 }

@@ -5,7 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
-use crate::web::{SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, first_chars, parse_url};
+use crate::web::{
+    SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, first_chars,
+    parse_url,
+};
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
 const MAX_TITLE_CHARS: usize = 300;
@@ -56,7 +59,11 @@ pub(super) struct Searching(pub(super) ResearchGroup);
 impl Searching {
     /// Search the web. A snippet is only a hint: open a result by its id before citing it.
     #[tool(read_only)]
-    async fn web_search(&self, context: &ToolContext, #[arg(flatten)] search: Search) -> Result<Value, ToolError> {
+    async fn web_search(
+        &self,
+        context: &ToolContext,
+        #[arg(flatten)] search: Search,
+    ) -> Result<Value, ToolError> {
         let mut found = self.ask(&search, SearchType::All, context).await?;
         let library = self.0.library(context);
         let results = std::mem::take(&mut found.results).into_iter().map(|hit| {
@@ -85,7 +92,10 @@ impl Searching {
         #[arg(default, max_len = 20)]
         blocked_image_domains: Vec<String>,
     ) -> Result<Value, ToolError> {
-        allowed_image_domains.iter().chain(&blocked_image_domains).try_for_each(|domain| check_domain(domain))?;
+        allowed_image_domains
+            .iter()
+            .chain(&blocked_image_domains)
+            .try_for_each(|domain| check_domain(domain))?;
         let filter = SourceFilter::new(&allowed_image_domains, &blocked_image_domains);
         let mut found = self.ask(&search, SearchType::Images, context).await?;
         let (library, mut results) = (self.0.library(context), Vec::new());
@@ -100,7 +110,12 @@ impl Searching {
     }
 
     /// At least the results that were asked for, with their texts cut to a snippet's length.
-    async fn ask(&self, search: &Search, search_type: SearchType, context: &ToolContext) -> Result<SearchResults, ToolError> {
+    async fn ask(
+        &self,
+        search: &Search,
+        search_type: SearchType,
+        context: &ToolContext,
+    ) -> Result<SearchResults, ToolError> {
         let mut query = SearchQuery::new(&search.query);
         // The default number leaves some to spare for the filter on pictures' domains.
         query.num_results = query.num_results.max(search.limit.min(self.0.max_results));
@@ -113,7 +128,8 @@ impl Searching {
         query.start_date.clone_from(&search.start_date);
         query.end_date.clone_from(&search.end_date);
         let web = self.0.web.clone().with_fetch_content(false);
-        let mut found = web.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
+        let mut found =
+            web.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
         for hit in &mut found.results {
             hit.title.truncate(first_chars(&hit.title, MAX_TITLE_CHARS).len());
             let text = hit.description.take().or(hit.content.take());
@@ -124,9 +140,12 @@ impl Searching {
 
     fn report(&self, search: &Search, mut results: Vec<Value>, mut found: SearchResults) -> Value {
         results.truncate(search.limit);
-        let shown = fitting(results.iter().take(self.0.max_results).cloned(), self.0.max_content_chars);
+        let shown =
+            fitting(results.iter().take(self.0.max_results).cloned(), self.0.max_content_chars);
         if shown.len() < results.len() {
-            found.notices.push(format!("The host's limits leave room for {} results.", shown.len()));
+            found
+                .notices
+                .push(format!("The host's limits leave room for {} results.", shown.len()));
         }
         json!({
             "query": search.query,
@@ -143,7 +162,9 @@ impl Searching {
 /// A filter would pass over what is no domain, and so block nothing.
 fn check_domain(domain: &str) -> Result<(), ToolError> {
     let host = domain.trim().trim_start_matches(['*', '.']);
-    if parse_url(host).is_ok() || (host != domain.trim() && parse_url(&format!("https://{host}")).is_ok()) {
+    if parse_url(host).is_ok()
+        || (host != domain.trim() && parse_url(&format!("https://{host}")).is_ok())
+    {
         return Ok(());
     }
     let message = format!("`{}` is not a domain.", first_chars(domain, 200));

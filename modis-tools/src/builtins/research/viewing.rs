@@ -32,8 +32,10 @@ impl Viewing {
     ) -> Result<ToolOutput, ToolError> {
         Gallery::of(context.session()).check(self.0.pictures)?;
         let document = self.0.library(context).page(target, false).await?;
-        let file = pdf_of(&document)?.render(page, PDF_EDGE).await.map_err(WebError::into_tool_error)?;
-        let origin = json!({ "url": document.url(), "snapshot_id": document.snapshot_id(), "page": page });
+        let file =
+            pdf_of(&document)?.render(page, PDF_EDGE).await.map_err(WebError::into_tool_error)?;
+        let origin =
+            json!({ "url": document.url(), "snapshot_id": document.snapshot_id(), "page": page });
         let source_hash = document.source_hash().to_owned();
         self.show(Original { file, source_hash, origin }, max_edge, context).await
     }
@@ -53,10 +55,15 @@ impl Viewing {
         #[arg(default = 20, min = 1, max = 50)]
         limit: usize,
     ) -> Result<Value, ToolError> {
-        let (page, library) = (self.0.page_in_turn(target, context).await?, self.0.library(context));
+        let (page, library) =
+            (self.0.page_in_turn(target, context).await?, self.0.library(context));
         let mut images: Vec<_> = page.images().iter().collect();
         images.sort_by_key(|image| (!image.is_content, !image.is_preview));
-        let listed = images.iter().skip(start - 1).take(limit).map(|image| json!(library.page_image(&page, image)));
+        let listed = images
+            .iter()
+            .skip(start - 1)
+            .take(limit)
+            .map(|image| json!(library.page_image(&page, image)));
         Ok(self.0.listing(self.0.heading(&page, context), "images", listed, start, images.len()))
     }
 
@@ -108,22 +115,40 @@ impl Viewing {
         context.run_blocking(move || gallery.crop(target.trim(), region, max_edge, budget)).await?
     }
 
-    async fn show(&self, original: Original, max_edge: u32, context: &ToolContext) -> Result<ToolOutput, ToolError> {
+    async fn show(
+        &self,
+        original: Original,
+        max_edge: u32,
+        context: &ToolContext,
+    ) -> Result<ToolOutput, ToolError> {
         let (gallery, budget) = (Gallery::of(context.session()), self.0.pictures);
         context.run_blocking(move || gallery.open(original, max_edge, budget)).await?
     }
 }
 
 /// The URL of the picture itself, of a variant or of its thumbnail.
-fn chosen_file(image: &ImageReference, variant: Option<usize>, preview: bool) -> Result<&str, ToolError> {
+fn chosen_file(
+    image: &ImageReference,
+    variant: Option<usize>,
+    preview: bool,
+) -> Result<&str, ToolError> {
     let url = match (variant, preview) {
         (None, false) => Ok(&image.image_url),
-        (None, true) => image.thumbnail_url.as_ref().ok_or_else(|| fault("unknown_image", "The picture has no thumbnail.")),
+        (None, true) => image
+            .thumbnail_url
+            .as_ref()
+            .ok_or_else(|| fault("unknown_image", "The picture has no thumbnail.")),
         (Some(number), false) => image.variants.get(number - 1).ok_or_else(|| {
             let count = image.variants.len();
-            fault("unknown_image", format!("There is no variant {number}: the picture has {count}."))
+            fault(
+                "unknown_image",
+                format!("There is no variant {number}: the picture has {count}."),
+            )
         }),
-        (Some(_), true) => Err(ToolError::new(ErrorKind::InvalidArguments, "Give `variant` or `preview`, not both.")),
+        (Some(_), true) => Err(ToolError::new(
+            ErrorKind::InvalidArguments,
+            "Give `variant` or `preview`, not both.",
+        )),
     };
     url.map(String::as_str)
 }

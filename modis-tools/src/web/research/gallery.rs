@@ -75,12 +75,23 @@ impl Gallery {
     }
 
     /// A view of the whole picture. This blocks.
-    pub(crate) fn open(&self, original: Original, max_edge: u32, budget: Budget) -> Result<ToolOutput, ToolError> {
+    pub(crate) fn open(
+        &self,
+        original: Original,
+        max_edge: u32,
+        budget: Budget,
+    ) -> Result<ToolOutput, ToolError> {
         self.show(Arc::new(original), None, max_edge, budget)
     }
 
     /// A view of a region of the original behind the view `target`. This blocks.
-    pub(crate) fn crop(&self, target: &str, region: Region, max_edge: u32, budget: Budget) -> Result<ToolOutput, ToolError> {
+    pub(crate) fn crop(
+        &self,
+        target: &str,
+        region: Region,
+        max_edge: u32,
+        budget: Budget,
+    ) -> Result<ToolOutput, ToolError> {
         let parent = lock(&self.0).views.iter().find(|view| view.id == target).cloned();
         let advice = "Open the picture, and give the `image_view_` id of the result.";
         let parent = parent.ok_or_else(|| unknown("unknown_image", target, advice))?;
@@ -98,7 +109,8 @@ impl Gallery {
         let rendering = picture::render(&original.file, region, max_edge)?;
         let (rendered_hash, region) = (sha256_hex(&rendering.png), rendering.region);
         let Original { source_hash, origin, .. } = &*original;
-        let id = id("image_view_", &format!("{origin} {source_hash} {region:?} {rendered_hash}"), 32);
+        let id =
+            id("image_view_", &format!("{origin} {source_hash} {region:?} {rendered_hash}"), 32);
         let root_id = parent.map_or(&id, |parent| &parent.root_id);
         let kept = Kept { id: id.clone(), root_id: root_id.clone(), original: original.clone() };
         let images_left = lock(&self.0).add(kept, rendering.png.len(), budget)?;
@@ -126,7 +138,9 @@ impl Shown {
         self.spent = self.spent.with_picture(bytes, budget)?;
         self.views.retain(|kept| kept.id != view.id);
         self.views.push_back(view);
-        while self.views.len() > MAX_VIEWS || (self.views.len() > 1 && self.kept_bytes() > MAX_KEPT_BYTES) {
+        while self.views.len() > MAX_VIEWS
+            || (self.views.len() > 1 && self.kept_bytes() > MAX_KEPT_BYTES)
+        {
             self.views.pop_front();
         }
         Ok(budget.images - self.spent.images)

@@ -104,7 +104,8 @@ impl<'a> Library<'a> {
             (page.url().to_owned(), Some(page))
         } else if is_id(target, "src_") {
             let source = lock(&self.catalog).sources.get(target);
-            let source = source.ok_or_else(|| unknown("unknown_reference", target, "Give its URL."))?;
+            let source =
+                source.ok_or_else(|| unknown("unknown_reference", target, "Give its URL."))?;
             (source.url, source.snapshot.and_then(|id| store.by_snapshot(&id)))
         } else if is_id(target, "img_") {
             (self.image(target)?.url, None)
@@ -114,17 +115,22 @@ impl<'a> Library<'a> {
         if let Some(page) = kept.filter(|_| !refresh) {
             return Ok(page);
         }
-        let page = self.web.read(&url, refresh, self.session).await.map_err(WebError::into_tool_error)?;
+        let page =
+            self.web.read(&url, refresh, self.session).await.map_err(WebError::into_tool_error)?;
         // After a redirect, the id of the URL that was asked for names this reading too.
         for url in [url.as_str(), page.url()] {
-            let source = Source { url: url.to_owned(), snapshot: Some(page.snapshot_id().to_owned()) };
+            let source =
+                Source { url: url.to_owned(), snapshot: Some(page.snapshot_id().to_owned()) };
             lock(&self.catalog).sources.put(&source_id(url), source);
         }
         Ok(page)
     }
 
     /// As [`page`](Self::page); without a target, the page that was opened last.
-    pub(crate) async fn page_or_current(&self, target: Option<&str>) -> Result<Arc<Page>, ToolError> {
+    pub(crate) async fn page_or_current(
+        &self,
+        target: Option<&str>,
+    ) -> Result<Arc<Page>, ToolError> {
         match target.filter(|target| !target.trim().is_empty()) {
             Some(target) => self.page(target, false).await,
             None => PageStore::of(self.session)
@@ -141,7 +147,10 @@ impl<'a> Library<'a> {
     fn source_with(&self, url: &str, snapshot: Option<&str>) -> String {
         let (id, sources) = (source_id(url), &mut lock(&self.catalog).sources);
         let shown = sources.get(&id).and_then(|source| source.snapshot);
-        sources.put(&id, Source { url: url.to_owned(), snapshot: shown.or(snapshot.map(str::to_owned)) });
+        sources.put(
+            &id,
+            Source { url: url.to_owned(), snapshot: shown.or(snapshot.map(str::to_owned)) },
+        );
         id
     }
 
@@ -206,10 +215,15 @@ impl<'a> Library<'a> {
     pub(crate) fn image(&self, target: &str) -> Result<ImageReference, ToolError> {
         let target = target.trim();
         if !is_id(target, "img_") {
-            return Ok(ImageReference { image_url: target.to_owned(), ..ImageReference::default() });
+            return Ok(ImageReference {
+                image_url: target.to_owned(),
+                ..ImageReference::default()
+            });
         }
         let known = lock(&self.catalog).images.get(target);
-        known.ok_or_else(|| unknown("unknown_image", target, "List the pictures again, or give a URL."))
+        known.ok_or_else(|| {
+            unknown("unknown_image", target, "List the pictures again, or give a URL.")
+        })
     }
 }
 

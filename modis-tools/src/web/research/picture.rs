@@ -26,7 +26,11 @@ pub(super) struct Rendering {
 }
 
 /// `region` of the picture, or all of it: upright, on white, and shrunk to fit `max_edge`.
-pub(super) fn render(file: &[u8], region: Option<Region>, max_edge: u32) -> Result<Rendering, ToolError> {
+pub(super) fn render(
+    file: &[u8],
+    region: Option<Region>,
+    max_edge: u32,
+) -> Result<Rendering, ToolError> {
     let mut picture = decode(file)?;
     let (width, height) = (picture.width(), picture.height());
     if let Some([left, top, right, bottom]) = region {
@@ -83,7 +87,10 @@ fn on_white(picture: DynamicImage) -> DynamicImage {
 }
 
 /// A photograph hardly compresses, so it may have to end up smaller than `max_edge`.
-fn encode(mut picture: DynamicImage, mut max_edge: u32) -> Result<(Vec<u8>, (u32, u32)), ToolError> {
+fn encode(
+    mut picture: DynamicImage,
+    mut max_edge: u32,
+) -> Result<(Vec<u8>, (u32, u32)), ToolError> {
     loop {
         if picture.width().max(picture.height()) > max_edge {
             picture = picture.resize(max_edge, max_edge, FilterType::Triangle);
