@@ -1,0 +1,205 @@
+//! Reads, clicks, types and takes pictures in the front tab, with the input events of a person.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
+    InsertTextParams, MouseButton,
+};
+use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, Viewport};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Chromium, fault};
+use crate::web::{Capacity, Page, PageStore, WebError};
+use crate::{Session, ToolError};
+
+const MAX_CONTROLS: usize = 40;
+/// The most pixels on each side of a screenshot.
+const MAX_EDGE: f64 = 8000.0;
+const MAX_PIXELS: f64 = 16e6;
+/// Five million bytes in base64.
+const MAX_PNG_BYTES: usize = 3_750_000;
+const ENTER_KEY_CODE: i64 = 13;
+
+/// The front tab's document as it is rendered now.
+pub(crate) struct Snapshot {
+    pub(crate) page: Arc<Page>,
+    pub(crate) status: u16,
+    /// The first visible fields and buttons, each as a selector and a description.
+    pub(crate) controls: Vec<String>,
+    pub(crate) control_count: usize,
+}
+
+#[derive(Deserialize)]
+struct Rendered {
+    url: String,
+    status: u16,
+    /// `None` if it is too large.
+    html: Option<String>,
+    controls: Vec<String>,
+    control_count: usize,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Links {
+    pub(crate) links: Vec<Link>,
+    pub(crate) total: usize,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Link {
+    pub(crate) url: String,
+    pub(crate) text: String,
+}
+
+pub(crate) struct Screenshot {
+    pub(crate) png: Vec<u8>,
+    pub(crate) url: String,
+    pub(crate) size: (u32, u32),
+    /// Whether the page or element reaches beyond it.
+    pub(crate) is_cut: bool,
+}
+
+impl Chromium {
+    /// Reads the page, or the element that `selector` picks, and makes it the conversation's open one.
+    pub(crate) async fn snapshot(
+        &self,
+        selector: Option<&str>,
+        session: &Session,
+    ) -> Result<Snapshot, ToolError> {
+        self.location().await?;
+        let max_chars = self.settings.fetcher.max_bytes();
+        let Rendered { url, status, html, controls, control_count } = self
+            .ask("snapshot", json!([selector, max_chars, MAX_CONTROLS]), Duration::ZERO)
+            .await?;
+        let html = html.ok_or_else(|| {
+            fault("too_large", format!("The page has over {max_chars} characters of markup. Read a part of it, by a selector."))
+        })?;
+        let page = Page::from_rendered(html, url).await.map_err(WebError::into_tool_error)?;
+        let store = PageStore::of(session);
+        let page = store.insert(page, None, Capacity::default());
+        store.set_current(&page);
+        Ok(Snapshot { page, status, controls, control_count })
+    }
+
+    /// Waits until `selector`, if there is one, picks a visible element.
+    pub(crate) async fn wait_for(
+        &self,
+        selector: Option<&str>,
+        wait: Duration,
+    ) -> Result<(), ToolError> {
+        if let Some(selector) = selector {
+            self.ask::<bool>("exists", json!([selector]), wait).await?;
+        }
+        Ok(())
+    }
+
+    /// With `confirms`, a question that the page then asks is answered with OK.
+    pub(crate) async fn click(
+        &self,
+        selector: &str,
+        confirms: bool,
+        wait: Duration,
+    ) -> Result<(), ToolError> {
+        self.location().await?;
+        let [x, y]: [f64; 2] = self.ask("point", json!([selector]), wait).await?;
+        self.activity().confirms = confirms;
+        self.send(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await?;
+        let button = |kind| DispatchMouseEventParams {
+            button: Some(MouseButton::Left),
+            click_count: Some(1),
+            ..DispatchMouseEventParams::new(kind, x, y)
+        };
+        self.send(button(DispatchMouseEventType::MousePressed)).await?;
+        // A click that closes its tab is never acknowledged.
+        let _ = self.send(button(DispatchMouseEventType::MouseReleased)).await;
+        let settled = self.settle().await;
+        self.activity().confirms = false;
+        settled
+    }
+
+    pub(crate) async fn fill(
+        &self,
+        selector: &str,
+        value: &str,
+        submits: bool,
+        wait: Duration,
+    ) -> Result<(), ToolError> {
+        self.location().await?;
+        if self.ask("fill", json!([selector, value]), wait).await? {
+            self.send(InsertTextParams::new(value)).await?;
+        }
+        if submits && self.ask("submit", json!([selector]), Duration::ZERO).await? {
+            self.press_enter().await;
+        }
+        self.settle().await
+    }
+
+    async fn press_enter(&self) {
+        for (kind, text) in
+            [(DispatchKeyEventType::KeyDown, Some("\r")), (DispatchKeyEventType::KeyUp, None)]
+        {
+            let key = DispatchKeyEventParams {
+                key: Some("Enter".into()),
+                code: Some("Enter".into()),
+                text: text.map(str::to_owned),
+                windows_virtual_key_code: Some(ENTER_KEY_CODE),
+                ..DispatchKeyEventParams::new(kind)
+            };
+            // As with a click, the tab may be gone before it answers.
+            let _ = self.send(key).await;
+        }
+    }
+
+    /// The first http(s) links in or under what `selector` picks whose URLs start with `prefix`.
+    pub(crate) async fn links(
+        &self,
+        selector: &str,
+        prefix: &str,
+        limit: usize,
+    ) -> Result<Links, ToolError> {
+        self.location().await?;
+        self.ask("links", json!([selector, prefix, limit]), Duration::ZERO).await
+    }
+
+    /// A picture of an element, the whole page or the viewport.
+    pub(crate) async fn screenshot(
+        &self,
+        selector: Option<&str>,
+        is_whole: bool,
+    ) -> Result<Screenshot, ToolError> {
+        let url = self.location().await?.url;
+        let [x, y, full_width, full_height]: [f64; 4] =
+            self.ask("area", json!([selector, is_whole]), Duration::ZERO).await?;
+        let width = full_width.clamp(1.0, MAX_EDGE);
+        let height = full_height.clamp(1.0, MAX_EDGE.min(MAX_PIXELS / width));
+        let (mut clip, is_cut) = (
+            Viewport { x, y, width, height, scale: 1.0 },
+            width < full_width || height < full_height,
+        );
+        loop {
+            let capture = CaptureScreenshotParams {
+                clip: Some(clip.clone()),
+                capture_beyond_viewport: Some(is_whole || selector.is_some()),
+                ..Default::default()
+            };
+            let png = base64::engine::general_purpose::STANDARD
+                .decode(String::from(self.send(capture).await?.data))?;
+            if png.len() <= MAX_PNG_BYTES {
+                return Ok(Screenshot { size: png_size(&png), png, url, is_cut });
+            }
+            clip.scale *= 0.9 * (MAX_PNG_BYTES as f64 / png.len() as f64).sqrt();
+        }
+    }
+}
+
+/// The width and height, which open the first chunk of every PNG.
+fn png_size(png: &[u8]) -> (u32, u32) {
+    let number = |at: usize| {
+        png.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_be_bytes(*bytes))
+    };
+    (number(16), number(20))
+}

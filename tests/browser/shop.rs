@@ -1,0 +1,45 @@
+//! A site that needs JavaScript, with a form, a login and downloads.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::header::{CONTENT_DISPOSITION, COOKIE, SET_COOKIE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Html;
+use axum::routing::{get, post};
+
+use crate::support::site_with;
+
+pub(crate) async fn start() -> String {
+    let stock = async || {
+        tokio::time::sleep(Duration::from_millis(700)).await;
+        "12 tide tables in stock"
+    };
+    let cookie = |headers: &HeaderMap| {
+        headers.get(COOKIE).map_or("none", |value| value.to_str().unwrap()).to_owned()
+    };
+    let attachment = [(CONTENT_DISPOSITION, r#"attachment; filename="../prices.csv""#)];
+    let routes = Router::new()
+        .route("/", get(Html(include_str!("app.html"))))
+        .route("/stock", get(stock))
+        .route("/order", post(async |form: String| format!("Ordered {form}")))
+        .route(
+            "/help",
+            get(Html(
+                "<title>Help</title><p>Ask us.</p><button onclick=window.close()>Close</button>",
+            )),
+        )
+        .route("/members", get((StatusCode::FORBIDDEN, Html("<p>Members only.</p>"))))
+        .route("/login", get(([(SET_COOKIE, "user=ada")], "Welcome")))
+        .route(
+            "/whoami",
+            get(async move |headers: HeaderMap| format!("Cookie: {}", cookie(&headers))),
+        )
+        .route(
+            "/prices",
+            get(async move |headers: HeaderMap| {
+                (attachment, format!("prices for {}", cookie(&headers)))
+            }),
+        );
+    site_with(routes).await
+}
