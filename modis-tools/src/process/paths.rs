@@ -29,7 +29,7 @@ pub(super) fn is_bare_name(program: &Path) -> bool {
 /// Where an absolute path leads, whether or not anything is there yet.
 ///
 /// Unlike `fs::canonicalize`, it follows a dangling symlink, through which a file can be created.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     match fs::canonicalize(path) {
         Ok(real) if real == path => real,
         _ => follow(PathBuf::new(), path, &mut { MAX_LINKS }),
