@@ -10,7 +10,7 @@ mod rest;
 mod signature;
 
 pub use self::codec::{Codec, InPlace, Text, codec, from_text};
-pub use self::probe::{Fallback, Probe};
+pub use self::probe::{Fallback, Outcome, Probe};
 pub use self::rest::Rest;
 pub use self::signature::Signature;
 pub use crate::arguments::{Fields, ReadError};
@@ -19,17 +19,17 @@ use crate::{Arguments, ToolContext, ToolError, ToolOutput};
 
 /// Lets `read` take the arguments' fields: as sent and, if that fails, after the checked path.
 #[inline]
+#[expect(clippy::redundant_closure, reason = "a call through `&mut read` is not inlined")]
 pub fn read_fields<'de>(
     arguments: &'de Arguments<'_>,
     mut read: impl FnMut(&mut Fields<'_, 'de>) -> Result<(), ReadError>,
 ) -> Result<(), ToolError> {
-    arguments.read(|strict| strict.object(&mut read))
-}
-
-/// Makes the error for a future that is not `Send` point at the user's function, once.
-#[inline]
-pub fn sendable<F: Future + Send>(future: F) -> impl Future<Output = F::Output> + Send {
-    future
+    arguments.read(|strict| {
+        strict.object(
+            #[inline(always)]
+            |fields| read(fields),
+        )
+    })
 }
 
 /// Runs a plain function on the blocking pool.
