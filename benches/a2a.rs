@@ -1,0 +1,130 @@
+//! Tasks a second on each store, with 1,000 and with 100,000 tasks stored.
+//!
+//! A task is a `SendMessage` over loopback HTTP, one tool call and an answer, from a scripted model.
+//! Run `scripts/setup/a2a.sh` first. An argument picks one store.
+
+#[path = "../tests/a2a/postgres.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod postgres;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use futures_util::{StreamExt, stream};
+use modis_tools::a2a::{A2aHandle, A2aServer};
+use modis_tools::agent::{Client, ScriptedModel, ScriptedReply};
+use modis_tools::server::Access;
+use modis_tools::store::{MemoryStore, SqlStore, TaskStore};
+use modis_tools::{ToolRegistry, tool};
+use modis_tools_benches::report;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+const CALLERS: usize = 32;
+const ROUNDS: usize = 9;
+const TASKS_A_ROUND: usize = 500;
+
+/// Do nothing.
+#[tool]
+async fn work() -> &'static str {
+    "done"
+}
+
+struct Contender<S> {
+    store: S,
+    server: A2aHandle,
+    http: reqwest::Client,
+    /// When the store had been filled.
+    filled: SystemTime,
+}
+
+impl<S: TaskStore + Clone> Contender<S> {
+    /// Fills the store with copies of a real task. They are dated ahead, so that pruning leaves them.
+    async fn new(store: S, stored: usize) -> Self {
+        let model = ScriptedModel::from_fn(|turn| match turn.messages().len() {
+            1 => ScriptedReply::call("work", json!({})),
+            _ => ScriptedReply::text("The work is done."),
+        });
+        let mut registry = ToolRegistry::new();
+        registry.register(WorkTool).unwrap();
+        let server = A2aServer::new(Client::new(model), registry).with_store(store.clone());
+        let server = server.serve("127.0.0.1:0", &Access::new()).await.unwrap();
+        let http = reqwest::Client::builder().no_proxy().build().unwrap();
+        let contender = Self { store, server, http, filled: SystemTime::now() };
+
+        let sample = contender.store.get(&contender.one_task().await).await.unwrap().unwrap();
+        let copy = async |number: usize| {
+            let mut task = sample.clone();
+            (task.id, task.context_id) = (format!("0-{number:034}"), format!("0-{number:034}"));
+            (task.message_id, task.status_time) = (scattered_id(), sample.status_time + 86_400_000);
+            contender.store.insert(&task, Duration::ZERO).await.unwrap();
+        };
+        stream::iter(0..stored).for_each_concurrent(256, copy).await;
+        contender
+    }
+
+    async fn one_task(&self) -> String {
+        let message =
+            json!({"messageId": scattered_id(), "role": "ROLE_USER", "parts": [{"text": "Work."}]});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}});
+        let request = self.http.post(self.server.url() + "/a2a").header("A2A-Version", "1.0");
+        let response: Value = request.json(&body).send().await.unwrap().json().await.unwrap();
+        let task = &response["result"]["task"];
+        assert_eq!(task["status"]["state"], "TASK_STATE_COMPLETED", "{response}");
+        task["id"].as_str().unwrap().to_owned()
+    }
+
+    /// Gives tasks a second, and then takes the store back to its size.
+    async fn round(&self) -> f64 {
+        let start = Instant::now();
+        stream::iter(0..TASKS_A_ROUND)
+            .for_each_concurrent(CALLERS, async |_| drop(self.one_task().await))
+            .await;
+        let rate = TASKS_A_ROUND as f64 / start.elapsed().as_secs_f64();
+        self.store.prune(self.filled + Duration::from_secs(3600)).await.unwrap();
+        rate
+    }
+}
+
+/// Like the random ids of real callers, it may fall anywhere in an index.
+fn scattered_id() -> String {
+    static MADE: AtomicUsize = AtomicUsize::new(1);
+    let number = MADE.fetch_add(1, Ordering::Relaxed) as u128;
+    format!("{:032x}", number.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835))
+}
+
+async fn compare<S: TaskStore + Clone>(name: &str, small: S, large: S) {
+    let contenders = [Contender::new(small, 1_000).await, Contender::new(large, 100_000).await];
+    let mut rates = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        for (contender, rates) in contenders.iter().zip(&mut rates) {
+            rates.push(contender.round().await);
+        }
+    }
+    let [small, large] =
+        rates.map(|mut rates| *rates.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
+    println!("{name}: {small:.0} tasks a second with 1,000 stored, {large:.0} with 100,000");
+    report(&format!("{name}: percent slower with 100,000"), 100.0 * (1.0 - large / small), 20.0);
+}
+
+#[tokio::main]
+async fn main() {
+    let chosen = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let is_chosen = |name: &str| chosen.as_ref().is_none_or(|chosen| chosen == name);
+    if is_chosen("memory") {
+        compare("memory", MemoryStore::new(), MemoryStore::new()).await;
+    }
+    if is_chosen("sqlite") {
+        let folder = tempfile::tempdir().unwrap();
+        let open = async |name: &str| SqlStore::sqlite(folder.path().join(name)).await.unwrap();
+        compare("sqlite", open("small.db").await, open("large.db").await).await;
+    }
+    if is_chosen("postgres") {
+        let open = async || {
+            SqlStore::postgres(&(postgres::CLUSTER.new_database() + "?sslmode=disable"))
+                .await
+                .unwrap()
+        };
+        compare("postgres", open().await, open().await).await;
+    }
+}

@@ -1,0 +1,125 @@
+//! JSON-RPC over HTTP: a request's limits and envelope, and its response.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a::{A2AError, JsonRpcId, JsonRpcRequest, JsonRpcResponse, error_code};
+use axum::body::{Body, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Extension, Json, Router};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use super::methods::{Reply, call};
+use super::{RPC_PATH, stream};
+use crate::a2a::is_our_version;
+use crate::a2a::work::{Replica, UNAVAILABLE, unavailable};
+use crate::server::Caller;
+
+const MAX_BODY_BYTES: usize = 4 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+/// Leaves room for what a store wraps around a message, within what serde_json reads back.
+const MAX_DEPTH: usize = 64;
+/// Counts streams, and calls that wait for their task.
+const MAX_OPEN_REQUESTS: usize = 4096;
+
+#[derive(Clone)]
+struct Endpoint {
+    replica: Arc<Replica>,
+    requests: Arc<Semaphore>,
+}
+
+pub(super) fn router(replica: Arc<Replica>) -> Router {
+    let endpoint = Endpoint { replica, requests: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) };
+    Router::new().route(RPC_PATH, post(handle)).with_state(endpoint)
+}
+
+async fn handle(
+    State(Endpoint { replica, requests }): State<Endpoint>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Response {
+    let Ok(permit) = requests.try_acquire_owned() else {
+        return failure(JsonRpcId::Null, unavailable("the agent has too many open requests"));
+    };
+    let version = version_of(&request);
+    let envelope = match read_json(request.into_body()).await {
+        Ok(envelope) => envelope,
+        Err(error) => return failure(JsonRpcId::Null, error),
+    };
+    let id = JsonRpcId::deserialize(&envelope["id"]).unwrap_or(JsonRpcId::Null);
+    let reply = match open(envelope, version.as_deref()) {
+        Ok(request) => call(&replica, caller.name().unwrap_or_default(), request).await,
+        Err(error) => Err(error),
+    };
+    match reply {
+        Ok(Reply::Value(result)) => Json(JsonRpcResponse::success(id, result)).into_response(),
+        Ok(Reply::Stream(events)) => stream::respond(id, events, permit),
+        Err(error) => failure(id, error),
+    }
+}
+
+/// The specification allows a query parameter in place of the header.
+fn version_of(request: &Request) -> Option<String> {
+    let in_header = request.headers().get(a2a::SVC_PARAM_VERSION).and_then(|it| it.to_str().ok());
+    in_header.map(String::from).or_else(|| {
+        let mut pairs = url::form_urlencoded::parse(request.uri().query()?.as_bytes());
+        Some(
+            pairs.find(|(key, _)| key.eq_ignore_ascii_case(a2a::SVC_PARAM_VERSION))?.1.into_owned(),
+        )
+    })
+}
+
+async fn read_json(body: Body) -> Result<Value, A2AError> {
+    let Ok(Ok(bytes)) = timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await else {
+        return Err(A2AError::invalid_request(format!(
+            "a request must be at most {MAX_BODY_BYTES} bytes, and arrive whole within {BODY_TIMEOUT:?}"
+        )));
+    };
+    serde_json::from_slice(&bytes)
+        .map_err(|error| A2AError::parse_error(format!("the request is not JSON: {error}")))
+}
+
+fn open(envelope: Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {
+    if depth(&envelope) > MAX_DEPTH {
+        return Err(A2AError::invalid_request(format!(
+            "the request is nested over {MAX_DEPTH} levels deep"
+        )));
+    }
+    if envelope["jsonrpc"] != "2.0" {
+        return Err(A2AError::invalid_request(r#"a request is one object with "jsonrpc": "2.0""#));
+    }
+    let request = serde_json::from_value(envelope)
+        .map_err(|error| A2AError::invalid_request(format!("the request is malformed: {error}")))?;
+    match version.is_some_and(is_our_version) {
+        true => Ok(request),
+        false => Err(A2AError::new(
+            error_code::VERSION_NOT_SUPPORTED,
+            "this agent speaks A2A 1.0 only: send the header `A2A-Version: 1.0`",
+        )),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Errors go with HTTP 200, but for those on which a load balancer should try another replica.
+fn failure(id: JsonRpcId, error: A2AError) -> Response {
+    let body = Json(JsonRpcResponse::error(id, error.to_jsonrpc_error()));
+    match error.code {
+        UNAVAILABLE => {
+            (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], body).into_response()
+        }
+        _ => body.into_response(),
+    }
+}

@@ -1,0 +1,177 @@
+//! What callers do to tasks: start, answer, read and cancel them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use a2a::{A2AError, Message, error_code};
+
+use super::follow::Subscription;
+use super::{Follower, Phase, Replica, Task, job, store_failed, unavailable};
+use crate::a2a::questions;
+use crate::store::TaskState;
+
+const MAX_ID_BYTES: usize = 256;
+
+/// How often a change is tried on a task that others keep changing first.
+const MAX_TRIES: usize = 100;
+
+/// Whether every store can hold and index this id.
+pub(in crate::a2a) fn is_usable_id(id: &str) -> bool {
+    (1..=MAX_ID_BYTES).contains(&id.len()) && !id.contains(char::is_control)
+}
+
+impl Replica {
+    /// Someone else's task is as unknown as one that does not exist.
+    pub(in crate::a2a) async fn task(&self, owner: &str, id: &str) -> Result<Task, A2AError> {
+        if !is_usable_id(id) {
+            return Err(A2AError::task_not_found("the id is malformed"));
+        }
+        let record = self.settings.store.get(id).await.map_err(store_failed)?;
+        let own = record.filter(|record| record.owner == owner);
+        Task::read(own.ok_or_else(|| A2AError::task_not_found(id))?)
+    }
+
+    pub(in crate::a2a) async fn follow(
+        self: &Arc<Self>,
+        owner: &str,
+        id: &str,
+    ) -> Result<Follower, A2AError> {
+        let subscription = Subscription::new(self, id);
+        Ok(subscription.starting_at(self.task(owner, id).await?))
+    }
+
+    /// Stores a message as a new task, or as the answer to the task that it names.
+    pub(in crate::a2a) async fn receive(
+        self: &Arc<Self>,
+        owner: &str,
+        message: Message,
+    ) -> Result<Follower, A2AError> {
+        let busy = self.busy.subscribe();
+        if self.phase() != Phase::Serving {
+            return Err(unavailable("this replica is shutting down"));
+        }
+        let (replica, owner) = (self.clone(), owner.to_owned());
+        // A caller who hangs up must not leave a task stored and not started.
+        let received = tokio::spawn(async move {
+            let _busy = busy;
+            match message.task_id.clone() {
+                Some(id) => replica.answer(&owner, &id, message).await,
+                None => replica.start(&owner, message).await,
+            }
+        });
+        received.await.map_err(|_| A2AError::internal("the message could not be taken"))?
+    }
+
+    async fn start(self: &Arc<Self>, owner: &str, message: Message) -> Result<Follower, A2AError> {
+        // In a context that may have other tasks, the store decides whose turn it is.
+        let may_start = message.context_id.is_none() && !self.is_behind.load(SeqCst);
+        let mut task = Task::new(owner, message);
+        if task.prompt().trim().is_empty() {
+            return Err(A2AError::invalid_params("the message has no text or data"));
+        }
+        let store = &self.settings.store;
+        let slot = may_start.then(|| self.slots.clone().try_acquire_owned().ok()).flatten();
+        if slot.is_some() {
+            (task.record.state, task.record.holder) = (TaskState::Working, self.name.clone());
+        } else if store.waiting().await.map_err(store_failed)? >= self.settings.max_waiting {
+            return Err(unavailable("the agent has too many tasks waiting"));
+        }
+
+        let subscription = Subscription::new(self, &task.record.id);
+        let earlier =
+            store.insert(&task.record, self.settings.lease).await.map_err(store_failed)?;
+        if let Some(earlier) = earlier {
+            return self.follow(owner, &earlier.id).await;
+        }
+        self.announce(&task);
+        match slot {
+            Some(slot) => job::spawn(self, task.clone(), Some(slot)),
+            None => self.wake.notify_one(),
+        }
+        Ok(subscription.starting_at(task))
+    }
+
+    async fn answer(
+        self: &Arc<Self>,
+        owner: &str,
+        id: &str,
+        message: Message,
+    ) -> Result<Follower, A2AError> {
+        let subscription = Subscription::new(self, id);
+        let task = self.change(owner, id, |task| take_answer(task, &message)).await?;
+        Ok(subscription.starting_at(task))
+    }
+
+    pub(in crate::a2a) async fn cancel(&self, owner: &str, id: &str) -> Result<Task, A2AError> {
+        let cancel = |task: &mut Task| match task.record.state {
+            TaskState::Canceled => Ok(false),
+            state if state.is_final() => Err(A2AError::new(
+                error_code::TASK_NOT_CANCELABLE,
+                format!("the task has {state} already"),
+            )),
+            _ => {
+                task.set_status(TaskState::Canceled, Vec::new());
+                Ok(true)
+            }
+        };
+        let task = self.change(owner, id, cancel).await?;
+        // A job on another replica finds out when it next renews its lease, or stores a step.
+        self.cancel_jobs_of(id);
+        Ok(task)
+    }
+
+    /// Applies `edit`, which says whether it changed anything, to the task's latest revision.
+    async fn change(
+        &self,
+        owner: &str,
+        id: &str,
+        edit: impl Fn(&mut Task) -> Result<bool, A2AError>,
+    ) -> Result<Task, A2AError> {
+        for _ in 0..MAX_TRIES {
+            let mut task = self.task(owner, id).await?;
+            if !edit(&mut task)? {
+                return Ok(task);
+            }
+            task.record.revision += 1;
+            if self
+                .settings
+                .store
+                .update(&task.record, self.settings.lease)
+                .await
+                .map_err(store_failed)?
+            {
+                self.announce(&task);
+                self.wake.notify_one();
+                return Ok(task);
+            }
+        }
+        Err(unavailable("the task keeps changing"))
+    }
+}
+
+fn take_answer(task: &mut Task, message: &Message) -> Result<bool, A2AError> {
+    // A repeated answer must not be taken for the answer to the next question.
+    if task.has_received(&message.message_id) {
+        return Ok(false);
+    }
+    if message.context_id.as_ref().is_some_and(|id| *id != task.record.context_id) {
+        return Err(A2AError::invalid_params("the task belongs to another context"));
+    }
+    let state = task.record.state;
+    let not_asking = || {
+        A2AError::unsupported_operation(format!(
+            "the task is {state}, and waits for no answer: to go on, send its contextId without its taskId"
+        ))
+    };
+    if state.is_active() || state.is_final() {
+        return Err(not_asking());
+    }
+    let mut run = Task::run_of(&task.record)?.ok_or_else(not_asking)?;
+    let first = run.requests().into_iter().next().ok_or_else(not_asking)?;
+    for (id, answer) in questions::read_answers(&message.parts, first)? {
+        run.answer(&id, answer).map_err(|error| A2AError::invalid_params(error.to_string()))?;
+    }
+    task.set_run(&run);
+    task.receive(message.clone());
+    Ok(true)
+}

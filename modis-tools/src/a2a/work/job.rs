@@ -1,0 +1,231 @@
+//! One task under one lease, taken as far as it goes.
+//!
+//! The agent loop waits for each checkpoint, and a checkpoint is stored only over the revision that
+//! this job last wrote. So a job that has lost its task, to a cancellation or to another replica,
+//! starts no further call.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use tokio::sync::{Mutex, OwnedSemaphorePermit};
+use tokio::time::{Instant, sleep};
+
+use super::{Phase, Replica, Task, Update};
+use crate::Session;
+use crate::agent::{Event, Failure, Run, Status};
+use crate::session::lock;
+use crate::store::{StoreError, TaskRecord};
+
+/// A step that takes its replica down this many times in a row is given up.
+const MAX_TAKEOVERS: i64 = 20;
+
+/// How long a step is kept in memory for a store that fails, and how often it is offered.
+const PATIENCE: Duration = Duration::from_secs(300);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+struct Job {
+    replica: Arc<Replica>,
+    key: (String, i64),
+    session: Session,
+    held: Mutex<Held>,
+}
+
+/// The task as it was last stored, and how many replies the model had given by then.
+struct Held {
+    task: Task,
+    turns: u64,
+}
+
+/// Why a job stops with its task unfinished.
+#[derive(Debug, thiserror::Error)]
+enum Halt {
+    #[error("it was cancelled, or another replica has taken it over")]
+    Lost,
+    #[error("this replica is shutting down")]
+    HandingOver,
+    /// The lease is left to run out, since a later release may be able to read it.
+    #[error(transparent)]
+    Unreadable(#[from] a2a::A2AError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Starts on a task whose lease this replica holds. Without a slot, it waits for one.
+pub(super) fn spawn(replica: &Arc<Replica>, task: Task, slot: Option<OwnedSemaphorePermit>) {
+    let key = (task.record.id.clone(), task.record.revision);
+    let session = replica.sessions.of(&task.record, &replica.registry).child();
+    lock(&replica.jobs).insert(key.clone(), session.clone());
+    let busy = replica.busy.subscribe();
+    let held = Mutex::new(Held { task, turns: 0 });
+    let job = Arc::new(Job { replica: replica.clone(), key, session, held });
+    tokio::spawn(async move {
+        let _busy = busy;
+        match job.work(slot).await {
+            Ok(()) | Err(Halt::Lost) => {}
+            Err(halt) => {
+                tracing::error!(task = job.key.0.as_str(), %halt, "a task is left for a takeover")
+            }
+        }
+    });
+}
+
+impl Job {
+    async fn work(self: &Arc<Self>, slot: Option<OwnedSemaphorePermit>) -> Result<(), Halt> {
+        let in_a_slot = async {
+            let _slot = match slot {
+                Some(slot) => Some(slot),
+                None => self.replica.slots.clone().acquire_owned().await.ok(),
+            };
+            self.advance().await
+        };
+        let outcome = tokio::select! {
+            outcome = AssertUnwindSafe(in_a_slot).catch_unwind() => Some(outcome),
+            () = self.replica.reaches(Phase::Interrupting) => None,
+        };
+        match outcome {
+            Some(Ok(outcome)) => outcome,
+            Some(Err(_panic)) => self.conclude(|task| task.fail("The agent panicked.")).await,
+            None => self.release().await,
+        }
+    }
+
+    /// Gives up the lease. The last checkpoint says which calls were in flight, as after a crash.
+    /// It is read back, since the job may have been interrupted while it was being written.
+    async fn release(&self) -> Result<(), Halt> {
+        let stored = self.replica.settings.store.get(&self.key.0).await?;
+        let mut record = stored.filter(|it| it.holder == self.replica.name).ok_or(Halt::Lost)?;
+        record.holder.clear();
+        self.store(&mut record).await
+    }
+
+    async fn advance(self: &Arc<Self>) -> Result<(), Halt> {
+        let task = self.held.lock().await.task.clone();
+        if task.record.takeovers > MAX_TAKEOVERS {
+            let why = format!("The task was given up after {MAX_TAKEOVERS} attempts at one step.");
+            return self.conclude(|task| task.fail(why)).await;
+        }
+        let run = self.run_of(&task).await?;
+        self.held.lock().await.turns = run.turns();
+
+        let job = self.clone();
+        let ask = self.replica.client.resume(run, &self.replica.registry);
+        let ask = ask.with_session(&self.session).on_event(self.relay());
+        let error = match ask.on_checkpoint(move |run| job.clone().checkpoint(run)).await {
+            Ok(run) => return self.conclude(|task| task.settle(&run)).await,
+            Err(error) => error,
+        };
+        let outcome = |task: &mut Task| {
+            task.set_run(error.run());
+            match error.cause() {
+                Failure::Checkpoint(_) => task.record.holder.clear(),
+                cause => task.fail(crate::tool::message_with_causes(cause)),
+            }
+        };
+        self.conclude(outcome).await
+    }
+
+    /// The stored run, or a new one that continues the context's conversation.
+    async fn run_of(&self, task: &Task) -> Result<Run, Halt> {
+        if let Some(run) = Task::run_of(&task.record)? {
+            return Ok(run);
+        }
+        // Only the first task of a new context starts without being claimed.
+        if task.record.revision == 0 {
+            return Ok(Run::new(task.prompt()));
+        }
+        let store = &self.replica.settings.store;
+        let mut earlier = store.previous(&task.record).await?;
+        while let Some(record) = earlier {
+            if let Some(run) = Task::run_of(&record)? {
+                return Ok(run.follow_up(task.prompt()));
+            }
+            earlier = store.previous(&record).await?;
+        }
+        Ok(Run::new(task.prompt()))
+    }
+
+    /// Passes the model's text on to the task's followers.
+    fn relay(&self) -> impl Fn(Event) + Send + Sync + 'static {
+        let (replica, id) = (self.replica.clone(), self.key.0.clone());
+        let is_writing = AtomicBool::new(false);
+        move |event| match event {
+            Event::Text(text) => {
+                let is_first = !is_writing.swap(true, SeqCst);
+                replica.hub.publish(&id, || Update::Text { text: text.into(), is_first });
+            }
+            Event::CallStarted(_) => is_writing.store(false, SeqCst),
+            _ => {}
+        }
+    }
+
+    async fn checkpoint(self: Arc<Self>, run: Run) -> Result<(), Halt> {
+        // The last reply is stored with the task's outcome, a moment later.
+        if run.status() != Status::Running {
+            return Ok(());
+        }
+        let mut held = self.held.lock().await;
+        let mut task = held.task.clone();
+        task.set_run(&run);
+        if run.turns() > held.turns {
+            task.record.takeovers = 0;
+        }
+
+        self.store(&mut task.record).await?;
+        *held = Held { task, turns: run.turns() };
+        // A failed checkpoint lets the calls in flight finish, and starts no others.
+        if self.replica.phase() >= Phase::HandingOver { Err(Halt::HandingOver) } else { Ok(()) }
+    }
+
+    /// Makes the job's last change to its task.
+    async fn conclude(&self, change: impl FnOnce(&mut Task)) -> Result<(), Halt> {
+        let mut task = self.held.lock().await.task.clone();
+        change(&mut task);
+        self.store(&mut task.record).await?;
+        if !task.record.state.is_active() {
+            self.replica.announce(&task);
+        }
+        Ok(())
+    }
+
+    async fn store(&self, record: &mut TaskRecord) -> Result<(), Halt> {
+        record.revision += 1;
+        let (start, mut is_retry) = (Instant::now(), false);
+        loop {
+            match self.write(record, is_retry).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => {
+                    self.session.cancel();
+                    return Err(Halt::Lost);
+                }
+                Err(error)
+                    if start.elapsed() > PATIENCE
+                        || self.replica.phase() >= Phase::Interrupting =>
+                {
+                    return Err(error.into());
+                }
+                Err(error) => {
+                    tracing::warn!(task = record.id.as_str(), %error, "a step is not stored yet")
+                }
+            }
+            is_retry = true;
+            sleep(RETRY_PAUSE).await;
+        }
+    }
+
+    async fn write(&self, record: &TaskRecord, is_retry: bool) -> Result<bool, StoreError> {
+        let store = &self.replica.settings.store;
+        let is_written = store.update(record, self.replica.settings.lease).await?;
+        // A write whose connection broke may have been made all the same.
+        Ok(is_written || is_retry && store.get(&record.id).await?.as_ref() == Some(record))
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        lock(&self.replica.jobs).remove(&self.key);
+        self.replica.wake.notify_one();
+    }
+}

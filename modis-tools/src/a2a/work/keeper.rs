@@ -1,0 +1,144 @@
+//! A replica's background work: claiming tasks, renewing leases and pruning; and how it ends.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::{sleep, timeout};
+
+use super::{Phase, Replica, Task, job};
+use crate::session::lock;
+use crate::store::{StoreError, TaskRecord, TaskState};
+
+/// The longest that a replica takes to notice a task that is due, or was cancelled elsewhere.
+const SLOWEST_TICK: Duration = Duration::from_secs(1);
+const SLOWEST_PRUNING: Duration = Duration::from_secs(600);
+
+/// How long interrupted jobs have to give up their leases.
+const RELEASE: Duration = Duration::from_secs(2);
+
+/// What runs a server's tasks. Dropping it interrupts them, and leaves them for another replica.
+#[must_use = "dropping a worker stops its tasks"]
+pub struct Worker(Arc<Replica>);
+
+impl Worker {
+    pub(in crate::a2a) fn start(replica: Arc<Replica>) -> Self {
+        let keeper = replica.clone();
+        tokio::spawn(async move {
+            let keep = async {
+                tokio::join!(keeper.keep_claiming(), keeper.keep_renewing(), keeper.keep_pruning())
+            };
+            tokio::select! {
+                _ = keep => {}
+                () = keeper.reaches(Phase::Stopped) => {}
+            }
+        });
+        Self(replica)
+    }
+
+    /// Refuses new messages, and returns once no task runs here any more.
+    ///
+    /// Tasks have half of the [drain time](crate::a2a::A2aServer::with_drain) to finish. In the
+    /// other half they stop after their current step, and at its end they are interrupted. What
+    /// is unfinished stays in the store, free for any replica to take.
+    pub async fn drain(self) {
+        let half = self.0.settings.drain / 2;
+        let steps =
+            [(Phase::Finishing, half), (Phase::HandingOver, half), (Phase::Interrupting, RELEASE)];
+        for (phase, time) in steps {
+            self.0.phase.send_replace(phase);
+            if timeout(time, self.0.busy.closed()).await.is_ok() {
+                return;
+            }
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.phase.send_replace(Phase::Stopped);
+    }
+}
+
+impl fmt::Debug for Worker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Worker").field("running", &lock(&self.0.jobs).len()).finish()
+    }
+}
+
+impl Replica {
+    fn tick(&self) -> Duration {
+        SLOWEST_TICK.min(self.settings.lease / 4)
+    }
+
+    async fn keep_claiming(self: &Arc<Self>) {
+        loop {
+            let busy = self.busy.subscribe();
+            if self.phase() != Phase::Serving {
+                return;
+            }
+            if let Err(error) = self.claim().await {
+                tracing::warn!(%error, "cannot claim tasks");
+            }
+            drop(busy);
+            _ = timeout(self.tick(), self.wake.notified()).await;
+        }
+    }
+
+    async fn claim(self: &Arc<Self>) -> Result<(), StoreError> {
+        let free = self.settings.max_running.saturating_sub(lock(&self.jobs).len());
+        let claimed = match free {
+            0 => Vec::new(),
+            _ => self.settings.store.claim(&self.name, free, self.settings.lease).await?,
+        };
+        self.is_behind.store(claimed.len() == free, SeqCst);
+        for record in claimed {
+            match Task::read(record.clone()) {
+                Ok(task) => {
+                    self.announce(&task);
+                    job::spawn(self, task, None);
+                }
+                Err(_) => self.set_aside(record).await?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails a task whose content is damaged, which would hold up its context for ever.
+    async fn set_aside(&self, record: TaskRecord) -> Result<(), StoreError> {
+        let (state, revision) = (TaskState::Failed, record.revision + 1);
+        let failed = TaskRecord { state, revision, holder: String::new(), ..record };
+        self.settings.store.update(&failed, self.settings.lease).await.map(drop)
+    }
+
+    async fn keep_renewing(&self) {
+        loop {
+            sleep(self.tick()).await;
+            let (ids, sessions): (Vec<_>, Vec<_>) = lock(&self.jobs)
+                .iter()
+                .map(|((id, _), session)| (id.clone(), session.clone()))
+                .unzip();
+            if ids.is_empty() {
+                continue;
+            }
+            match self.settings.store.renew(&self.name, &ids, self.settings.lease).await {
+                Ok(held) => {
+                    let lost = ids.iter().zip(sessions).filter(|(id, _)| !held.contains(id));
+                    lost.for_each(|(_, session)| session.cancel());
+                }
+                Err(error) => tracing::warn!(%error, "cannot renew leases"),
+            }
+        }
+    }
+
+    async fn keep_pruning(&self) {
+        let Some(retention) = self.settings.retention else { return };
+        while let Some(before) = SystemTime::now().checked_sub(retention) {
+            if let Err(error) = self.settings.store.prune(before).await {
+                tracing::warn!(%error, "cannot prune tasks");
+            }
+            sleep(retention.clamp(self.tick(), SLOWEST_PRUNING)).await;
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The session of each context, which holds its tools' own state.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Instant;
+
+use crate::server::Caller;
+use crate::session::lock;
+use crate::store::TaskRecord;
+use crate::{Session, ToolRegistry};
+
+/// At twice this many, all but the most recently used are forgotten.
+const KEPT: usize = 1024;
+
+/// By owner and context, with when each was last used.
+#[derive(Default)]
+pub(super) struct Sessions(Mutex<HashMap<(String, String), (Session, Instant)>>);
+
+impl Sessions {
+    pub(super) fn of(&self, task: &TaskRecord, registry: &ToolRegistry) -> Session {
+        let mut sessions = lock(&self.0);
+        if sessions.len() >= 2 * KEPT {
+            let mut times: Vec<_> = sessions.values().map(|(_, used)| *used).collect();
+            let median = *times.select_nth_unstable(KEPT).1;
+            sessions.retain(|_, (_, used)| *used >= median);
+        }
+        let key = (task.owner.clone(), task.context_id.clone());
+        let (session, used) = sessions.entry(key).or_insert_with(|| {
+            let session = registry.session().fork();
+            session.insert(if task.owner.is_empty() {
+                Caller::default()
+            } else {
+                Caller::named(&task.owner)
+            });
+            (session, Instant::now())
+        });
+        *used = Instant::now();
+        session.clone()
+    }
+}

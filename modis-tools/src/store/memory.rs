@@ -1,0 +1,200 @@
+//! Tasks in this process's memory.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use super::record::{millis, now, since_1970};
+use super::{StoreFuture, TaskPage, TaskQuery, TaskRecord, TaskState, TaskStore};
+use crate::session::lock;
+
+/// A store that is lost when the process ends. Clones share their tasks.
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<Tables>>);
+
+/// Rows are numbered in the order of their insertion, and the other fields index them.
+#[derive(Default)]
+struct Tables {
+    rows: HashMap<u64, Row>,
+    inserted: u64,
+    by_id: HashMap<String, u64>,
+    by_message: HashMap<(String, String), u64>,
+    by_context: HashMap<(String, String), Vec<u64>>,
+    active: BTreeSet<u64>,
+}
+
+struct Row {
+    task: TaskRecord,
+    lease_until: i64,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn with<'a, T: Send + 'a>(
+        &'a self,
+        work: impl FnOnce(&mut Tables) -> T + Send + 'a,
+    ) -> StoreFuture<'a, T> {
+        Box::pin(async move { Ok(work(&mut lock(&self.0))) })
+    }
+}
+
+impl TaskStore for MemoryStore {
+    fn insert<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        lease: Duration,
+    ) -> StoreFuture<'a, Option<TaskRecord>> {
+        self.with(move |tables| {
+            if let Some(earlier) = tables.by_message.get(&message_key(task)) {
+                return Some(tables.rows[earlier].task.clone());
+            }
+            tables.inserted += 1;
+            let number = tables.inserted;
+            tables.by_id.insert(task.id.clone(), number);
+            tables.by_message.insert(message_key(task), number);
+            tables.by_context.entry(context_key(task)).or_default().push(number);
+            tables.write(number, task, lease);
+            None
+        })
+    }
+
+    fn update<'a>(&'a self, task: &'a TaskRecord, lease: Duration) -> StoreFuture<'a, bool> {
+        self.with(move |tables| {
+            let is_next = |number: &u64| tables.rows[number].task.revision + 1 == task.revision;
+            let number = tables.by_id.get(&task.id).copied().filter(is_next);
+            number.map(|number| tables.write(number, task, lease)).is_some()
+        })
+    }
+
+    fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>> {
+        self.with(move |tables| Some(tables.rows[tables.by_id.get(id)?].task.clone()))
+    }
+
+    fn previous<'a>(&'a self, task: &'a TaskRecord) -> StoreFuture<'a, Option<TaskRecord>> {
+        self.with(move |tables| {
+            let own = tables.by_id.get(&task.id)?;
+            let earlier = tables.by_context.get(&context_key(task))?.iter().rfind(|n| *n < own)?;
+            Some(tables.rows[earlier].task.clone())
+        })
+    }
+
+    fn list<'a>(&'a self, query: &'a TaskQuery) -> StoreFuture<'a, TaskPage> {
+        self.with(move |tables| {
+            let all = tables.rows.values().map(|row| &row.task);
+            let mut found: Vec<_> = all.filter(|task| fits(task, query)).collect();
+            let total = found.len() as u64;
+            if let Some((time, id)) = &query.after {
+                found.retain(|task| (task.status_time, &task.id) < (*time, id));
+            }
+            found.sort_unstable_by_key(|task| (task.status_time, &task.id));
+            let without_run = |task: &TaskRecord| TaskRecord { run: String::new(), ..task.clone() };
+            let tasks = found.into_iter().rev().take(query.limit).map(without_run).collect();
+            TaskPage { tasks, total }
+        })
+    }
+
+    fn claim<'a>(
+        &'a self,
+        holder: &'a str,
+        limit: usize,
+        lease: Duration,
+    ) -> StoreFuture<'a, Vec<TaskRecord>> {
+        self.with(move |tables| {
+            let take = |number| {
+                let mut task = tables.rows[&number].task.clone();
+                task.takeovers += i64::from(!task.holder.is_empty());
+                task.revision += 1;
+                (task.state, task.holder) = (TaskState::Working, holder.to_owned());
+                (number, task)
+            };
+            let claimed: Vec<_> = tables.due().take(limit).map(take).collect();
+            claimed.iter().for_each(|(number, task)| tables.write(*number, task, lease));
+            claimed.into_iter().map(|(_, task)| task).collect()
+        })
+    }
+
+    fn renew<'a>(
+        &'a self,
+        holder: &'a str,
+        ids: &'a [String],
+        lease: Duration,
+    ) -> StoreFuture<'a, Vec<String>> {
+        self.with(move |tables| {
+            let renew = |id: &String| {
+                let row = tables.rows.get_mut(tables.by_id.get(id)?)?;
+                (row.task.holder == holder).then(|| {
+                    row.lease_until = now() + millis(lease);
+                    id.clone()
+                })
+            };
+            ids.iter().filter_map(renew).collect()
+        })
+    }
+
+    fn waiting(&self) -> StoreFuture<'_, u64> {
+        self.with(|tables| {
+            tables.active.iter().filter(|n| tables.rows[n].task.holder.is_empty()).count() as u64
+        })
+    }
+
+    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
+        let before = since_1970(before);
+        self.with(move |Tables { rows, by_id, by_message, by_context, .. }| {
+            let stored = rows.len();
+            rows.retain(|_, row| !row.task.state.is_final() || row.task.status_time >= before);
+            by_id.retain(|_, number| rows.contains_key(number));
+            by_message.retain(|_, number| rows.contains_key(number));
+            by_context.retain(|_, numbers| {
+                numbers.retain(|number| rows.contains_key(number));
+                !numbers.is_empty()
+            });
+            (stored - rows.len()) as u64
+        })
+    }
+}
+
+impl Tables {
+    fn write(&mut self, number: u64, task: &TaskRecord, lease: Duration) {
+        match task.state.is_active() {
+            true => self.active.insert(number),
+            false => self.active.remove(&number),
+        };
+        let lease_until = if task.holder.is_empty() { 0 } else { now() + millis(lease) };
+        self.rows.insert(number, Row { task: task.clone(), lease_until });
+    }
+
+    /// The rows that may be claimed, the oldest first.
+    fn due(&self) -> impl Iterator<Item = u64> {
+        let (now, mut contexts) = (now(), HashSet::new());
+        self.active.iter().copied().filter(move |number| {
+            let Row { task, lease_until } = &self.rows[number];
+            contexts.insert((&task.owner, &task.context_id)) && *lease_until <= now
+        })
+    }
+}
+
+fn message_key(task: &TaskRecord) -> (String, String) {
+    (task.owner.clone(), task.message_id.clone())
+}
+
+fn context_key(task: &TaskRecord) -> (String, String) {
+    (task.owner.clone(), task.context_id.clone())
+}
+
+fn fits(task: &TaskRecord, query: &TaskQuery) -> bool {
+    task.owner == query.owner
+        && query.context_id.as_ref().is_none_or(|id| *id == task.context_id)
+        && query.state.is_none_or(|state| state == task.state)
+        && query.since.is_none_or(|since| since <= task.status_time)
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").field("tasks", &lock(&self.0).rows.len()).finish()
+    }
+}

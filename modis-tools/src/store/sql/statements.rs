@@ -1,0 +1,204 @@
+//! The store's operations, each as a statement that both databases accept.
+
+use std::time::{Duration, SystemTime};
+
+use super::row::{COLUMNS, Cell, Row};
+use super::schema::{ACTIVE, FINAL};
+use super::{Phrases, SqlStore};
+use crate::store::record::{millis, since_1970};
+use crate::store::{StoreError, StoreFuture, TaskPage, TaskQuery, TaskRecord, TaskStore};
+
+/// Pruning deletes this many rows at a time, so that it never holds a lock for long.
+const PRUNE_BATCH: usize = 1000;
+
+impl TaskStore for SqlStore {
+    fn insert<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        lease: Duration,
+    ) -> StoreFuture<'a, Option<TaskRecord>> {
+        Box::pin(async move {
+            let sql = format!(
+                "INSERT INTO modis_tasks (id, state, status_time, revision, holder, takeovers,
+                     content, run, lease_until, owner, context_id, message_id)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {}, $10, $11, $12)
+                 ON CONFLICT (message_id, owner) DO NOTHING RETURNING number",
+                self.lease_until()
+            );
+            let mut values = changing_values(task, lease);
+            values.extend([&*task.owner, &task.context_id, &task.message_id].map(Cell::from));
+            if !self.0.query(sql, values).await?.is_empty() {
+                return Ok(None);
+            }
+            let earlier =
+                self.find("owner = $1 AND message_id = $2", [&task.owner, &task.message_id]);
+            let pruned = || StoreError::failed("the task of a repeated message was just pruned");
+            earlier.await?.ok_or_else(pruned).map(Some)
+        })
+    }
+
+    fn update<'a>(&'a self, task: &'a TaskRecord, lease: Duration) -> StoreFuture<'a, bool> {
+        let sql = format!(
+            "UPDATE modis_tasks SET state = $2, status_time = $3, revision = $4, holder = $5,
+                 takeovers = $6, content = $7, run = $8, lease_until = {}
+             WHERE id = $1 AND revision = $4 - 1 RETURNING number",
+            self.lease_until()
+        );
+        Box::pin(
+            async move { Ok(!self.0.query(sql, changing_values(task, lease)).await?.is_empty()) },
+        )
+    }
+
+    fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>> {
+        Box::pin(self.find("id = $1", [id]))
+    }
+
+    fn previous<'a>(&'a self, task: &'a TaskRecord) -> StoreFuture<'a, Option<TaskRecord>> {
+        let condition = "owner = $1 AND context_id = $2
+            AND number < (SELECT number FROM modis_tasks WHERE id = $3)
+            ORDER BY context_id DESC, owner DESC, number DESC LIMIT 1";
+        Box::pin(self.find(condition, [&task.owner, &task.context_id, &task.id]))
+    }
+
+    fn list<'a>(&'a self, query: &'a TaskQuery) -> StoreFuture<'a, TaskPage> {
+        Box::pin(async move {
+            let (condition, values) = filter(query);
+            let total = self.count(&condition, values).await?;
+
+            let (condition, mut values) = filter(query);
+            let (time, id) = query.after.as_ref().map_or((i64::MAX, ""), |(time, id)| (*time, id));
+            let [at_time, at_id, at_limit] = [1, 2, 3].map(|offset| values.len() + offset);
+            values.extend([time.into(), id.into(), count_cell(query.limit)]);
+            let sql = format!(
+                "SELECT {COLUMNS}, '' FROM modis_tasks
+                 WHERE {condition} AND (status_time, id) < (${at_time}, ${at_id})
+                 ORDER BY status_time DESC, id DESC LIMIT ${at_limit}"
+            );
+            Ok(TaskPage { tasks: self.tasks(sql, values).await?, total })
+        })
+    }
+
+    fn claim<'a>(
+        &'a self,
+        holder: &'a str,
+        limit: usize,
+        lease: Duration,
+    ) -> StoreFuture<'a, Vec<TaskRecord>> {
+        let Phrases { now, skip_locked, .. } = self.0.phrases();
+        // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
+        let sql = format!(
+            "WITH due AS MATERIALIZED (
+                 SELECT number FROM modis_tasks AS task
+                 WHERE {ACTIVE} AND lease_until <= {now} AND NOT EXISTS (
+                     SELECT 1 FROM modis_tasks
+                     WHERE context_id = task.context_id AND owner = task.owner
+                         AND number < task.number AND {ACTIVE})
+                 ORDER BY number LIMIT $3 {skip_locked})
+             UPDATE modis_tasks SET state = 'working', revision = revision + 1,
+                 takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
+                 holder = $1, lease_until = {now} + $2
+             WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, run"
+        );
+        Box::pin(self.tasks(sql, vec![holder.into(), millis(lease).into(), count_cell(limit)]))
+    }
+
+    fn renew<'a>(
+        &'a self,
+        holder: &'a str,
+        ids: &'a [String],
+        lease: Duration,
+    ) -> StoreFuture<'a, Vec<String>> {
+        let Phrases { now, listed, .. } = self.0.phrases();
+        let sql = format!(
+            "UPDATE modis_tasks SET lease_until = {now} + $3
+             WHERE id IN ({listed}) AND holder = $2 RETURNING id"
+        );
+        let ids = Cell::Text(serde_json::json!(ids).to_string());
+        Box::pin(async move {
+            let rows = self.0.query(sql, vec![ids, holder.into(), millis(lease).into()]).await?;
+            rows.into_iter().map(|mut row| row.text()).collect()
+        })
+    }
+
+    fn waiting(&self) -> StoreFuture<'_, u64> {
+        Box::pin(async move { self.count(&format!("{ACTIVE} AND holder = ''"), Vec::new()).await })
+    }
+
+    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
+        let sql = format!(
+            "DELETE FROM modis_tasks WHERE number IN (
+                 SELECT number FROM modis_tasks WHERE {FINAL} AND status_time < $1
+                 LIMIT {PRUNE_BATCH} {}) RETURNING number",
+            self.0.phrases().skip_locked
+        );
+        Box::pin(async move {
+            let mut pruned = 0;
+            loop {
+                let batch = self.0.query(sql.clone(), vec![since_1970(before).into()]).await?.len();
+                pruned += batch as u64;
+                if batch < PRUNE_BATCH {
+                    return Ok(pruned);
+                }
+            }
+        })
+    }
+}
+
+impl SqlStore {
+    /// When the lease in [`changing_values`] ends.
+    fn lease_until(&self) -> String {
+        format!("CASE $5 WHEN '' THEN 0 ELSE {} + $9 END", self.0.phrases().now)
+    }
+
+    async fn tasks(&self, sql: String, values: Vec<Cell>) -> Result<Vec<TaskRecord>, StoreError> {
+        self.0.query(sql, values).await?.into_iter().map(Row::task).collect()
+    }
+
+    async fn find<const N: usize>(
+        &self,
+        condition: &str,
+        values: [&str; N],
+    ) -> Result<Option<TaskRecord>, StoreError> {
+        let sql = format!("SELECT {COLUMNS}, run FROM modis_tasks WHERE {condition}");
+        Ok(self.tasks(sql, values.map(Cell::from).into()).await?.pop())
+    }
+
+    async fn count(&self, condition: &str, values: Vec<Cell>) -> Result<u64, StoreError> {
+        let sql = format!("SELECT count(*) FROM modis_tasks WHERE {condition}");
+        let row = self.0.query(sql, values).await?.pop();
+        row.map_or(Ok(0), |mut row| Ok(row.integer()?.unsigned_abs()))
+    }
+}
+
+/// `$1` to `$9` of an insert or an update.
+fn changing_values(task: &TaskRecord, lease: Duration) -> Vec<Cell> {
+    vec![
+        task.id.as_str().into(),
+        task.state.as_str().into(),
+        task.status_time.into(),
+        task.revision.into(),
+        task.holder.as_str().into(),
+        task.takeovers.into(),
+        task.content.as_str().into(),
+        task.run.as_str().into(),
+        millis(lease).into(),
+    ]
+}
+
+/// The condition for all pages of a query, and its parameters.
+fn filter(query: &TaskQuery) -> (String, Vec<Cell>) {
+    let tests = [
+        ("owner =", Some(query.owner.as_str().into())),
+        ("context_id =", query.context_id.as_deref().map(Cell::from)),
+        ("state =", query.state.map(|state| state.as_str().into())),
+        ("status_time >=", query.since.map(Cell::from)),
+    ];
+    let given = tests.into_iter().filter_map(|(test, value)| Some((test, value?)));
+    let (tests, values): (Vec<_>, _) =
+        given.zip(1..).map(|((test, value), at)| (format!("{test} ${at}"), value)).unzip();
+    (tests.join(" AND "), values)
+}
+
+fn count_cell(count: usize) -> Cell {
+    Cell::Integer(count.try_into().unwrap_or(i64::MAX))
+}

@@ -1,0 +1,111 @@
+//! What is particular to SQLite and PostgreSQL: opening, versions, TLS and broken connections.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use futures_util::future::join_all;
+use modis_tools::store::{SqlStore, StoreError, TaskStore};
+use modis_tools_tests::peer;
+
+use crate::postgres::{CLUSTER, psql};
+use crate::support::*;
+
+async fn refusal(location: &str) -> String {
+    SqlStore::open(location).await.unwrap_err().to_string()
+}
+
+#[tokio::test]
+async fn replicas_that_start_together_migrate_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("new folder/tasks?.db");
+    for location in [file.to_str().unwrap(), &CLUSTER.new_database()] {
+        for store in join_all((0..6).map(|_| SqlStore::open(location))).await {
+            assert_eq!(store.unwrap().waiting().await.unwrap(), 0);
+        }
+    }
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[tokio::test]
+async fn a_newer_format_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, url) =
+        (folder.path().join("tasks.db").display().to_string(), CLUSTER.new_database());
+    let _open = (SqlStore::open(&file).await.unwrap(), SqlStore::open(&url).await.unwrap());
+    let upgrade = "UPDATE modis_format SET version = 2";
+    psql(&url, upgrade);
+    let script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    assert!(
+        Command::new(peer("a2a-sdk/bin/python"))
+            .args(["-c", script, &file, upgrade])
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    for location in [file, url] {
+        let error = SqlStore::open(&location).await.unwrap_err();
+        assert!(matches!(error, StoreError::NewerFormat { found: 2, supported: 1, .. }), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn what_is_no_store_is_named_and_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, text) =
+        (folder.path().join("notes.txt"), "These are notes, and no database.\n".repeat(9));
+    std::fs::write(&file, &text).unwrap();
+    let error = refusal(file.to_str().unwrap()).await;
+    assert!(error.contains("notes.txt") && error.contains("not a database"), "{error}");
+    assert_eq!(std::fs::read_to_string(file).unwrap(), text);
+
+    let error = refusal("mysql://user:swordfish@127.0.0.1/tasks").await;
+    assert!(error.contains("postgres://") && !error.contains("swordfish"), "{error}");
+}
+
+#[tokio::test]
+async fn postgres_is_reached_over_tls() {
+    let url = CLUSTER.new_database();
+    psql(&url, "CREATE ROLE secure SUPERUSER LOGIN PASSWORD 'swordfish'");
+    let url = url.replace("postgres@", "secure:swordfish@");
+    let trusting = |name: &str| format!("sslrootcert={}/{name}.pem", CLUSTER.folder.display());
+
+    for query in ["", "sslmode=require", &format!("sslmode=verify-full&{}", trusting("server"))] {
+        SqlStore::open(&format!("{url}?{query}")).await.unwrap();
+    }
+    for (url, cause) in [
+        (format!("{url}?sslmode=disable"), "no encryption"),
+        (format!("{url}?sslmode=verify-full"), "ertificate"),
+        (format!("{url}?sslmode=require&{}", trusting("other")), "certificate"),
+        (format!("{url}?{}", trusting("missing")), "missing.pem"),
+        (url.replace("swordfish", "swordfish2"), "password authentication failed"),
+    ] {
+        let error = refusal(&url).await;
+        assert!(error.contains(cause) && error.contains(&CLUSTER.port.to_string()), "{error}");
+        assert!(!error.contains("swordfish"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_task_outlasts_an_outage_of_postgres() {
+    let (url, desk) = (CLUSTER.new_database(), Desk::new());
+    let (_server, api) = start(server(&desk).with_store(SqlStore::open(&url).await.unwrap())).await;
+    let task = api.submit(message("/watch /note")).await;
+    desk.has_done("watch").await;
+
+    let (root, name) = url.rsplit_once('/').unwrap();
+    let admin = |sql: String| psql(&format!("{root}/postgres"), &sql);
+    admin(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"));
+    admin(format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+    ));
+    desk.open_gate();
+    let params = serde_json::json!({"message": message("unacknowledged")});
+    assert_eq!(api.request("SendMessage", params).send().await.unwrap().status(), 503);
+    assert_eq!(desk.log(), ["watch"]);
+
+    admin(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
+    desk.has_done("note").await;
+    assert_eq!(answer(&api.settled(&task).await), "/watch /note => watched, note");
+    assert_eq!(desk.log(), ["watch", "note"]);
+}

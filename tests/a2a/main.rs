@@ -1,0 +1,11 @@
+//! Serving an agent over A2A, calling remote agents, and the stores that tasks are kept in.
+
+mod crashes;
+mod databases;
+mod durability;
+mod official;
+mod postgres;
+mod protocol;
+mod remote;
+mod support;
+mod tasks;
