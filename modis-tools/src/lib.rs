@@ -36,7 +36,8 @@ extern crate self as modis_tools;
 
 mod arguments;
 mod dialect;
-#[cfg(any(feature = "files", feature = "http", feature = "skills", feature = "web"))]
+#[cfg(feature = "_text")]
+#[allow(dead_code, reason = "each feature uses its own part of this module")]
 mod encoding;
 #[cfg(feature = "_net")]
 mod net;
@@ -45,6 +46,8 @@ mod schema;
 mod session;
 mod tool;
 
+#[cfg(feature = "a2a")]
+pub mod a2a;
 #[cfg(feature = "agent")]
 pub mod agent;
 pub mod builtins;
@@ -56,10 +59,14 @@ pub mod http;
 pub mod mcp;
 #[cfg(feature = "process")]
 pub mod process;
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "a2a", feature = "mcp"))]
 pub mod server;
 #[cfg(feature = "skills")]
 pub mod skills;
+#[cfg(feature = "a2a")]
+pub mod store;
+#[cfg(feature = "toolkit")]
+pub mod toolkit;
 #[cfg(feature = "web")]
 pub mod web;
 

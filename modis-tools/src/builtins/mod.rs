@@ -1,5 +1,7 @@
 //! Ready-made tools, each behind the Cargo feature of its engine.
 
+#[cfg(feature = "browser")]
+mod browser;
 #[cfg(feature = "files")]
 mod coding;
 #[cfg(feature = "files")]
@@ -17,6 +19,8 @@ mod web;
 #[cfg(feature = "web")]
 mod webfetch;
 
+#[cfg(feature = "browser")]
+pub use self::browser::*;
 #[cfg(feature = "research")]
 pub use self::research::*;
 #[cfg(feature = "skills")]

@@ -20,7 +20,7 @@ pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
 use self::settings::Settings;
 use self::table::Table;
-#[cfg(feature = "http")]
+#[cfg(any(feature = "http", feature = "mcp"))]
 pub(crate) use self::table::matches;
 use crate::{AnyTool, DefinitionError, Session, Tool, ToolDefinition, ToolGroup};
 

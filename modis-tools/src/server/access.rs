@@ -82,7 +82,7 @@ impl Access {
         Self { is_anonymous_allowed: true, ..self }
     }
 
-    pub(super) fn needs_token(&self) -> bool {
+    pub(crate) fn needs_token(&self) -> bool {
         !self.tokens.is_empty()
     }
 

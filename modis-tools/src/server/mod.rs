@@ -19,4 +19,6 @@ mod guard;
 mod listen;
 
 pub use self::access::{Access, Caller};
+#[cfg(feature = "a2a")]
+pub(crate) use self::listen::interrupted;
 pub use self::listen::{ListenError, Server};

@@ -119,6 +119,18 @@ impl Session {
         self.0.shared.has_answers.store(true, Ordering::SeqCst);
     }
 
+    /// Whether a tool has kept [state](Self::state) here.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn has_state(&self) -> bool {
+        !lock(&self.0.shared.states).is_empty()
+    }
+
+    /// Whether both are views of one conversation.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.shared, &other.0.shared)
+    }
+
     #[inline]
     pub(super) fn may_have_answers(&self) -> bool {
         self.0.shared.has_answers.load(Ordering::SeqCst)

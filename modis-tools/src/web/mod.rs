@@ -18,17 +18,23 @@
 
 // `fetch` gets bytes, `extract` makes a `page` of them, and `store` keeps pages. `search` has the
 // providers. `engine` joins all that, and `sources` gives results and pages ids to cite.
+#[cfg(feature = "browser")]
+pub(crate) mod browser;
 mod dates;
 mod engine;
 mod error;
 mod extract;
 mod fetch;
 mod page;
+#[cfg(feature = "research")]
+pub(crate) mod research;
 mod search;
 mod sources;
 mod store;
 mod urls;
 
+#[cfg(feature = "browser")]
+pub use self::browser::Browser;
 pub use self::engine::Web;
 pub use self::error::{WebError, WebErrorKind};
 pub use self::fetch::Fetcher;

@@ -1,0 +1,58 @@
+//! `modis list`: the tools as a table, or as a provider takes them.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use modis_tools::toolkit::Toolkit;
+use modis_tools::{Dialect, ToolDefinition};
+use serde_json::Value;
+
+use crate::{Outcome, terminal};
+
+const MAX_SUMMARY_CHARS: usize = 90;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Args {
+    /// Print JSON definitions for openai-chat, openai-responses, anthropic, gemini or mcp; or the prompt for text
+    #[arg(long)]
+    dialect: Option<Dialect>,
+}
+
+pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
+    let (registry, mut out) = (toolkit.registry(), io::stdout());
+    if registry.tools().is_empty() {
+        terminal::note("There are no tools. Name some, as in `--builtins coding`; see --help.");
+    }
+    match args.dialect.map(|dialect| registry.definitions_for(dialect)).transpose()? {
+        Some(Value::String(prompt)) => writeln!(out, "{prompt}")?,
+        Some(definitions) => writeln!(out, "{definitions:#}")?,
+        None => {
+            let width = registry.names().iter().map(|name| name.chars().count()).max().unwrap_or(0);
+            for tool in registry.definitions() {
+                let row =
+                    format!("{:width$}  {:9}  {}", tool.name(), access(&tool), summary(&tool));
+                writeln!(out, "{}", terminal::printable(row.trim_end()))?;
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn access(tool: &ToolDefinition) -> &'static str {
+    match (tool.requires_approval(), tool.is_read_only()) {
+        (true, _) => "asks",
+        (false, true) => "read-only",
+        (false, false) => "",
+    }
+}
+
+/// The first sentence of the description.
+fn summary(tool: &ToolDefinition) -> String {
+    let line = tool.description().lines().next().unwrap_or_default();
+    let sentence = line.split_inclusive(". ").next().unwrap_or_default();
+    match sentence.char_indices().nth(MAX_SUMMARY_CHARS) {
+        Some((end, _)) => format!("{}…", &sentence[..end]),
+        None => sentence.to_owned(),
+    }
+}

@@ -1,0 +1,52 @@
+//! The person at the terminal: notes for them, and their Ctrl-C.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use modis_tools::{Progress, Session};
+
+/// The exit code after an interruption, as shells give it.
+pub(crate) const INTERRUPTED: u8 = 130;
+
+/// Writes a line to stderr. It may quote a model or a server, so it cannot steer the terminal.
+pub(crate) fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
+}
+
+pub(crate) fn how_far(progress: &Progress) -> String {
+    let total = progress.total().map(|total| format!("/{total}")).unwrap_or_default();
+    format!("{}{total} {}", progress.done(), progress.message().unwrap_or_default())
+}
+
+/// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
+pub(crate) fn printable(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\n' | '\t' => character.to_string(),
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            character.escape_unicode().to_string()
+        }
+        _ => character.to_string(),
+    };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
+
+/// Cancels the session on Ctrl-C or SIGTERM, which ends its calls and all their processes.
+///
+/// The handlers are in place when this returns, so no signal can slip in before the first call.
+pub(crate) fn cancel_on_interrupt(session: &Session) -> io::Result<()> {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let signals = [tokio::signal::windows::ctrl_c()?];
+    for mut signal in signals {
+        let session = session.clone();
+        tokio::spawn(async move {
+            signal.recv().await;
+            session.cancel();
+        });
+    }
+    Ok(())
+}

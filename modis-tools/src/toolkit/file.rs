@@ -1,0 +1,178 @@
+//! Reads `modis.toml`.
+//!
+//! The file goes through the checks of a tool's arguments, so every misspelled key and wrong value
+//! is reported at once, with the near name, and one item may stand for a list.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::builder::Api;
+use super::{About, Builtin, PolicyName, SearchService, ToolkitBuilder, ToolkitError};
+use crate::a2a::RemoteAgent;
+use crate::http::{HttpOptions, OpenApi};
+use crate::mcp::McpConfig;
+use crate::{Arguments, ToolDefinition};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Settings {
+    builtins: Vec<Builtin>,
+    disable: Vec<String>,
+    require_approval: Vec<String>,
+    root: Option<PathBuf>,
+    policy: PolicyName,
+    allow_read: Vec<PathBuf>,
+    search: Option<SearchService>,
+    search_url: Option<String>,
+    allow_host: Vec<String>,
+    downloads: Option<PathBuf>,
+    skills: Vec<PathBuf>,
+    skill_mode: Option<String>,
+    mcp_config: Vec<PathBuf>,
+    mcp: Map<String, Value>,
+    openapi: Vec<NameOr<ApiSettings>>,
+    agent: Vec<NameOr<AgentSettings>>,
+}
+
+/// A source by its file or URL alone, or as a table.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum NameOr<T> {
+    Name(String),
+    Table(T),
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct ApiSettings {
+    file: PathBuf,
+    base_url: Option<String>,
+    prefix: Option<String>,
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    #[serde(default)]
+    credentials: BTreeMap<String, String>,
+    #[serde(default)]
+    include: Vec<String>,
+    #[serde(default)]
+    exclude: Vec<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct AgentSettings {
+    url: String,
+    name: Option<String>,
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    timeout_seconds: Option<u32>,
+}
+
+impl ToolkitBuilder {
+    /// A builder with the sources in a `modis.toml`, of at most 1 MiB. Its paths are relative to it.
+    ///
+    /// # Errors
+    /// The file cannot be read, is not TOML, or has an unknown key or a wrong value.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ToolkitError> {
+        let path = path.as_ref();
+        let settings = read(path).about(path.display())?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let located = |paths: Vec<PathBuf>| paths.iter().map(|path| locate(folder, path)).collect();
+        let mode =
+            settings.skill_mode.as_deref().map(str::parse).transpose().about("skill_mode")?;
+        let mut builder = Self {
+            builtins: settings.builtins,
+            disabled: settings.disable,
+            needing_approval: settings.require_approval,
+            root: settings.root.map(|root| locate(folder, &root)),
+            policy_name: settings.policy,
+            readable: located(settings.allow_read),
+            config_files: vec![path.to_owned()],
+            search: settings.search,
+            search_url: settings.search_url,
+            allowed_hosts: settings.allow_host,
+            download_folder: settings.downloads.map(|downloads| locate(folder, &downloads)),
+            skill_folders: located(settings.skills),
+            skill_mode: mode.unwrap_or_default(),
+            mcp_files: located(settings.mcp_config),
+            agents: settings.agent.into_iter().map(remote_agent).collect(),
+            ..Self::default()
+        };
+        if !settings.mcp.is_empty() {
+            builder
+                .mcp
+                .push(McpConfig::from_value(&json!({ "mcpServers": settings.mcp })).about("mcp")?);
+        }
+        for api in settings.openapi {
+            let api = match api {
+                NameOr::Name(file) => ApiSettings { file: file.into(), ..ApiSettings::default() },
+                NameOr::Table(table) => table,
+            };
+            let file = locate(folder, &api.file);
+            builder.apis.push(open_api(&file, api)?);
+            builder.config_files.push(file);
+        }
+        Ok(builder)
+    }
+}
+
+fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(format!("it is larger than the limit of {MAX_BYTES} bytes").into());
+    }
+    let text = crate::encoding::decode(&bytes).map_err(|kind| format!("the file is {kind}"))?;
+    // The parser's own message would quote the line, which may hold a key.
+    let document: Value = toml::from_str(&text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+    })?;
+    let definition = ToolDefinition::for_type::<Settings>("modis.toml", "")?;
+    let parsed = Arguments::new(&document.to_string(), &definition).parse();
+    Ok(parsed.map_err(|error| error.to_string().replacen("arguments", "settings", 1))?)
+}
+
+fn locate(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => folder.join(path),
+    }
+}
+
+fn open_api(file: &Path, settings: ApiSettings) -> Result<Api, ToolkitError> {
+    let label = file.display().to_string();
+    let options = settings
+        .headers
+        .into_iter()
+        .fold(HttpOptions::new(), |o, (name, value)| o.with_header(name, value));
+    let document = OpenApi::from_file(file).about(&label)?.with_options(options);
+    let document = settings.base_url.into_iter().fold(document, OpenApi::with_base_url);
+    let document = settings
+        .credentials
+        .into_iter()
+        .fold(document, |d, (scheme, secret)| d.with_credential(scheme, secret));
+    Ok(Api {
+        label,
+        document: document.include(settings.include).exclude(settings.exclude),
+        prefix: settings.prefix,
+    })
+}
+
+fn remote_agent(settings: NameOr<AgentSettings>) -> RemoteAgent {
+    let settings = match settings {
+        NameOr::Name(url) => AgentSettings { url, ..AgentSettings::default() },
+        NameOr::Table(table) => table,
+    };
+    let timeout = settings.timeout_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+    let agent =
+        settings.name.into_iter().fold(RemoteAgent::new(settings.url), RemoteAgent::with_name);
+    let agent = timeout.into_iter().fold(agent, RemoteAgent::with_timeout);
+    settings.headers.into_iter().fold(agent, |agent, (name, value)| agent.with_header(name, value))
+}

@@ -1,0 +1,74 @@
+//! `modis serve --listen`, `modis ask` and `--agent`, with a model that always reads one file.
+
+use std::io::{BufRead, BufReader};
+
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use crate::{Project, Running};
+
+/// Asks to read `a.txt`, then repeats what it held.
+async fn model(Json(request): Json<Value>) -> Json<Value> {
+    let last = request["messages"].as_array().unwrap().last().unwrap();
+    let read = json!({ "id": "c1", "type": "function", "function": { "name": "read", "arguments": r#"{"path":"a.txt"}"# } });
+    let message = match last["role"].as_str() {
+        Some("tool") => {
+            json!({ "role": "assistant", "content": format!("It says {}", last["content"].as_str().unwrap()) })
+        }
+        _ => json!({ "role": "assistant", "tool_calls": [read] }),
+    };
+    Json(json!({ "choices": [{ "index": 0, "message": message, "finish_reason": "stop" }] }))
+}
+
+/// The flags that name that model.
+async fn start_model() -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let flags = format!("--model m --base-url http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async {
+        axum::serve(listener, Router::new().route("/v1/chat/completions", post(model))).await
+    });
+    flags
+}
+
+fn url_of(server: &mut Running) -> String {
+    let mut lines =
+        BufReader::new(server.child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+    lines
+        .find_map(|line| Some(line.strip_prefix("MCP at ")?.split_once("/mcp")?.0.to_owned()))
+        .unwrap()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ask_prints_the_answer_and_shows_the_calls_apart() {
+    let ended = Project::with(&[("a.txt", "one")])
+        .run(&format!("ask Well? --builtins coding {}", start_model().await), &[]);
+    assert_eq!((ended.code, ended.stdout.trim()), (Some(0), "It says one"), "{}", ended.stderr);
+    assert!(ended.stderr.contains("read"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
+    let host = Project::with(&[("a.txt", "one")]);
+    let mut command = host.command(
+        &format!("serve --listen 127.0.0.1:0 --builtins coding {}", start_model().await),
+        &[],
+    );
+    command.env("MODIS_TOKEN", "a-long-test-token");
+    let mut server = Running::new(command);
+    let url = url_of(&mut server);
+
+    let headers = "headers = { Authorization = 'Bearer a-long-test-token' }";
+    let config = format!(
+        "[mcp.far]\nurl = '{url}/mcp'\n{headers}\n[[agent]]\nurl = '{url}'\nname = 'helper'\n{headers}"
+    );
+    let guest = Project::with(&[("modis.toml", &config)]);
+    let read = guest.run("call far_read --config modis.toml", &[r#"{"path": "a.txt"}"#]);
+    assert_eq!(read.stdout, "one\n", "{}", read.stderr);
+    let asked = guest.run("call helper --config modis.toml", &[r#"{"message": "Well?"}"#]);
+    assert_eq!(asked.stdout, "It says one\n", "{}", asked.stderr);
+    assert!(host.0.path().join("modis-tasks.db").exists());
+
+    let stranger = guest.run(&format!("list --agent {url}"), &[]);
+    assert!(stranger.stdout.is_empty() && stranger.stderr.contains("401"), "{}", stranger.stderr);
+}
