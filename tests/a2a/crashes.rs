@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use crate::databases::run_in_sqlite;
 use crate::postgres::CLUSTER;
 use crate::support::*;
 
@@ -129,4 +130,15 @@ async fn sigterm_lets_running_tasks_finish() {
     let store = SqlStore::sqlite(store).await.unwrap();
     let record = store.get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
     assert_eq!((record.state, entries(&journal).len()), (TaskState::Completed, 3));
+}
+
+#[tokio::test]
+async fn a_task_stored_in_format_1_is_finished() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, journal) = (folder.path().join("tasks.db"), folder.path().join("journal"));
+    run_in_sqlite(store.to_str().unwrap(), include_str!("store-v1.sql"));
+    let (_child, api) = start_replica(store.to_str().unwrap(), &journal).await;
+    let task = api.call("ListTasks", json!({})).await["tasks"][0].take();
+    assert_eq!(answer(&api.settled(&task).await), r#"["done","done","done"]"#);
+    assert_eq!(entries(&journal), ["old/1", "old/2"]);
 }

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use modis_tools::store::{SqlStore, StoreError, TaskStore};
@@ -9,6 +10,12 @@ use modis_tools_tests::peer;
 
 use crate::postgres::{CLUSTER, psql};
 use crate::support::*;
+
+pub(crate) fn run_in_sqlite(file: &str, sql: &str) {
+    let script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    let status = Command::new(peer("a2a-sdk/bin/python")).args(["-c", script, file, sql]).status();
+    assert!(status.unwrap().success());
+}
 
 async fn refusal(location: &str) -> String {
     SqlStore::open(location).await.unwrap_err().to_string()
@@ -34,14 +41,7 @@ async fn a_newer_format_is_refused() {
     let _open = (SqlStore::open(&file).await.unwrap(), SqlStore::open(&url).await.unwrap());
     let upgrade = "UPDATE modis_format SET version = 2";
     psql(&url, upgrade);
-    let script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
-    assert!(
-        Command::new(peer("a2a-sdk/bin/python"))
-            .args(["-c", script, &file, upgrade])
-            .status()
-            .unwrap()
-            .success()
-    );
+    run_in_sqlite(&file, upgrade);
 
     for location in [file, url] {
         let error = SqlStore::open(&location).await.unwrap_err();
@@ -89,7 +89,8 @@ async fn postgres_is_reached_over_tls() {
 #[tokio::test]
 async fn a_task_outlasts_an_outage_of_postgres() {
     let (url, desk) = (CLUSTER.new_database(), Desk::new());
-    let (_server, api) = start(server(&desk).with_store(SqlStore::open(&url).await.unwrap())).await;
+    let (store, lease) = (SqlStore::open(&url).await.unwrap(), Duration::from_millis(200));
+    let (_server, api) = start(server(&desk).with_store(store).with_lease(lease)).await;
     let task = api.submit(message("/watch /note")).await;
     desk.has_done("watch").await;
 
@@ -104,6 +105,7 @@ async fn a_task_outlasts_an_outage_of_postgres() {
     assert_eq!(api.request("SendMessage", params).send().await.unwrap().status(), 503);
     assert_eq!(desk.log(), ["watch"]);
 
+    tokio::time::sleep(lease * 2).await;
     admin(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
     desk.has_done("note").await;
     assert_eq!(answer(&api.settled(&task).await), "/watch /note => watched, note");

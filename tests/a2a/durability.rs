@@ -47,19 +47,22 @@ async fn a_lease_has_one_holder(storage: Storage) {
         assert_eq!(store.insert(&record(name, TaskState::Submitted, 0), LONG).await.unwrap(), None);
     }
     assert_eq!(store.waiting().await.unwrap(), 40);
-    let claims = join_all(["a", "b", "c", "d"].map(|holder| store.claim(holder, 10, LONG))).await;
+    let claims =
+        join_all(["a", "b", "c", "d"].map(|holder| store.claim(holder, &[], 10, LONG))).await;
     let claimed: Vec<_> = claims.into_iter().flat_map(Result::unwrap).collect();
     assert_eq!(claimed.len(), 40);
     assert_eq!(claimed.iter().map(|task| &task.id).collect::<HashSet<_>>().len(), 40);
-    assert_eq!(store.claim("e", 10, LONG).await.unwrap(), []);
+    assert_eq!(store.claim("e", &[], 10, LONG).await.unwrap(), []);
     assert_eq!(store.waiting().await.unwrap(), 0);
 
     let mut mine = claimed[0].clone();
     let ids = [mine.id.clone(), claimed[39].id.clone()];
     assert_eq!(store.renew("a", &ids, Duration::ZERO).await.unwrap(), ids[..1]);
-    let taken =
-        eventually("the lease runs out", async || store.claim("e", 10, LONG).await.unwrap().pop())
-            .await;
+    assert_eq!(store.claim("a", &ids, 10, LONG).await.unwrap(), []);
+    let taken = eventually("the lease runs out", async || {
+        store.claim("e", &[], 10, LONG).await.unwrap().pop()
+    })
+    .await;
     assert_eq!((&taken.id, taken.takeovers, taken.state), (&mine.id, 1, TaskState::Working));
     mine.revision += 1;
     assert!(!store.update(&mine, LONG).await.unwrap());

@@ -101,6 +101,7 @@ impl TaskStore for MemoryStore {
     fn claim<'a>(
         &'a self,
         holder: &'a str,
+        except: &'a [String],
         limit: usize,
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>> {
@@ -112,7 +113,7 @@ impl TaskStore for MemoryStore {
                 (task.state, task.holder) = (TaskState::Working, holder.to_owned());
                 (number, task)
             };
-            let claimed: Vec<_> = tables.due().take(limit).map(take).collect();
+            let claimed: Vec<_> = tables.due(except).take(limit).map(take).collect();
             claimed.iter().for_each(|(number, task)| tables.write(*number, task, lease));
             claimed.into_iter().map(|(_, task)| task).collect()
         })
@@ -169,11 +170,13 @@ impl Tables {
     }
 
     /// The rows that may be claimed, the oldest first.
-    fn due(&self) -> impl Iterator<Item = u64> {
+    fn due(&self, except: &[String]) -> impl Iterator<Item = u64> {
         let (now, mut contexts) = (now(), HashSet::new());
         self.active.iter().copied().filter(move |number| {
             let Row { task, lease_until } = &self.rows[number];
-            contexts.insert((&task.owner, &task.context_id)) && *lease_until <= now
+            contexts.insert((&task.owner, &task.context_id))
+                && *lease_until <= now
+                && !except.contains(&task.id)
         })
     }
 }

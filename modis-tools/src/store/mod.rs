@@ -51,11 +51,14 @@ pub trait TaskStore: Send + Sync + 'static {
 
     /// Leases up to `limit` [active](TaskState::is_active) tasks to `holder`, the oldest first.
     ///
-    /// It passes over a task whose lease still runs, or whose context has an earlier active task.
+    /// It passes over the ids in `except`, and a task whose lease still runs or whose context has an
+    /// earlier active task.
+    ///
     /// Each task becomes `Working` and gets a new revision. If it had a holder, that is a takeover.
     fn claim<'a>(
         &'a self,
         holder: &'a str,
+        except: &'a [String],
         limit: usize,
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>>;

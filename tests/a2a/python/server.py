@@ -47,11 +47,15 @@ card = types.AgentCard(
     name="Painter",
     description="Paints things.",
     version="1.0.0",
-    supported_interfaces=[types.AgentInterface(url=f"{url}/a2a", protocol_binding="JSONRPC", protocol_version="1.0")],
+    supported_interfaces=[
+        types.AgentInterface(url=f"{url}/a2a", protocol_binding="JSONRPC", protocol_version="1.0")
+    ],
     capabilities=types.AgentCapabilities(streaming=True),
     default_input_modes=["text/plain"],
     default_output_modes=["text/plain"],
-    skills=[types.AgentSkill(id="paint", name="Paint", description="Paint something.", tags=["paint"])],
+    skills=[
+        types.AgentSkill(id="paint", name="Paint", description="Paint something.", tags=["paint"])
+    ],
 )
 handler = DefaultRequestHandler(Painter(), InMemoryTaskStore(), card)
 app = Starlette(routes=create_agent_card_routes(card) + create_jsonrpc_routes(handler, "/a2a"))

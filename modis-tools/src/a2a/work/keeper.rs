@@ -87,10 +87,12 @@ impl Replica {
     }
 
     async fn claim(self: &Arc<Self>) -> Result<(), StoreError> {
-        let free = self.settings.max_running.saturating_sub(lock(&self.jobs).len());
+        // After an outage of the store our own leases have run out, and their jobs are still alive.
+        let running: Vec<_> = lock(&self.jobs).keys().map(|(id, _)| id.clone()).collect();
+        let free = self.settings.max_running.saturating_sub(running.len());
         let claimed = match free {
             0 => Vec::new(),
-            _ => self.settings.store.claim(&self.name, free, self.settings.lease).await?,
+            _ => self.settings.store.claim(&self.name, &running, free, self.settings.lease).await?,
         };
         self.is_behind.store(claimed.len() == free, SeqCst);
         for record in claimed {

@@ -81,25 +81,28 @@ impl TaskStore for SqlStore {
     fn claim<'a>(
         &'a self,
         holder: &'a str,
+        except: &'a [String],
         limit: usize,
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>> {
-        let Phrases { now, skip_locked, .. } = self.0.phrases();
+        let Phrases { now, skip_locked, listed, .. } = self.0.phrases();
         // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
         let sql = format!(
             "WITH due AS MATERIALIZED (
                  SELECT number FROM modis_tasks AS task
-                 WHERE {ACTIVE} AND lease_until <= {now} AND NOT EXISTS (
+                 WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed}) AND NOT EXISTS (
                      SELECT 1 FROM modis_tasks
                      WHERE context_id = task.context_id AND owner = task.owner
                          AND number < task.number AND {ACTIVE})
-                 ORDER BY number LIMIT $3 {skip_locked})
+                 ORDER BY number LIMIT $4 {skip_locked})
              UPDATE modis_tasks SET state = 'working', revision = revision + 1,
                  takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
-                 holder = $1, lease_until = {now} + $2
+                 holder = $2, lease_until = {now} + $3
              WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, run"
         );
-        Box::pin(self.tasks(sql, vec![holder.into(), millis(lease).into(), count_cell(limit)]))
+        let values =
+            vec![list_cell(except), holder.into(), millis(lease).into(), count_cell(limit)];
+        Box::pin(self.tasks(sql, values))
     }
 
     fn renew<'a>(
@@ -113,7 +116,7 @@ impl TaskStore for SqlStore {
             "UPDATE modis_tasks SET lease_until = {now} + $3
              WHERE id IN ({listed}) AND holder = $2 RETURNING id"
         );
-        let ids = Cell::Text(serde_json::json!(ids).to_string());
+        let ids = list_cell(ids);
         Box::pin(async move {
             let rows = self.0.query(sql, vec![ids, holder.into(), millis(lease).into()]).await?;
             rows.into_iter().map(|mut row| row.text()).collect()
@@ -197,6 +200,10 @@ fn filter(query: &TaskQuery) -> (String, Vec<Cell>) {
     let (tests, values): (Vec<_>, _) =
         given.zip(1..).map(|((test, value), at)| (format!("{test} ${at}"), value)).unzip();
     (tests.join(" AND "), values)
+}
+
+fn list_cell(ids: &[String]) -> Cell {
+    Cell::Text(serde_json::json!(ids).to_string())
 }
 
 fn count_cell(count: usize) -> Cell {
