@@ -1,5 +1,8 @@
 //! What the test suites share.
 
+#[cfg(feature = "full")]
+mod docs;
+
 use std::path::PathBuf;
 
 use modis_tools::{ToolCall, ToolRegistry, ToolResult};

@@ -27,7 +27,7 @@ async fn every_source_shares_one_registry_and_one_handler() {
             SkillLoader::new()
                 .with_skill(SkillDef::new("tidy", "Steps.").with_description("Tidies.")),
         )
-        .with_mcp(McpConfig::new().with_server("dead", ServerConfig::command("no-such-program")))
+        .with_mcp(McpConfig::new().with_server("dead", ServerConfig::stdio("no-such-program")))
         .disable("bash")
         .require_approval("ping")
         .require_approval("wri*")

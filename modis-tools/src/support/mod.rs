@@ -19,7 +19,6 @@ use crate::{Arguments, ToolContext, ToolError, ToolOutput};
 
 /// Lets `read` take the arguments' fields: as sent and, if that fails, after the checked path.
 #[inline]
-#[expect(clippy::redundant_closure, reason = "a call through `&mut read` is not inlined")]
 pub fn read_fields<'de>(
     arguments: &'de Arguments<'_>,
     mut read: impl FnMut(&mut Fields<'_, 'de>) -> Result<(), ReadError>,

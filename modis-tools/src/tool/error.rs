@@ -83,7 +83,7 @@ impl fmt::Display for ErrorKind {
 pub struct CallError {
     kind: ErrorKind,
     message: String,
-    details: Option<Value>,
+    details: Option<Box<Value>>,
     source: Option<Arc<dyn Error + Send + Sync>>,
 }
 
@@ -100,7 +100,7 @@ impl CallError {
 
     /// Data about the failure, for the host.
     pub fn details(&self) -> Option<&Value> {
-        self.details.as_ref()
+        self.details.as_deref()
     }
 }
 
@@ -139,7 +139,7 @@ impl ToolError {
     /// Adds data for the host, which the model is not shown.
     #[must_use]
     pub fn with_details(mut self, details: Value) -> Self {
-        self.0.0.details = Some(details);
+        self.0.0.details = Some(Box::new(details));
         self
     }
 

@@ -42,8 +42,9 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
         result = registry.resume(pending, answer).await;
     }
     print(&result, args.json)?;
-    Ok(if session.is_cancelled() { terminal::INTERRUPTED } else { u8::from(!result.is_ok()) })
-        .map(ExitCode::from)
+    let code =
+        if session.is_cancelled() { terminal::INTERRUPTED } else { u8::from(!result.is_ok()) };
+    Ok(ExitCode::from(code))
 }
 
 fn print(result: &ToolResult, as_json: bool) -> io::Result<()> {

@@ -1,0 +1,45 @@
+//! Compiles the Rust samples of the README and of every page under `docs/`, and runs those that can run.
+
+macro_rules! pages {
+    ($($name:ident = $file:literal),* $(,)?) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!(concat!("../../docs/", $file))]
+            mod $name {}
+        )*
+
+        #[test]
+        fn every_page_is_compiled_and_in_the_readme() {
+            let readme = include_str!("../../README.md");
+            for page in std::fs::read_dir("../docs").unwrap() {
+                let name = page.unwrap().file_name().into_string().unwrap();
+                assert!([$($file),*].contains(&name.as_str()), "{name} is not listed here");
+                assert!(readme.contains(&format!("(docs/{name})")), "{name} is not in the README");
+            }
+        }
+    };
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+pages! {
+    a2a = "a2a.md",
+    arguments = "arguments.md",
+    browser = "browser.md",
+    command = "command.md",
+    dialects = "dialects.md",
+    executor = "executor.md",
+    files = "files.md",
+    http = "http.md",
+    mcp = "mcp.md",
+    research = "research.md",
+    shell_policies = "shell-policies.md",
+    shell = "shell.md",
+    skills = "skills.md",
+    suspension = "suspension.md",
+    toolkit = "toolkit.md",
+    tools = "tools.md",
+    web = "web.md",
+}
