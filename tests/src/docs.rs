@@ -26,6 +26,7 @@ mod readme {}
 
 pages! {
     a2a = "a2a.md",
+    architecture = "architecture.md",
     arguments = "arguments.md",
     browser = "browser.md",
     command = "command.md",

@@ -85,8 +85,13 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(ExitCode::SUCCESS),
         written => written.map_err(|error| format!("cannot write the answer: {error}"))?,
     }
-    let run = outcome?;
-    Ok(conclude(&run, &display))
+    Ok(match outcome {
+        Ok(run) => conclude(&run, &display),
+        Err(error) => {
+            terminal::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    })
 }
 
 /// Runs until the run ends, or waits for an answer that stdin does not have.
