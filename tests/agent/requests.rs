@@ -109,6 +109,7 @@ fn bad_settings_are_named_before_anything_is_sent() {
         ),
         (keyless(Dialect::Mcp, "http://127.0.0.1"), "no model speaks"),
         (local().with_base_url("localhost:8080"), "must start with http://"),
+        (local().with_base_url("http://me:word@127.0.0.1"), "must not hold credentials"),
         (local().with_api_key("one\ntwo"), "the API key has a character"),
         (local().with_header("a b", "c"), "`a b` is not a header's name"),
         (local().with_field("messages", json!([])), "`messages` cannot be set"),

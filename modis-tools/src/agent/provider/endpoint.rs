@@ -91,6 +91,9 @@ fn base_url(settings: &Settings, vendor: &Vendor) -> Result<Url, String> {
     let given = settings.base_url.clone().or_else(|| variable(vendor.url_variable));
     let url = Url::parse(&given.unwrap_or_else(|| format!("https://{}", vendor.host)));
     match url {
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Err("the base URL must not hold credentials: give them as a key or a header".to_owned())
+        }
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
         Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
             Err("the base URL must start with http:// or https://".to_owned())
@@ -158,7 +161,7 @@ fn headers(settings: &Settings, key: Option<&str>) -> Result<HeaderMap, String> 
 
 fn secrets(settings: &Settings, base: &Url, key: Option<&str>) -> Secrets {
     let mut secrets = Secrets::default();
-    key.into_iter().chain(base.password()).for_each(|secret| secrets.add(secret));
+    secrets.add(key.unwrap_or_default());
     base.query_pairs().for_each(|(_, value)| secrets.add(&value));
     for (_, value) in &settings.headers {
         secrets.add(value.strip_prefix("Bearer ").unwrap_or(value));
