@@ -1,0 +1,157 @@
+//! `modis ask`: one prompt, through the agent loop.
+//!
+//! `display` shows the run as it goes, and `answers` puts its requests to the person at the terminal.
+
+mod answers;
+mod display;
+
+use std::error::Error;
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use modis_tools::agent::{Budget, Client, ModelError, Provider, Run, RunError, Status};
+use modis_tools::{Dialect, Request, Session, ToolRegistry, ToolResult};
+use serde_json::{Value, json};
+
+use self::display::{Display, printable};
+
+const PENDING: u8 = 3;
+const INCOMPLETE: u8 = 4;
+const INTERRUPTED: u8 = 130;
+
+// No doc comment: clap would show it as the help of any command that flattens this.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct ModelArgs {
+    /// The model's API: openai-chat, openai-responses, anthropic, gemini or text
+    #[arg(long, value_name = "DIALECT", default_value_t = Dialect::OpenAiChat)]
+    dialect: Dialect,
+    /// The model's name. Its key comes from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Another server than the provider's own, such as http://127.0.0.1:8080
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
+}
+
+impl ModelArgs {
+    /// The model, if one was named.
+    pub(crate) fn provider(&self) -> Result<Option<Provider>, ModelError> {
+        let Some(model) = &self.model else { return Ok(None) };
+        let provider = Provider::new(self.dialect, model);
+        let provider = self.base_url.iter().fold(provider, Provider::with_base_url);
+        provider.check().map(|()| Some(provider))
+    }
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Args {
+    /// What to ask, or - to read that from stdin
+    #[arg(requires = "model")]
+    prompt: String,
+    /// Instructions for the model
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// The most requests to the model [default: 30]
+    #[arg(long, value_name = "N")]
+    max_turns: Option<u64>,
+    /// Print the whole run as one JSON object, instead of the answer
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+pub(crate) async fn run(
+    args: Args,
+    registry: ToolRegistry,
+    system_prompt: Option<String>,
+) -> Result<ExitCode, Box<dyn Error>> {
+    let provider = args.model.provider()?.ok_or("name a model with --model")?;
+    let budget = args.max_turns.into_iter().fold(Budget::new(), Budget::with_max_turns);
+    let prompts = args.system.iter().chain(&system_prompt);
+    let client =
+        prompts.fold(Client::new(provider), Client::with_system_prompt).with_budget(budget);
+    let prompt = if args.prompt == "-" { io::read_to_string(io::stdin())? } else { args.prompt };
+
+    let session = registry.session().child();
+    tokio::spawn(cancel_on_interrupt(session.clone()));
+    let display = Arc::new(Display::new(!args.json, session.clone()));
+    let outcome = converse(&client, Run::new(prompt), &registry, &session, &display).await;
+
+    if args.json {
+        let run = outcome.as_ref().unwrap_or_else(|error| error.run());
+        display.print(&format!("{}\n", summary(run, outcome.as_ref().err())));
+    }
+    match display.finish() {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(ExitCode::SUCCESS),
+        written => written.map_err(|error| format!("cannot write the answer: {error}"))?,
+    }
+    let run = outcome.map_err(|error| printable(&error.to_string()))?;
+    Ok(conclude(&run, &display))
+}
+
+async fn cancel_on_interrupt(session: Session) {
+    if tokio::signal::ctrl_c().await.is_ok() {
+        session.cancel();
+    }
+}
+
+/// Runs until the run ends, or waits for an answer that stdin does not have.
+async fn converse(
+    client: &Client,
+    mut run: Run,
+    registry: &ToolRegistry,
+    session: &Session,
+    display: &Arc<Display>,
+) -> Result<Run, RunError> {
+    loop {
+        let listener = display.clone();
+        let ask = client.resume(run, registry).with_session(session);
+        run = ask.on_event(move |event| listener.show(event)).await?;
+        let Some(request) = run.requests().first().copied().cloned() else { return Ok(run) };
+        let answer = tokio::select! {
+            answer = answers::ask(request.clone()) => answer,
+            () = session.cancelled() => continue,
+        };
+        if answer.is_none_or(|answer| run.answer(request.id(), answer).is_err()) {
+            return Ok(run);
+        }
+    }
+}
+
+/// Says why a run has no answer, and gives the exit code.
+fn conclude(run: &Run, display: &Display) -> ExitCode {
+    let (code, why) = match run.status() {
+        Status::Done => return ExitCode::SUCCESS,
+        Status::Pending => (PENDING, "stdin ended before the request was answered".to_owned()),
+        Status::Incomplete(limit) => (INCOMPLETE, format!("the run reached {limit}")),
+        _ => (INTERRUPTED, "the run was cancelled".to_owned()),
+    };
+    display.note(&format!("stopped: {why}"));
+    ExitCode::from(code)
+}
+
+fn summary(run: &Run, error: Option<&RunError>) -> Value {
+    let (status, limit) = match run.status() {
+        _ if error.is_some() => (json!("failed"), None),
+        Status::Incomplete(limit) => (json!("incomplete"), Some(limit)),
+        status => (json!(status), None),
+    };
+    let call = |result: &ToolResult| json!({"call": result.call(), "result": result});
+    let request = |request: &Request| {
+        let (kind, prompt) = (request.kind(), request.prompt());
+        json!({"kind": kind, "prompt": prompt, "url": request.url(), "data": request.data()})
+    };
+    json!({
+        "status": status,
+        "limit": limit,
+        "error": error.map(ToString::to_string),
+        "text": run.text(),
+        "turns": run.turns(),
+        "usage": run.usage(),
+        "calls": run.results().iter().map(call).collect::<Value>(),
+        "requests": run.requests().into_iter().map(request).collect::<Value>(),
+        "messages": run.messages(),
+    })
+}

@@ -1,0 +1,115 @@
+//! A run as it goes: the model's text on stdout, and everything else on stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use modis_tools::agent::Event;
+use modis_tools::{CallStatus, Progress, Session};
+
+/// The most characters of a call's arguments, or of its result, that a note shows.
+const EXCERPT_CHARS: usize = 160;
+
+pub(super) struct Display {
+    shows_text: bool,
+    is_terminal: bool,
+    /// Cancelled once stdout takes no more.
+    session: Session,
+    stdout: Mutex<Stdout>,
+}
+
+#[derive(Default)]
+struct Stdout {
+    is_mid_line: bool,
+    failure: Option<io::Error>,
+}
+
+impl Display {
+    pub(super) fn new(shows_text: bool, session: Session) -> Self {
+        Self {
+            shows_text,
+            is_terminal: io::stdout().is_terminal(),
+            session,
+            stdout: Mutex::default(),
+        }
+    }
+
+    pub(super) fn show(&self, event: Event) {
+        match event {
+            Event::Text(text) if self.shows_text && self.is_terminal => {
+                self.print(&printable(&text))
+            }
+            Event::Text(text) if self.shows_text => self.print(&text),
+            other => describe(other).iter().for_each(|line| self.note(line)),
+        }
+    }
+
+    pub(super) fn print(&self, text: &str) {
+        let (mut state, mut stdout) = (self.state(), io::stdout());
+        state.is_mid_line = !text.ends_with('\n');
+        if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+            state.failure.get_or_insert(error);
+            self.session.cancel();
+        }
+    }
+
+    pub(super) fn note(&self, line: &str) {
+        self.end_line();
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+
+    /// Ends the output, and says whether all of it was written.
+    pub(super) fn finish(&self) -> io::Result<()> {
+        self.end_line();
+        self.state().failure.take().map_or(Ok(()), Err)
+    }
+
+    fn end_line(&self) {
+        if self.state().is_mid_line {
+            self.print("\n");
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, Stdout> {
+        self.stdout.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn describe(event: Event) -> Option<String> {
+    Some(match event {
+        Event::CallStarted(call) => {
+            format!("> {}", excerpt(&[call.name(), call.arguments()].join(" ")))
+        }
+        Event::Progress(call, progress) => format!("  {}: {}", call.name(), how_far(&progress)),
+        Event::CallFinished(result) if result.status() != CallStatus::Suspended => {
+            format!("< {}: {}", excerpt(result.name()), excerpt(result.content()))
+        }
+        Event::Retrying { delay, cause, .. } => format!("retrying in {delay:.1?}: {cause}"),
+        Event::Delegated { agent, event, .. } => format!("[{agent}] {}", describe(*event)?),
+        _ => return None,
+    })
+}
+
+fn how_far(progress: &Progress) -> String {
+    let total = progress.total().map(|total| format!("/{total}")).unwrap_or_default();
+    excerpt(&format!("{}{total} {}", progress.done(), progress.message().unwrap_or_default()))
+}
+
+fn excerpt(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+/// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
+pub(super) fn printable(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\n' | '\t' => character.to_string(),
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            character.escape_unicode().to_string()
+        }
+        _ => character.to_string(),
+    };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
