@@ -45,11 +45,22 @@ pub(crate) fn detect(bytes: &[u8], is_whole: bool) -> Result<Detected, NotText> 
         return Ok(Detected { encoding, bom_len });
     }
     let head = &bytes[..bytes.len().min(SAMPLE_BYTES)];
-    let encoding = match head.contains(&0) {
+    let encoding = match head.contains(&0) && !has_only_stray_nuls(head) {
         true => unmarked_utf16(head).ok_or(NotText::Binary)?,
         false => ascii_compatible(bytes, is_whole),
     };
     Ok(Detected { encoding, bom_len: 0 })
+}
+
+/// Exports and logs can hold the odd NUL. A binary file has many, or other control characters.
+fn has_only_stray_nuls(head: &[u8]) -> bool {
+    head.iter().all(|&byte| byte == 0 || !is_control(byte.into()))
+        && head.iter().filter(|&&byte| byte == 0).count() * 50 <= head.len()
+}
+
+/// Whether this is a control character that text does not use.
+fn is_control(code: u16) -> bool {
+    code < 0x20 && !matches!(code, 0x09..=0x0D | 0x1A | 0x1B)
 }
 
 /// UTF-16 without a mark shows itself by ASCII characters that all lie in one byte order.
@@ -57,10 +68,12 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let pairs = &head.as_chunks::<2>().0[..head.len().min(4096) / 2];
     let is_text = |unit: fn([u8; 2]) -> u16| {
         let units = || pairs.iter().map(|&pair| unit(pair));
-        let is_control = |unit| unit < 0x20 && !matches!(unit, 0x09..=0x0D | 0x1A | 0x1B);
         let ascii = units().filter(|&unit| unit < 0x80).count();
         let swapped = units().filter(|&unit| unit & 0xFF == 0).count();
-        !units().any(is_control) && ascii >= (pairs.len() / 10).max(2) && ascii > swapped * 4
+        // Names separated by NULs have a few such units too, but no spaces or line endings.
+        let has_gaps = units().any(|unit| matches!(unit, 0x0A | 0x0D | 0x20));
+        let enough = if has_gaps { pairs.len() / 50 } else { pairs.len() * 3 / 4 };
+        !units().any(is_control) && ascii >= enough.max(2) && ascii > swapped * 4
     };
     if is_text(u16::from_le_bytes) {
         Some(UTF_16LE)
@@ -102,11 +115,17 @@ fn is_mostly_utf8(sample: &[u8], is_whole: bool) -> bool {
 }
 
 /// The legacy encoding that an XML, HTML, CSS, Python or Ruby file names near its start.
-fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
+pub(crate) fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_ascii_lowercase();
-    let declares = |line: &&str| line.trim_start().starts_with(['#', '<', '@']);
-    head.lines().filter(declares).find_map(|line| {
-        let (_, rest) = line.split_once("coding").or_else(|| line.split_once("charset"))?;
+    let is_markup = head.trim_start().starts_with('<');
+    head.lines().enumerate().find_map(|(index, line)| {
+        let (_, rest) = if index < 2 && (line.starts_with('#') || line.starts_with("<?xml")) {
+            line.split_once("coding").filter(|(_, rest)| rest.starts_with([':', '=']))?
+        } else if line.starts_with("@charset") || (is_markup && line.contains("<meta")) {
+            line.split_once("charset")?
+        } else {
+            return None;
+        };
         let rest = rest.trim_start_matches([':', '=', ' ', '"', '\'']);
         let label = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).next()?;
         let encoding = Encoding::for_label(label.as_bytes())

@@ -1,24 +1,24 @@
 //! `modis ask`: one prompt, through the agent loop.
 //!
-//! `display` shows the run as it goes, and `answers` puts its requests to the person at the terminal.
+//! `display` shows the run as it goes.
 
-mod answers;
 mod display;
 
-use std::error::Error;
 use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use modis_tools::agent::{Budget, Client, ModelError, Provider, Run, RunError, Status};
+use modis_tools::toolkit::Toolkit;
 use modis_tools::{Dialect, Request, Session, ToolRegistry, ToolResult};
 use serde_json::{Value, json};
 
-use self::display::{Display, printable};
+use self::display::Display;
+use crate::terminal::{self, INTERRUPTED};
+use crate::{Outcome, answers};
 
 const PENDING: u8 = 3;
 const INCOMPLETE: u8 = 4;
-const INTERRUPTED: u8 = 130;
 
 // No doc comment: clap would show it as the help of any command that flattens this.
 #[derive(Clone, Debug, clap::Args)]
@@ -45,6 +45,7 @@ impl ModelArgs {
 }
 
 #[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
 pub(crate) struct Args {
     /// What to ask, or - to read that from stdin
     #[arg(requires = "model")]
@@ -62,22 +63,19 @@ pub(crate) struct Args {
     model: ModelArgs,
 }
 
-pub(crate) async fn run(
-    args: Args,
-    registry: ToolRegistry,
-    system_prompt: Option<String>,
-) -> Result<ExitCode, Box<dyn Error>> {
+pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
+    let registry = toolkit.registry();
     let provider = args.model.provider()?.ok_or("name a model with --model")?;
     let budget = args.max_turns.into_iter().fold(Budget::new(), Budget::with_max_turns);
-    let prompts = args.system.iter().chain(&system_prompt);
+    let prompts = args.system.as_deref().into_iter().chain(toolkit.system_prompt());
     let client =
         prompts.fold(Client::new(provider), Client::with_system_prompt).with_budget(budget);
     let prompt = if args.prompt == "-" { io::read_to_string(io::stdin())? } else { args.prompt };
 
     let session = registry.session().child();
-    tokio::spawn(cancel_on_interrupt(session.clone()));
+    terminal::cancel_on_interrupt(&session)?;
     let display = Arc::new(Display::new(!args.json, session.clone()));
-    let outcome = converse(&client, Run::new(prompt), &registry, &session, &display).await;
+    let outcome = converse(&client, Run::new(prompt), registry, &session, &display).await;
 
     if args.json {
         let run = outcome.as_ref().unwrap_or_else(|error| error.run());
@@ -87,14 +85,8 @@ pub(crate) async fn run(
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(ExitCode::SUCCESS),
         written => written.map_err(|error| format!("cannot write the answer: {error}"))?,
     }
-    let run = outcome.map_err(|error| printable(&error.to_string()))?;
+    let run = outcome?;
     Ok(conclude(&run, &display))
-}
-
-async fn cancel_on_interrupt(session: Session) {
-    if tokio::signal::ctrl_c().await.is_ok() {
-        session.cancel();
-    }
 }
 
 /// Runs until the run ends, or waits for an answer that stdin does not have.

@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use modis_tools::agent::Event;
-use modis_tools::{CallStatus, Progress, Session};
+use modis_tools::{CallStatus, Session};
+
+use crate::terminal::{how_far, printable};
 
 /// The most characters of a call's arguments, or of its result, that a note shows.
 const EXCERPT_CHARS: usize = 160;
@@ -79,7 +81,9 @@ fn describe(event: Event) -> Option<String> {
         Event::CallStarted(call) => {
             format!("> {}", excerpt(&[call.name(), call.arguments()].join(" ")))
         }
-        Event::Progress(call, progress) => format!("  {}: {}", call.name(), how_far(&progress)),
+        Event::Progress(call, progress) => {
+            format!("  {}: {}", call.name(), excerpt(&how_far(&progress)))
+        }
         Event::CallFinished(result) if result.status() != CallStatus::Suspended => {
             format!("< {}: {}", excerpt(result.name()), excerpt(result.content()))
         }
@@ -89,27 +93,10 @@ fn describe(event: Event) -> Option<String> {
     })
 }
 
-fn how_far(progress: &Progress) -> String {
-    let total = progress.total().map(|total| format!("/{total}")).unwrap_or_default();
-    excerpt(&format!("{}{total} {}", progress.done(), progress.message().unwrap_or_default()))
-}
-
 fn excerpt(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(EXCERPT_CHARS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
     }
-}
-
-/// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
-pub(super) fn printable(text: &str) -> String {
-    let spell = |character: char| match character {
-        '\n' | '\t' => character.to_string(),
-        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-            character.escape_unicode().to_string()
-        }
-        _ => character.to_string(),
-    };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
 }
