@@ -148,6 +148,10 @@ async fn a_failed_load_names_its_cause() {
         assert_has(user.failure("fetch", json!({ "url": format!("{site}{path}") })).await, cause);
     }
     assert_has(user.text("get_content", json!({})).await, "Status: HTTP 403\n\nMembers only.");
+    user.failure("fetch", json!({ "url": format!("{site}/loop") })).await;
+    // Long enough for Chromium to try again by itself, were it let.
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    assert_has(user.failure("get_content", json!({})).await, "too_many_redirects");
     assert_has(user.failure("fetch", json!({ "url": "about:blank" })).await, "invalid_url");
     assert_has(user.fetch(site).await, "in stock");
 }

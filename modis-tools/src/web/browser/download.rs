@@ -162,7 +162,10 @@ impl Chromium {
                     return Err(fault("network", message));
                 }
                 None if began.elapsed() > wait => {
-                    return Err(fault("no_download", format!("No download began within {wait:?}.")));
+                    return Err(fault(
+                        "no_download",
+                        format!("No download began within {wait:?}."),
+                    ));
                 }
                 _ => sleep(POLL_INTERVAL).await,
             }

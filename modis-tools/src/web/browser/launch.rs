@@ -20,7 +20,7 @@ const MAX_START_OUTPUT_BYTES: u64 = 1 << 20;
 /// Chromium makes a socket under `TMPDIR`, and a socket's whole path has about 100 bytes.
 const MAX_TMPDIR_BYTES: usize = 48;
 
-const FLAGS: [&str; 17] = [
+const FLAGS: [&str; 18] = [
     "--headless",
     "--remote-debugging-port=0",
     "--no-startup-window",
@@ -35,6 +35,8 @@ const FLAGS: [&str; 17] = [
     "--disable-breakpad",
     "--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter,\
      OptimizationHints,Translate,WebRtcHideLocalIpsWithMdns",
+    // A failed load would be repeated unasked, and its cause be lost.
+    "--disable-auto-reload",
     "--hide-scrollbars",
     "--mute-audio",
     // Without these, Chromium asks the desktop's keyring, which may prompt a person.
