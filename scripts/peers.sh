@@ -14,6 +14,17 @@ python_env() {
     echo "$*" >"$home/installed"
 }
 
+# node_packages NAME PACKAGE...: installs these npm packages in .peers/NAME.
+node_packages() {
+    local home="$peers/$1"
+    shift
+    [[ -f "$home/installed" && "$(cat "$home/installed")" == "$*" ]] && return
+    system_program npm npm
+    rm -rf "$home"
+    npm install --prefix "$home" --save-exact --no-audit --no-fund --loglevel=error "$@"
+    echo "$*" >"$home/installed"
+}
+
 # system_program PROGRAM PACKAGE: installs Debian's PACKAGE unless PROGRAM is on PATH.
 system_program() {
     command -v "$1" >/dev/null && return

@@ -5,17 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/../peers.sh"
 
 # The suite needs Node 22, and only its 0.2 line knows the 2026-07-28 revision.
-packages=(
-    node@22.22.3
-    @modelcontextprotocol/conformance@0.2.0-alpha.12
+node_packages mcp-node node@22.22.3 @modelcontextprotocol/conformance@0.2.0-alpha.12 \
     @modelcontextprotocol/server-everything@2026.8.31
-)
-home="$peers/mcp-node"
-if [[ ! -f "$home/installed" || "$(cat "$home/installed")" != "${packages[*]}" ]]; then
-    system_program npm npm
-    rm -rf "$home"
-    npm install --prefix "$home" --save-exact --no-audit --no-fund --loglevel=error "${packages[@]}"
-    echo "${packages[*]}" >"$home/installed"
-fi
-
 python_env mcp-python mcp==2.4.1

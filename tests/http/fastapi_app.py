@@ -92,9 +92,7 @@ def search(
 
 
 @app.post("/subscriptions")
-def subscribe(
-    email: Annotated[str, Form()], topics: Annotated[list[str], Form()]
-) -> list[Any]:
+def subscribe(email: Annotated[str, Form()], topics: Annotated[list[str], Form()]) -> list[Any]:
     return [email, topics]
 
 
@@ -123,9 +121,7 @@ def account(
 
 @app.get("/openapi.yaml", include_in_schema=False)
 def as_yaml() -> Response:
-    return Response(
-        yaml.safe_dump(app.openapi(), sort_keys=False), media_type="application/yaml"
-    )
+    return Response(yaml.safe_dump(app.openapi(), sort_keys=False), media_type="application/yaml")
 
 
 def exit_with_parent() -> None:
