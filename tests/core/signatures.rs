@@ -81,16 +81,15 @@ fn aliases_behave_like_the_originals() {
     /// Aliases.
     #[tool]
     async fn aliased(context: &Context, count: Maybe<u8>) -> Outcome {
+        assert!(context.value::<()>().is_some());
         count.map(|count| vec![count]).ok_or(format!("{} had no count", context.call_id()))
     }
-    let definition = AliasedTool.definition();
+    let (registry, definition) = (holding(AliasedTool), AliasedTool.definition());
+    registry.session().insert(());
     assert_eq!(definition.parameters()["properties"].as_object().unwrap().len(), 1);
     assert_eq!(definition.output_schema().unwrap()["type"], "array");
-    assert_eq!(accepted(&holding(AliasedTool), r#"{"count":2}"#), json!([2]));
-    assert_eq!(
-        run(&holding(AliasedTool), "{}").content(),
-        "Tool aliased failed: call_1 had no count"
-    );
+    assert_eq!(accepted(&registry, r#"{"count":2}"#), json!([2]));
+    assert_eq!(run(&registry, "{}").content(), "Tool aliased failed: call_1 had no count");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit, Path, Type};
 
 pub(crate) use self::{function::function, group::group};
-use crate::model::{Parameter, Tool};
+use crate::model::{Input, Parameter, Tool};
 use crate::options::DefaultValue;
 use crate::{syntax, types};
 
@@ -32,14 +32,27 @@ impl Site<'_> {
     fn items(&self, header: TokenStream) -> TokenStream {
         let runtime = self.runtime;
         let support = self.tool.parameters().enumerate().map(|(n, p)| self.support(n, p));
-        let (definition, call) = (self.definition(), self.call());
+        let (uses_session, definition, call) =
+            (self.uses_session(), self.definition(), self.call());
         quote! {
             use #runtime::__private as __modis;
             use __modis::Fallback as _;
             #(#support)*
             #[automatically_derived]
-            #header { #definition #call }
+            #header { #uses_session #definition #call }
         }
+    }
+
+    /// A plain function needs its session to be cancelled; an async one, only if it takes the context.
+    fn uses_session(&self) -> Option<TokenStream> {
+        let takes_context = self.tool.inputs.iter().any(|input| matches!(input, Input::Context(_)));
+        self.tool.function.sig.asyncness.filter(|_| !takes_context)?;
+        let aliases = self.tool.parameters().enumerate().map(|(index, parameter)| {
+            let (conditions, codec) =
+                (syntax::conditions(&parameter.syntax.attrs), codec_name(index));
+            quote!(#(#conditions)* #codec.is_context)
+        });
+        Some(quote!(const USES_SESSION: bool = __modis::any(&[#(#aliases),*]);))
     }
 
     /// A parameter's codec and default. Each is written once, so each mistake is reported once.

@@ -43,11 +43,13 @@ impl Hazard {
 
 impl ToolRegistry {
     /// Runs one call in the default session. Whatever goes wrong, there is a result.
+    #[inline]
     pub fn execute_tool_call(&self, call: &ToolCall) -> impl Future<Output = ToolResult> + Send {
         self.execute(call, &self.session, Scope::default())
     }
 
     /// Runs one call in a given session.
+    #[inline]
     pub fn execute_tool_call_with(
         &self,
         call: &ToolCall,
@@ -72,6 +74,7 @@ impl ToolRegistry {
     }
 
     /// Runs a call. One function does all of the usual call, since each layer would copy its result.
+    #[inline]
     pub(super) async fn execute(
         &self,
         call: &ToolCall,
@@ -97,7 +100,11 @@ impl ToolRegistry {
 
         let definition = tool.definition();
         let is_guarded = !settings.before.is_empty() || definition.requires_approval();
-        let (context, started) = (ToolContext::new(session, call), AtomicBool::new(!is_guarded));
+        let started = AtomicBool::new(!is_guarded);
+        let context = match is_guarded || tool.uses_session {
+            true => ToolContext::new(session, call),
+            false => ToolContext::without_session(call),
+        };
         let outcome = 'run: {
             let future = contain(|| match is_guarded {
                 true => Box::pin(hooks::guarded_call(tool, settings, &context, &started)),
@@ -119,7 +126,7 @@ impl ToolRegistry {
                 Poll::Ready(outcome) => outcome,
                 Poll::Pending => {
                     let limit = definition.timeout().unwrap_or(settings.timeout);
-                    Box::pin(supervise(running, &context, limit)).await
+                    Box::pin(supervise(running, &context, session, limit)).await
                 }
             }
         };

@@ -10,7 +10,7 @@ use tracing::Span;
 
 use crate::session::runtime::{sleep, until};
 use crate::tool::CallFuture;
-use crate::{ErrorKind, ToolContext, ToolError, ToolOutput};
+use crate::{ErrorKind, Session, ToolContext, ToolError, ToolOutput};
 
 /// How long an interrupted tool that watches for cancellation has to clean up.
 const GRACE: Duration = Duration::from_secs(3);
@@ -70,6 +70,7 @@ impl Future for FirstPoll<'_, '_> {
 pub(super) async fn supervise(
     mut running: Running<'_>,
     context: &ToolContext,
+    session: &Session,
     limit: Duration,
 ) -> Result<ToolOutput, ToolError> {
     /// If the host drops the call, its threads and tasks should still hear of it.
@@ -80,7 +81,6 @@ pub(super) async fn supervise(
         }
     }
     let mut guard = InterruptOnDrop(Some(context));
-    let session = context.session();
     let (returned, timed_out) =
         match until(&mut running, until(session.cancelled(), sleep(limit))).await {
             // A tool that watches for cancellation can see it first, and return early.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use super::cancel::Signal;
 use super::pending::Answered;
@@ -16,7 +16,8 @@ use crate::{
 /// Clones are cheap and belong to the same call. The default one is for calling a tool's function
 /// from a test.
 pub struct ToolContext {
-    session: Session,
+    /// `None` for a tool that never looks at it.
+    session: Option<Session>,
     call: ToolCall,
     /// Made on first use, so the usual call allocates nothing for it.
     state: OnceLock<Arc<CallState>>,
@@ -58,23 +59,33 @@ impl ToolContext {
     /// A context for running a tool outside a registry. It takes the session's answers to this call.
     #[inline]
     pub fn new(session: &Session, call: &ToolCall) -> Self {
-        let context = Self { session: session.clone(), call: call.clone(), state: OnceLock::new() };
+        let context =
+            Self { session: Some(session.clone()), call: call.clone(), state: OnceLock::new() };
         if session.may_have_answers() {
             context.load_answers();
         }
         context
     }
 
+    #[inline]
+    pub(crate) fn without_session(call: &ToolCall) -> Self {
+        Self { session: None, call: call.clone(), state: OnceLock::new() }
+    }
+
     #[cold]
     fn load_answers(&self) {
-        let answers = self.session.take_answers(&self.call).into_iter();
+        let answers = self.session().take_answers(&self.call).into_iter();
         lock(&self.shared().notes).answers = answers.map(|answered| (answered, false)).collect();
     }
 
     fn shared(&self) -> &Arc<CallState> {
         self.state.get_or_init(|| {
             Arc::new(CallState {
-                signal: self.session.signal().child(),
+                signal: self
+                    .session
+                    .as_ref()
+                    .map(|session| session.signal().child())
+                    .unwrap_or_default(),
                 watches_signal: AtomicBool::new(false),
                 threads: AtomicUsize::new(0),
                 notes: Mutex::default(),
@@ -89,27 +100,28 @@ impl ToolContext {
 
     /// The conversation that the call belongs to.
     pub fn session(&self) -> &Session {
-        &self.session
+        static UNUSED: LazyLock<Session> = LazyLock::new(Session::new);
+        self.session.as_ref().unwrap_or_else(|| &UNUSED)
     }
 
     /// The same conversation, cancelled with this call: for calls that the tool makes itself.
     pub fn nested_session(&self) -> Session {
-        self.session.child_under(self.watched_signal())
+        self.session().child_under(self.watched_signal())
     }
 
     /// The value of this type that the host [inserted](Session::insert).
     pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        self.session.value()
+        self.session().value()
     }
 
     /// The conversation's [state](Session::state) of type `T`.
     pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        self.session.state()
+        self.session().state()
     }
 
     /// Tells the host how far the call has come.
     pub fn progress(&self, progress: Progress) {
-        self.session.report(&self.call, &progress);
+        self.session().report(&self.call, &progress);
     }
 
     /// Whether the call has been cancelled or has run out of time.

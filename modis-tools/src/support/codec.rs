@@ -32,6 +32,7 @@ pub struct Codec<T> {
     read: fn(&mut Fields) -> Result<T, ReadError>,
     take: fn(&mut Rest) -> Result<T, serde_json::Error>,
     pub(super) when_absent: fn(&ToolContext) -> Option<T>,
+    pub is_context: bool,
 }
 
 /// The one place where a parameter's type meets its bound.
@@ -46,6 +47,7 @@ impl<T: DeserializeOwned + JsonSchema> Parameter for T {
         read: read::<T>,
         take: |rest| T::deserialize(rest),
         when_absent: |_| T::deserialize(Absent).ok(),
+        is_context: false,
     };
 }
 
@@ -62,6 +64,7 @@ impl Parameter for ToolContext {
         read: |_| Err(ReadError::custom("unknown key")),
         take: |_| Err(serde_json::Error::custom("the context has no fields to flatten")),
         when_absent: |context| Some(context.clone()),
+        is_context: true,
     };
 }
 

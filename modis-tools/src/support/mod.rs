@@ -31,6 +31,15 @@ pub fn read_fields<'de>(
     })
 }
 
+/// `Iterator::any`, which a constant cannot call.
+pub const fn any(flags: &[bool]) -> bool {
+    let mut at = 0;
+    while at < flags.len() && !flags[at] {
+        at += 1;
+    }
+    at < flags.len()
+}
+
 /// Runs a plain function on the blocking pool.
 pub async fn run_plain(
     context: &ToolContext,

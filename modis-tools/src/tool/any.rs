@@ -18,6 +18,7 @@ pub(crate) type CallFuture<'a> =
 pub struct AnyTool {
     tool: Arc<dyn Erased>,
     definition: ToolDefinition,
+    pub(crate) uses_session: bool,
 }
 
 trait Erased: Send + Sync {
@@ -32,10 +33,14 @@ impl<T: Tool> Erased for T {
 
 impl AnyTool {
     /// Erases a tool.
-    pub fn new(tool: impl Tool) -> Self {
+    pub fn new<T: Tool>(tool: T) -> Self {
         match (&tool as &dyn Any).downcast_ref::<Self>() {
             Some(erased) => erased.clone(),
-            None => Self { definition: tool.definition().clone(), tool: Arc::new(tool) },
+            None => Self {
+                definition: tool.definition().clone(),
+                uses_session: T::USES_SESSION,
+                tool: Arc::new(tool),
+            },
         }
     }
 

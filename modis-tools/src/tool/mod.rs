@@ -69,6 +69,11 @@ use crate::{Arguments, ToolContext};
     note = "for a `#[tool_group]`, use `include` instead of `register`"
 )]
 pub trait Tool: Send + Sync + 'static {
+    /// `#[tool]` sets this to false for a function that cannot reach its session, which then need
+    /// not be shared with it: that is a tenth of a small call's time.
+    #[doc(hidden)]
+    const USES_SESSION: bool = true;
+
     /// What the model is told. A registry reads it once, when the tool is registered.
     fn definition(&self) -> &ToolDefinition;
 
