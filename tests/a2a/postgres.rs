@@ -61,7 +61,7 @@ impl Cluster {
         _ = std::fs::remove_file(folder.join("log"));
         let mut command = as_owner(folder, Path::new("sh"));
         command.args(["-c", WATCHER]).arg(program("postgres")).arg(port.to_string());
-        let watcher = command
+        let mut watcher = command
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -76,6 +76,8 @@ impl Cluster {
             }
             std::thread::sleep(Duration::from_millis(50));
         }
+        // Waiting closes its input.
+        watcher.wait().unwrap();
         None
     }
 

@@ -137,7 +137,7 @@ async fn mcp_shares_the_port_and_the_listener() {
         .on_call(move |result| heard.send(result.name().to_owned()).unwrap());
     let (agent, api) = start(agent).await;
     let tools = McpConfig::new()
-        .with_server("desk", ServerConfig::url(agent.url() + "/mcp"))
+        .with_server("desk", ServerConfig::http(agent.url() + "/mcp"))
         .connect()
         .await;
     let mut registry = ToolRegistry::new();
