@@ -22,7 +22,7 @@ fn both_paths(tool: impl Tool) -> [ToolRegistry; 2] {
     [fast, checked]
 }
 
-fn any_object() -> impl Strategy<Value = Value> {
+pub(crate) fn any_object() -> impl Strategy<Value = Value> {
     let scalar = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),

@@ -6,6 +6,7 @@ mod compile_errors;
 mod descriptions;
 mod executor;
 mod hooks;
+mod output;
 mod registry;
 mod repair;
 mod schemas;

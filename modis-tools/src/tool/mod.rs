@@ -12,6 +12,7 @@ mod definition;
 mod dynamic;
 mod error;
 mod group;
+mod json_writer;
 mod name;
 mod output;
 mod part;

@@ -62,7 +62,7 @@ impl ToolOutput {
     /// The value cannot be written as JSON, as a map with tuples for keys cannot.
     #[inline]
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
-        let text = serde_json::to_string(value).map_err(unwritable)?;
+        let text = super::json_writer::to_string(value).map_err(unwritable)?;
         match text.as_bytes() {
             [b'"', ..] | b"null" | b"[]" | b"{}" => Self::without_json_text(&text),
             _ => Ok(Self { text, structure: Structure::Json, extras: None }),
