@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::builder::Api;
 use super::{About, Builtin, PolicyName, SearchService, Toolkit, ToolkitBuilder, ToolkitError};
-use crate::http::OpenApi;
+use crate::http::{HttpOptions, OpenApi};
 use crate::mcp::{McpConfig, McpTools};
 use crate::process::{PolicyError, Profile, ShellPolicy};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
@@ -55,7 +55,7 @@ impl ToolkitBuilder {
         gathered.add("your tools", take(&mut self.own_tools));
         self.add_builtins(&mut gathered)?;
         let skills = self.add_skills(&mut gathered)?;
-        self.add_apis(&mut gathered)?;
+        self.add_apis(&mut gathered).await?;
         let mcp = self.connect(&mut gathered).await?;
 
         let mut warnings = take(&mut gathered.warnings);
@@ -201,10 +201,17 @@ impl ToolkitBuilder {
         Ok(Some((skills, prompt)))
     }
 
-    fn add_apis(&mut self, gathered: &mut Gathered) -> Result<(), ToolkitError> {
+    async fn add_apis(&mut self, gathered: &mut Gathered) -> Result<(), ToolkitError> {
         for path in &self.api_files {
-            let label = path.display().to_string();
-            let document = OpenApi::from_file(path).about(&label)?;
+            let source = path.to_string_lossy();
+            // A URL may hold a key, so messages do not quote it.
+            let (label, document) = match source.starts_with("http://")
+                || source.starts_with("https://")
+            {
+                true => ("OpenAPI".to_owned(), OpenApi::fetch(&source, &HttpOptions::new()).await),
+                false => (source.to_string(), OpenApi::from_file(path)),
+            };
+            let document = document.about(&label)?;
             let document = self.api_base_url.iter().fold(document, OpenApi::with_base_url);
             self.apis.push(Api { label, document, prefix: None });
         }

@@ -170,7 +170,7 @@ impl ToolkitBuilder {
         self.with(|this| this.apis.push(Api { label: "OpenAPI".into(), document, prefix: None }))
     }
 
-    /// Adds the operations of an OpenAPI file.
+    /// Adds the operations of an OpenAPI file, or of the document at an http or https URL.
     pub fn with_openapi_file(self, path: impl Into<PathBuf>) -> Self {
         self.with(|this| this.api_files.push(path.into()))
     }

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
@@ -21,14 +21,17 @@ async fn model(Json(request): Json<Value>) -> Json<Value> {
     Json(json!({ "choices": [{ "index": 0, "message": message, "finish_reason": "stop" }] }))
 }
 
+async fn serve(router: Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    url
+}
+
 /// The flags that name that model.
 async fn start_model() -> String {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let flags = format!("--model m --base-url http://{}", listener.local_addr().unwrap());
-    tokio::spawn(async {
-        axum::serve(listener, Router::new().route("/v1/chat/completions", post(model))).await
-    });
-    flags
+    let url = serve(Router::new().route("/v1/chat/completions", post(model))).await;
+    format!("--model m --base-url {url}")
 }
 
 fn url_of(server: &mut Running) -> String {
@@ -50,10 +53,8 @@ async fn ask_prints_the_answer_and_shows_the_calls_apart() {
 #[tokio::test(flavor = "multi_thread")]
 async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
     let host = Project::with(&[("a.txt", "one")]);
-    let mut command = host.command(
-        &format!("serve --listen 127.0.0.1:0 --builtins coding {}", start_model().await),
-        &[],
-    );
+    let mut command =
+        host.command(&format!("serve --listen 0 --builtins coding {}", start_model().await), &[]);
     command.env("MODIS_TOKEN", "a-long-test-token");
     let mut server = Running::new(command);
     let url = url_of(&mut server);
@@ -71,4 +72,15 @@ async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
 
     let stranger = guest.run(&format!("list --agent {url}"), &[]);
     assert!(stranger.stdout.is_empty() && stranger.stderr.contains("401"), "{}", stranger.stderr);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_api_is_imported_from_its_own_server() {
+    let spec =
+        json!({ "openapi": "3.1.0", "paths": { "/ping": { "get": { "operationId": "ping" } } } });
+    let url =
+        serve(Router::new().route("/openapi.json", get(Json(spec))).route("/ping", get("pong")))
+            .await;
+    let ended = Project::with(&[]).run(&format!("call ping --openapi {url}/openapi.json"), &[]);
+    assert_eq!(ended.stdout, "pong\n", "{}", ended.stderr);
 }

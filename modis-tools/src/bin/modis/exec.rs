@@ -16,6 +16,8 @@ use crate::{Outcome, terminal};
 pub(crate) const MAX_LINE_BYTES: u64 = 32 << 20;
 /// Beyond this many suspended calls, the oldest can no longer be answered.
 const MAX_PENDING: usize = 1000;
+const EXAMPLE: &str =
+    r#"{"id": "1", "function": {"name": "read", "arguments": {"path": "a.txt"}}}"#;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -84,7 +86,7 @@ impl Stream<'_> {
             }
             Some(answer) => self.answer(id, answer),
             None => serde_json::from_slice(line)
-                .map_err(|error| format!("The line is not a call: {error}")),
+                .map_err(|error| format!("The line is not a call such as {EXAMPLE}: {error}")),
         };
         let result = match call {
             Ok(call) => self.registry.execute_tool_call(&call).await,

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::{Outcome, terminal};
 
+const MAX_NAME_COLUMN: usize = 40;
 const MAX_SUMMARY_CHARS: usize = 90;
 
 #[derive(clap::Args)]
@@ -22,13 +23,21 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let (registry, mut out) = (toolkit.registry(), io::stdout());
     if registry.tools().is_empty() {
-        terminal::note("There are no tools. Name some, as in `--builtins coding`; see --help.");
+        terminal::note(
+            "No source gave any tool. --help lists the sources, such as `--builtins coding`.",
+        );
     }
     match args.dialect.map(|dialect| registry.definitions_for(dialect)).transpose()? {
         Some(Value::String(prompt)) => writeln!(out, "{prompt}")?,
         Some(definitions) => writeln!(out, "{definitions:#}")?,
         None => {
-            let width = registry.names().iter().map(|name| name.chars().count()).max().unwrap_or(0);
+            let width = registry
+                .names()
+                .iter()
+                .map(|name| name.chars().count())
+                .max()
+                .unwrap_or(0)
+                .min(MAX_NAME_COLUMN);
             for tool in registry.definitions() {
                 let row =
                     format!("{:width$}  {:9}  {}", tool.name(), access(&tool), summary(&tool));

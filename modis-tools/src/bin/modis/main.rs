@@ -100,7 +100,7 @@ fn run(command: Command) -> Outcome {
 fn main() -> ExitCode {
     // Our own events only: other crates' may quote what was sent.
     let level = std::env::var("MODIS_LOG").ok().and_then(|level| level.parse().ok());
-    let ours = Targets::new().with_target("modis_tools", level.unwrap_or(LevelFilter::WARN));
+    let ours = Targets::new().with_target("modis_tools", level.unwrap_or(LevelFilter::ERROR));
     tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
         .with(ours)

@@ -1,5 +1,6 @@
 //! `modis serve`: MCP on stdio or over HTTP and, given a model, an A2A agent on the same port.
 
+use std::convert::Infallible;
 use std::process::ExitCode;
 
 use modis_tools::a2a::A2aServer;
@@ -20,7 +21,7 @@ const TOKEN_VARIABLE: &str = "MODIS_TOKEN";
 #[command(mut_arg("model", |model| model.requires("listen")))]
 pub(crate) struct Args {
     /// Serve HTTP at this address, such as 127.0.0.1:8000, instead of stdio. Callers need the bearer token in MODIS_TOKEN, if it is set
-    #[arg(long, value_name = "ADDR")]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<String>,
     /// Listen beyond loopback without a token
     #[arg(long, requires = "listen")]
@@ -79,6 +80,11 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// A port alone is one on loopback.
+fn address(text: &str) -> Result<String, Infallible> {
+    Ok(text.parse::<u16>().map_or(text.to_owned(), |port| format!("127.0.0.1:{port}")))
+}
+
 impl Args {
     fn access(&self) -> Access {
         let token = std::env::var(TOKEN_VARIABLE).ok();
@@ -92,7 +98,6 @@ impl Args {
         let prompts = self.system.as_deref().into_iter().chain(toolkit.system_prompt());
         let client = prompts.fold(Client::new(provider), Client::with_system_prompt);
         let agent = A2aServer::new(client, toolkit.registry().clone()).with_name(&self.name);
-        let skills = toolkit.skills().into_iter().flat_map(|skills| skills.skills());
-        skills.fold(agent, |agent, skill| agent.with_skill(skill.name(), skill.description()))
+        toolkit.skills().into_iter().fold(agent, A2aServer::with_skills)
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Sources {
     /// A file of MCP servers, as Claude, VS Code, Cursor or opencode has it
     #[arg(long, value_name = "FILE")]
     mcp_config: Vec<PathBuf>,
-    /// An OpenAPI 3 file, with a tool for each operation
+    /// An OpenAPI 3 file or URL, with a tool for each operation
     #[arg(long, value_name = "FILE")]
     openapi: Vec<PathBuf>,
     /// Where those operations are sent, in place of the file's own servers
