@@ -95,6 +95,24 @@ fn a_comment_that_cuts_the_description_is_pointed_out() {
 }
 
 #[test]
+fn text_that_yaml_takes_for_syntax_is_pointed_out() {
+    for (written, warning) in [
+        ("!important do it", "first word"),
+        ("&more stuff", "first word"),
+        (r#""Use C:\new\tools""#, "single quotes"),
+        (r#""Use C:\new""#, "single quotes"),
+        (r#""Finds \bword""#, "single quotes"),
+    ] {
+        let (skill, _home) = tidy(fenced(&format!("name: tidy\ndescription: {written}")));
+        assert_warns(&skill, warning);
+    }
+    for written in ["'!important'", r"'C:\new\tools'", r#""C:\\new""#, r#""One.\nTwo.""#] {
+        let (skill, _home) = tidy(fenced(&format!("name: tidy\ndescription: {written}")));
+        assert_eq!(skill.warnings(), [""; 0], "{written}");
+    }
+}
+
+#[test]
 fn brackets_in_a_hint_stay_text() {
     for hint in ["[file]", "[file] [style]", "<file> [--all]"] {
         let (skill, _home) = tidy(fenced(&format!("name: tidy\nargument-hint: {hint}")));

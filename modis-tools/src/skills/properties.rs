@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::document::{Document, clean_front_matter};
 use super::rescue;
 use super::rules::{Findings, STANDARD_KEYS};
-use super::yaml::{self, Entry, Node, Shape, Yaml, YamlError};
+use super::yaml::{self, Entry, Loss, Node, Shape, Yaml, YamlError};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 * 1024;
 const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
@@ -109,8 +109,8 @@ impl Properties {
                 }
             }
             "description" => {
-                if value.is_cut_by_comment {
-                    findings.warn("` #` starts a comment in the description; quote it to keep all");
+                if let Some(loss) = value.loss {
+                    findings.warn(describe_loss(loss));
                 }
                 self.description = value.to_text();
                 if self.description.contains(NO_BREAK_SPACE) {
@@ -123,6 +123,18 @@ impl Properties {
             _ => self.metadata = metadata(value, findings),
         }
         Ok(())
+    }
+}
+
+fn describe_loss(loss: Loss) -> &'static str {
+    match loss {
+        Loss::Comment => "` #` starts a comment in the description; quote it to keep all",
+        Loss::FirstWord => {
+            "YAML drops the description's first word, which starts with `!` or `&`; quote it to keep all"
+        }
+        Loss::Escape => {
+            "a backslash in the description was read as an escape; use single quotes to keep it"
+        }
     }
 }
 

@@ -29,8 +29,18 @@ pub(super) struct Node<'a> {
     /// A scalar's value, or a collection as it was written.
     text: Cow<'a, str>,
     pub(super) shape: Shape<'a>,
-    /// Whether a `#` on the same line ended an unquoted scalar.
-    pub(super) is_cut_by_comment: bool,
+    pub(super) loss: Option<Loss>,
+}
+
+/// Part of a scalar that YAML takes for syntax, though its author probably meant it as text.
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    /// A `#` on the same line ended it.
+    Comment,
+    /// Its first word starts with `!` or `&`.
+    FirstWord,
+    /// A backslash, as in a Windows path, made a control character.
+    Escape,
 }
 
 #[derive(Clone, Default)]
@@ -45,7 +55,7 @@ pub(super) type Entry<'a> = (Cow<'a, str>, Node<'a>);
 
 impl<'a> Node<'a> {
     pub(super) fn new(text: impl Into<Cow<'a, str>>, shape: Shape<'a>) -> Self {
-        Self { text: text.into(), shape, is_cut_by_comment: false }
+        Self { text: text.into(), shape, loss: None }
     }
 
     pub(super) fn is_scalar(&self) -> bool {
@@ -121,9 +131,13 @@ impl<'a> Reader<'a> {
             return Err(YamlError::OverBudget(format!("nests deeper than {MAX_DEPTH} levels")));
         }
         let anchor = event.anchor_id();
-        self.has_extended_syntax |= anchor.is_some() || event.tag().is_some();
+        let is_marked = anchor.is_some() || event.tag().is_some();
+        self.has_extended_syntax |= is_marked;
         let alias_bytes_before = self.alias_bytes;
         let node = match event {
+            Event::Scalar { value, style, .. } if is_marked => {
+                Node { loss: Some(Loss::FirstWord), ..self.scalar(value, style, &span) }
+            }
             Event::Scalar { value, style, .. } => self.scalar(value, style, &span),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, &span)?,
             Event::SequenceStart { style, .. } => {
@@ -149,8 +163,17 @@ impl<'a> Reader<'a> {
             return Node::default();
         }
         let after = span.end.byte_offset().and_then(|end| self.source.get(end..));
-        let is_cut = is_plain && after.is_some_and(|after| after.starts_with(" #"));
-        Node { text: value, shape: Shape::Scalar, is_cut_by_comment: is_cut }
+        let range = span.start.byte_offset().zip(span.end.byte_offset());
+        let written =
+            range.and_then(|(start, end)| self.source.get(start..end)).unwrap_or_default();
+        let has_escapes =
+            matches!(style, ScalarStyle::DoubleQuoted { .. }) && written.contains('\\');
+        let loss = if is_plain && after.is_some_and(|after| after.starts_with(" #")) {
+            Some(Loss::Comment)
+        } else {
+            (has_escapes && has_unlikely_escape(&value)).then_some(Loss::Escape)
+        };
+        Node { text: value, shape: Shape::Scalar, loss }
     }
 
     fn alias(&mut self, anchor: usize, span: &Span) -> Result<Node<'a>, YamlError> {
@@ -163,7 +186,8 @@ impl<'a> Reader<'a> {
                 "is over the alias budget of {MAX_ALIASES} aliases and {MAX_ALIAS_BYTES} bytes"
             )));
         }
-        Ok(node.clone())
+        // An anchor that is used was meant as one.
+        Ok(Node { loss: None, ..node.clone() })
     }
 
     /// The nodes of the collection that opens at `start`, and its source text.
@@ -212,6 +236,12 @@ fn entries(keys_and_values: Vec<Node<'_>>) -> Vec<Entry<'_>> {
         entries.extend(merged.into_iter().filter(|(key, _)| keys.insert(key.clone())));
     }
     entries
+}
+
+/// Whether `value` has a control character that prose does not, or a line break inside a word.
+fn has_unlikely_escape(value: &str) -> bool {
+    value.contains(|c: char| (c.is_control() && c != '\n') || matches!(c, '\u{2028}' | '\u{2029}'))
+        || value.split('\n').skip(1).any(|line| line.starts_with(char::is_lowercase))
 }
 
 pub(super) fn is_null(plain: &str) -> bool {
