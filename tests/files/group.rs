@@ -116,3 +116,18 @@ fn the_host_reads_the_todo_list_of_its_session() {
     assert_eq!(project.ok("todowrite", json!({"todos": []})), "(no todos)");
     assert!(list.items().is_empty());
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_is_bash_unless_the_host_chose_a_shell() {
+    let chosen =
+        Project::under(|root| ShellPolicy::workspace(root).unwrap().with_shell_program("/bin/sh"));
+    for (project, shell) in [(Project::new(), "bash"), (chosen, "sh")] {
+        let name = project.ok("bash", json!({"command": "echo ${0##*/}"}));
+        assert_eq!(name.trim_end(), shell);
+        let definitions = project.registry.definitions();
+        let bash = definitions.iter().find(|it| it.name() == "bash").unwrap();
+        assert!(bash.description().contains(&format!("The shell is {shell}.")));
+    }
+    assert_eq!(Project::new().ok("bash", json!({"command": "[[ 1 ]] && echo {a,b}"})), "a b\n");
+}

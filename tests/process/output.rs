@@ -33,6 +33,29 @@ async fn invalid_utf8_is_replaced() {
     );
 }
 
+#[tokio::test]
+async fn at_the_default_limits_the_content_is_json_whatever_is_printed_or_sent() {
+    let tools = Tools::trusted();
+    let flood = "head -c 100000 /dev/zero";
+    let line = format!("{flood}; {flood} >&2 # {}", "\u{1}".repeat(50_000));
+    let code = format!(
+        "#{}\nimport sys\nfor out in sys.stdout, sys.stderr: print('😀' * 19000, file=out)",
+        "x".repeat(200_000)
+    );
+    for (result, echo) in [
+        (tools.cmd(&line).await, "command"),
+        (tools.argv(&["sh", "-c", &line]).await, "command"),
+        (tools.python(&code).await, "code"),
+    ] {
+        let report: serde_json::Value = serde_json::from_str(result.content()).unwrap();
+        assert_eq!(report["truncated"], true);
+        for key in ["stdout", "stderr"] {
+            assert!((55_000..=60_002).contains(&report[key].to_string().len()), "{key}");
+        }
+        assert!(split_at_note(report[echo].as_str().unwrap()).is_some());
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

@@ -184,9 +184,44 @@ async fn a_repositorys_configuration_runs_nothing_and_its_index_stays() {
 async fn the_host_can_add_and_deny_paths() {
     let project = Project::new();
     let policy = project.readonly().allow_read(&project.outside).unwrap();
-    let tools = Tools::new(policy.deny_path(project.root.join("src")));
+    let tools = Tools::new(policy.deny_path("src"));
     assert_eq!(tools.words("cat link.txt").await.stdout(), SECRET);
-    tools.words("cat src/main.c").await.denial();
+    let denial = tools.words("cat src/main.c").await.denial();
+    assert_eq!(denial, "The policy denies access to 'src/main.c'.");
+}
+
+#[tokio::test]
+async fn wildcards_expand_as_in_a_shell() {
+    let project = Project::new();
+    for name in ["a.c", "b.c", "ab.c", "a b.c", ".hidden.c", "[x].c"] {
+        fs::write(project.root.join(name), "line\n").unwrap();
+    }
+    let (tools, shell) =
+        (Tools::new(project.readonly().with_shell(true)), Tools::new(project.workspace()));
+    for word in
+        ["*.c", "?.c", "[a-b].c", "[!a]*.c", ".h*", "s*/*.c", "s*/", "a*b*c", "'[x]'*", "./n*"]
+    {
+        let line = format!("ls -d {word}");
+        assert_eq!(tools.cmd(&line).await.stdout(), shell.cmd(&line).await.stdout(), "{word}");
+    }
+    assert!(tools.cmd("wc -l *.c | tail -1").await.stdout().contains("5 total"));
+    assert!(tools.cmd("cat *.none").await.complaint().contains("*.none"));
+}
+
+#[tokio::test]
+async fn what_a_wildcard_expands_to_is_checked() {
+    let project = Project::new();
+    fs::write(project.root.join("-i"), "").unwrap();
+    let policy = project.readonly().with_shell(true).with_sandbox(Sandbox::Off).deny_path("src");
+    let tools = Tools::new(policy);
+    for line in ["cat l*.txt", "cat door/*", "cat ../outside/s*", "cat src/*", "sed -? d notes.txt"]
+    {
+        let denial = tools.cmd(line).await.denial();
+        assert!(!denial.contains("secret") && !denial.contains("main.c"), "{denial}");
+    }
+    assert_eq!(project.read("notes.txt"), NOTES);
+    (0..=2000).for_each(|n| fs::write(project.root.join(format!("{n}.o")), "").unwrap());
+    assert!(tools.cmd("ls *.o").await.denial().contains("over 2000 paths"));
 }
 
 /// GNU sed's `--sandbox` rejects a script that holds `e`, `r` or `w`, so it can judge our reading.

@@ -8,10 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::process::{Decision, Ending, Execution, Invocation, Refusal, ShellPolicy};
+use crate::process::{Decision, Ending, Execution, Invocation, Refusal, ShellPolicy, excerpt};
 use crate::{
     AnyTool, ErrorKind, Request, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group,
 };
+
+/// How much of a command or a source a result repeats, as JSON. The rest of its room is for output.
+const MAX_ECHO_BYTES: usize = 4000;
 
 /// The group with `shell.run`, which runs one command under `policy`.
 ///
@@ -35,8 +38,9 @@ pub struct ShellGroup {
 
 impl ToolGroup for ShellGroup {
     fn into_tools(self) -> Vec<AnyTool> {
-        let form = if self.policy.allows_shell() { "" } else { "Pass `argv`: there is no shell. " };
-        let rules = format!("{form}{}", self.policy.summary());
+        let shell = self.policy.shell_summary();
+        let form = shell.as_deref().unwrap_or("Pass `argv`: there is no shell.");
+        let rules = format!("{form} {}", self.policy.summary());
         fit_to_policy(Shell { policy: self.policy.clone() }, &self.policy, &rules)
     }
 }
@@ -69,6 +73,7 @@ impl Shell {
         let command = invocation.text();
         let execution = run_under_policy(&self.policy, options.apply(invocation)?, context).await?;
         let shell = Some(argv.is_none());
+        let argv = argv.filter(|argv| json!(argv).to_string().len() <= MAX_ECHO_BYTES);
         ToolOutput::json(&Report { argv, shell, ..Report::new(&command, &execution) })
     }
 }
@@ -105,7 +110,7 @@ impl RunOptions {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Report<'a> {
-    command: &'a str,
+    command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     argv: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -121,13 +126,13 @@ pub(super) struct Report<'a> {
     sandboxed: bool,
     policy_decision: &'a Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) code: Option<&'a str>,
+    code: Option<String>,
 }
 
 impl<'a> Report<'a> {
-    pub(super) fn new(command: &'a str, execution: &'a Execution) -> Self {
+    pub(super) fn new(command: &str, execution: &'a Execution) -> Self {
         Self {
-            command,
+            command: excerpt(command, MAX_ECHO_BYTES),
             argv: None,
             shell: None,
             stdout: &execution.stdout,
@@ -141,6 +146,10 @@ impl<'a> Report<'a> {
             policy_decision: &execution.decision,
             code: None,
         }
+    }
+
+    pub(super) fn with_code(self, code: &str) -> Self {
+        Self { code: Some(excerpt(code, MAX_ECHO_BYTES)), ..self }
     }
 }
 

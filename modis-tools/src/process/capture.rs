@@ -79,12 +79,40 @@ impl Captured {
         (format!("{start}{note}{end}"), true)
     }
 
+    /// Like [`Self::text`], but also at most `max_bytes` long once it is escaped as JSON.
+    pub(super) fn text_for_json(&self, mut max_chars: usize, max_bytes: usize) -> (String, bool) {
+        loop {
+            let (text, is_cut) = self.text(max_chars);
+            let size = json_size(&text);
+            if size <= max_bytes {
+                return (text, is_cut);
+            }
+            max_chars = (text.chars().count() as u64 * max_bytes as u64 / size as u64) as usize;
+        }
+    }
+
     /// The unbroken run of kept bytes that ends the stream and starts at `offset` or later.
     fn bytes_after(&self, offset: usize) -> Vec<u8> {
         let unbroken = self.total == (self.head.len() + self.tail.len()) as u64;
         let from_head = if unbroken { &self.head[offset..] } else { &[] };
         from_head.iter().chain(&self.tail).copied().collect()
     }
+}
+
+/// `text`, less as much of its middle as keeps it from fitting in `max_bytes` of JSON.
+pub(crate) fn excerpt(text: &str, max_bytes: usize) -> String {
+    let mut captured = Captured::new(max_bytes * MAX_CHAR_BYTES);
+    captured.push(text.as_bytes());
+    captured.text_for_json(max_bytes, max_bytes).0
+}
+
+fn json_size(text: &str) -> usize {
+    let width = |byte: u8| match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0C => 2,
+        0..0x20 => r"\u0000".len(),
+        _ => 1,
+    };
+    text.bytes().map(width).sum()
 }
 
 fn note(omitted: u64) -> String {

@@ -31,7 +31,7 @@ pub use self::limits::ResourceLimits;
 pub use self::policy::{PolicyError, Profile, Sandbox, ShellPolicy};
 #[allow(unused_imports, reason = "each feature uses its own part of the engine")]
 pub(crate) use self::{
-    capture::Captured,
+    capture::{Captured, excerpt},
     child::Child,
     command::{Command, Ending, Output},
     paths::{find_program, resolve},

@@ -12,8 +12,10 @@ use crate::{AnyTool, ErrorKind, ToolContext, ToolError, ToolOutput, tool, tool_g
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) fn tools(policy: Arc<ShellPolicy>) -> Vec<AnyTool> {
-    let form = if policy.allows_shell() { "" } else { "One plain command: no pipes or the like. " };
-    fit_to_policy(Bash { policy: policy.clone() }, &policy, &format!("{form}{}", policy.summary()))
+    let policy = Arc::new(Arc::unwrap_or_clone(policy).preferring_bash());
+    let shell = policy.shell_summary();
+    let form = shell.as_deref().unwrap_or("One plain command: no pipes or the like.");
+    fit_to_policy(Bash { policy: policy.clone() }, &policy, &format!("{form} {}", policy.summary()))
 }
 
 struct Bash {

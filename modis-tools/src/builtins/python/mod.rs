@@ -112,9 +112,7 @@ impl Python {
         }
         let invocation = Invocation::argv(self.argv(executable)).with_source(&code);
         let execution = run_under_policy(&self.policy, options.apply(invocation)?, context).await?;
-        let mut report = Report::new(executable, &execution);
-        report.code = Some(&code);
-        ToolOutput::json(&report)
+        ToolOutput::json(&Report::new(executable, &execution).with_code(&code))
     }
 
     fn argv(&self, executable: &str) -> Vec<String> {

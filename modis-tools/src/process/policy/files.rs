@@ -5,6 +5,28 @@ use std::path::{Path, PathBuf};
 use super::{Profile, ShellPolicy, from_current_dir};
 use crate::process::paths::is_within;
 
+/// Paths that the host has set apart. The relative ones follow the root.
+#[derive(Clone, Debug, Default)]
+pub(super) struct GuardedPaths {
+    given: Vec<PathBuf>,
+    resolved: Vec<PathBuf>,
+}
+
+impl GuardedPaths {
+    pub(super) fn add(&mut self, given: &Path, resolved: PathBuf) {
+        self.given.push(given.into());
+        self.resolved.push(resolved);
+    }
+
+    pub(super) fn move_to(&mut self, root: &Path) {
+        self.resolved = self.given.iter().map(|path| from_current_dir(&root.join(path))).collect();
+    }
+
+    pub(super) fn cover(&self, resolved: &Path) -> bool {
+        is_within(resolved, &self.resolved)
+    }
+}
+
 impl ShellPolicy {
     /// Whether a file tool may write `path`, which is absolute or starts at the root.
     #[allow(dead_code, reason = "for the file tools")]
@@ -19,7 +41,7 @@ impl ShellPolicy {
             "it is outside the root"
         } else if confined && (steers_git(&target) || steers_git(path)) {
             "it decides which programs git runs"
-        } else if is_within(&target, self.protected.iter().chain(&self.denied_paths)) {
+        } else if self.protected.cover(&target) || self.denied_paths.cover(&target) {
             "the host protects it"
         } else {
             return Ok(());
@@ -30,7 +52,7 @@ impl ShellPolicy {
     /// Whether the host denied `path`, which is absolute or starts at the root.
     #[allow(dead_code, reason = "for the file tools")]
     pub(crate) fn is_denied(&self, path: &Path) -> bool {
-        !self.denied_paths.is_empty() && is_within(&self.locate(path), &self.denied_paths)
+        !self.denied_paths.given.is_empty() && self.denied_paths.cover(&self.locate(path))
     }
 
     /// Where a path leads from the root.
@@ -42,7 +64,7 @@ impl ShellPolicy {
     pub(super) fn reaches(&self, resolved: &Path) -> bool {
         let granted = self.workdirs.iter().chain(&self.readable);
         (!self.profile.confines() || is_within(resolved, granted))
-            && !is_within(resolved, &self.denied_paths)
+            && !self.denied_paths.cover(resolved)
     }
 
     pub(super) fn writable_folders(&self) -> impl Iterator<Item = &PathBuf> {

@@ -6,9 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decision::{Action, Decision};
+use super::judge::DEFAULT_OUTPUT_CHARS;
 use super::script;
 use super::setup::Setup;
 use crate::process::{Command, Ending};
+
+/// The bytes of JSON that a stream may take for each character that it may have. Two streams of
+/// the default length then fit under the executor's default cap, whatever they hold.
+const JSON_BYTES_PER_CHAR: usize = 3;
 
 /// What a model asked to run. None of it is trusted.
 #[derive(Clone)]
@@ -124,8 +129,10 @@ impl Authorized {
 
     pub(crate) async fn run(self, cancelled: impl Future<Output = ()>) -> io::Result<Execution> {
         let output = self.command.run(cancelled).await?;
-        let (stdout, cut_stdout) = output.stdout.text(self.max_output_chars);
-        let (stderr, cut_stderr) = output.stderr.text(self.max_output_chars);
+        let max_chars = self.max_output_chars;
+        let max_bytes = max_chars.max(DEFAULT_OUTPUT_CHARS).saturating_mul(JSON_BYTES_PER_CHAR);
+        let (stdout, cut_stdout) = output.stdout.text_for_json(max_chars, max_bytes);
+        let (stderr, cut_stderr) = output.stderr.text_for_json(max_chars, max_bytes);
         Ok(Execution {
             stdout,
             stderr,

@@ -12,7 +12,9 @@ use crate::process::capture::MAX_CHAR_BYTES;
 use crate::process::command::DEFAULT_TIMEOUT;
 use crate::process::environment::same_key;
 
-const DEFAULT_OUTPUT_CHARS: usize = 20_000;
+pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
+/// No file has a longer name, but the first word of a line can be of any length.
+const MAX_NAME_CHARS: usize = 255;
 
 impl ShellPolicy {
     pub(crate) fn authorize(&self, invocation: Invocation) -> Result<Authorized, Refusal> {
@@ -66,7 +68,7 @@ impl ShellPolicy {
         workdir: Option<&Path>,
     ) -> Decision {
         let metadata = Subject {
-            command: file_name(invocation.program()).into(),
+            command: file_name(invocation.program()).chars().take(MAX_NAME_CHARS).collect(),
             shell: match invocation.form {
                 Form::Argv(_) => false,
                 Form::Shell(_) => true,

@@ -1,9 +1,10 @@
 //! What a host lets commands do.
 //!
 //! This file holds the settings. `judge` applies them to an `Invocation`, with the help of
-//! `programs` (which file a name means), `script` (what a shell line runs) and `readonly` (which
-//! arguments only read). `setup` prepares what a policy's commands share: their environment,
-//! private folders and sandbox, in which `git` and `toolchains` keep ordinary work possible.
+//! `programs` (which file a name means), `script` (what a shell line runs), `wildcards` (which
+//! paths a word means) and `readonly` (which arguments only read). `setup` prepares what a policy's
+//! commands share: their environment, private folders and sandbox, in which `git` and `toolchains`
+//! keep ordinary work possible.
 
 mod decision;
 mod files;
@@ -16,12 +17,14 @@ mod readonly;
 mod script;
 mod setup;
 mod toolchains;
+mod wildcards;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use self::decision::{Decision, Refusal};
+use self::files::GuardedPaths;
 pub(crate) use self::invocation::{Execution, Invocation};
 pub use self::profiles::{Profile, Sandbox};
 use self::setup::SharedSetup;
@@ -47,7 +50,8 @@ pub struct ShellPolicy {
     enabled: bool,
     approval: bool,
     shell: bool,
-    shell_program: PathBuf,
+    /// `None` until the host chooses one.
+    shell_program: Option<PathBuf>,
     /// `None` allows every command.
     allowed_commands: Option<Vec<String>>,
     denied_commands: Vec<String>,
@@ -59,8 +63,8 @@ pub struct ShellPolicy {
     workdirs: Vec<PathBuf>,
     readable: Vec<PathBuf>,
     writable: Vec<PathBuf>,
-    protected: Vec<PathBuf>,
-    denied_paths: Vec<PathBuf>,
+    protected: GuardedPaths,
+    denied_paths: GuardedPaths,
     network: bool,
     sandbox: Sandbox,
     max_timeout: Duration,
@@ -93,10 +97,15 @@ impl ShellPolicy {
     /// If `root` is not an existing folder.
     pub fn with_root(self, root: impl AsRef<Path>) -> Result<Self, PolicyError> {
         let root = existing_folder(root.as_ref())?;
-        Ok(self.changing(|it| drop(it.workdirs.splice(..it.workdirs.len().min(1), [root]))))
+        Ok(self.changing(|it| {
+            it.protected.move_to(&root);
+            it.denied_paths.move_to(&root);
+            it.workdirs.splice(..it.workdirs.len().min(1), [root]);
+        }))
     }
 
-    /// Lets commands also read a file or a folder outside the root.
+    /// Lets commands also read a file or a folder outside the root. A relative path starts at the
+    /// current directory.
     ///
     /// # Errors
     /// If `path` does not exist.
@@ -106,6 +115,7 @@ impl ShellPolicy {
     }
 
     /// Lets commands also read and write a file or a folder outside the root, such as a cache.
+    /// A relative path starts at the current directory.
     ///
     /// # Errors
     /// If `path` does not exist.
@@ -116,16 +126,23 @@ impl ShellPolicy {
 
     /// Keeps the file tools from writing a path, such as the host's own configuration. It does
     /// not stop a command: the kernel's rules cannot exempt part of a writable folder.
+    ///
+    /// A relative path starts at the root, also at one that is set later.
     #[must_use]
     pub fn protect(self, path: impl AsRef<Path>) -> Self {
-        self.changing(|it| it.protected.push(from_current_dir(path.as_ref())))
+        let resolved = self.locate(path.as_ref());
+        self.changing(|it| it.protected.add(path.as_ref(), resolved))
     }
 
     /// Refuses a path, and all below it, as a workdir, as an argument under `readonly_project`,
-    /// and to the file tools. A command that walks the folder above it still reaches it.
+    /// and to the file tools. A command that finds it by itself, as `rg --hidden` or Python code
+    /// can, still reads it.
+    ///
+    /// A relative path starts at the root, also at one that is set later.
     #[must_use]
     pub fn deny_path(self, path: impl AsRef<Path>) -> Self {
-        self.changing(|it| it.denied_paths.push(from_current_dir(path.as_ref())))
+        let resolved = self.locate(path.as_ref());
+        self.changing(|it| it.denied_paths.add(path.as_ref(), resolved))
     }
 
     /// Allows only these commands, in place of any earlier list. An empty list allows nothing.
@@ -166,9 +183,10 @@ impl ShellPolicy {
     }
 
     /// Sets the shell that runs a line. The default is `/bin/sh`, or `cmd.exe` on Windows.
+    /// On Unix the `bash` tool defaults to an installed bash, unless commands are listed.
     #[must_use]
     pub fn with_shell_program(self, program: impl Into<PathBuf>) -> Self {
-        self.changing(|it| it.shell_program = program.into())
+        self.changing(|it| it.shell_program = Some(program.into()))
     }
 
     /// Lets a model set only these environment variables. By default it may set any, or none if
@@ -252,7 +270,7 @@ impl ShellPolicy {
 
     /// The shell that runs a line.
     pub fn shell_program(&self) -> &Path {
-        &self.shell_program
+        self.shell_program.as_deref().unwrap_or(Path::new(platform::DEFAULT_SHELL))
     }
 
     /// Whether anything runs at all.

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{PolicyError, SharedSetup, ShellPolicy, existing_folder, readonly};
+use super::setup::SYSTEM_PROGRAMS;
+use super::{GuardedPaths, PolicyError, SharedSetup, ShellPolicy, existing_folder, readonly};
 use crate::process::command::DEFAULT_TIMEOUT;
-use crate::process::{ResourceLimits, platform};
+use crate::process::{ResourceLimits, find_program, paths};
 
 /// Which constructor a [`ShellPolicy`] started from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,7 @@ impl ShellPolicy {
             enabled: true,
             approval: false,
             shell: true,
-            shell_program: platform::DEFAULT_SHELL.into(),
+            shell_program: None,
             allowed_commands: None,
             denied_commands: Vec::new(),
             allowed_env_keys: None,
@@ -76,8 +77,8 @@ impl ShellPolicy {
             workdirs: Vec::new(),
             readable: Vec::new(),
             writable: Vec::new(),
-            protected: Vec::new(),
-            denied_paths: Vec::new(),
+            protected: GuardedPaths::default(),
+            denied_paths: GuardedPaths::default(),
             network: false,
             sandbox: Sandbox::default(),
             max_timeout: Duration::from_hours(24),
@@ -153,6 +154,26 @@ impl ShellPolicy {
         }
     }
 
+    /// The policy for a tool that is called `bash`, to which models write in bash's own syntax.
+    ///
+    /// A list of commands allows none of that syntax, and on Windows `bash` may start another
+    /// system. The sandbox stays shared, since without a list it lets any installed program run.
+    #[allow(dead_code, reason = "for the coding tools")]
+    pub(crate) fn preferring_bash(mut self) -> Self {
+        if cfg!(unix) && self.shell_program.is_none() && self.allowed_commands.is_none() {
+            let bash = Path::new("bash");
+            self.shell_program =
+                paths::search(bash, SYSTEM_PROGRAMS).or_else(|| find_program(bash));
+        }
+        self
+    }
+
+    /// Tells a model which shell reads its lines, if the policy has one.
+    pub(crate) fn shell_summary(&self) -> Option<String> {
+        let name = self.shell_program().file_name().unwrap_or_default();
+        self.shell.then(|| format!("The shell is {}.", name.display()))
+    }
+
     /// The rules in a few sentences, so that a model need not find them by being refused.
     pub(crate) fn summary(&self) -> String {
         let mut sentences = Vec::new();
@@ -170,9 +191,5 @@ impl ShellPolicy {
             sentences.push("No network.".into());
         }
         sentences.join(" ")
-    }
-
-    pub(crate) fn allows_shell(&self) -> bool {
-        self.shell
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::invocation::Form;
 use super::script::{self, Token, Word};
 use super::setup::Setup;
-use super::{Profile, ShellPolicy, from_current_dir, readonly};
+use super::{Profile, ShellPolicy, from_current_dir, readonly, wildcards};
 use crate::process::{Command, paths, platform};
 
 /// A policy's view of the programs in one invocation. An `Err` is the reason to deny it.
@@ -49,7 +49,7 @@ impl Programs<'_> {
     }
 
     fn in_shell(&self, line: &str) -> Command {
-        let shell = &self.policy.shell_program;
+        let shell = self.policy.shell_program();
         let mut command = Command::new(shell).with_args(platform::shell_options(shell));
         command.is_shell = true;
         command.with_args([line])
@@ -68,14 +68,20 @@ impl Programs<'_> {
     }
 
     fn rewrite_command(&self, words: &[Word]) -> Result<String, String> {
-        let argv: Vec<_> = words.iter().map(|word| word.text.clone()).collect();
+        // Where arguments are checked, the shell must not expand them after the check.
+        let checks_arguments = self.policy.profile == Profile::ReadonlyProject;
+        let mut argv = Vec::new();
+        for word in words {
+            match self.workdir.filter(|_| checks_arguments && !argv.is_empty()) {
+                Some(workdir) => argv.extend(wildcards::expand(word, self.policy, workdir)?),
+                None => argv.push(word.text.clone()),
+            }
+        }
         let (program, args) = self.vet(&argv)?;
-        let args = if self.policy.profile != Profile::ReadonlyProject {
-            words.iter().skip(1).map(|word| word.quoted.as_str()).collect::<Vec<_>>().join(" ")
-        } else if words.iter().any(|word| word.has_wildcard) {
-            return Err("The policy cannot check what a wildcard expands to: quote it.".into());
-        } else {
+        let args = if checks_arguments {
             script::join(&args)
+        } else {
+            words.iter().skip(1).map(|word| word.quoted.as_str()).collect::<Vec<_>>().join(" ")
         };
         Ok(format!("{} {args}", script::join(&[program.display().to_string()])))
     }

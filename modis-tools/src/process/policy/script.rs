@@ -26,7 +26,15 @@ pub(super) struct Word {
     pub(super) text: String,
     /// The word for a shell to read, with nothing live in it but its wildcards.
     pub(super) quoted: String,
-    pub(super) has_wildcard: bool,
+    pub(super) symbols: Vec<Symbol>,
+}
+
+/// One character of a word.
+#[derive(Clone)]
+pub(super) struct Symbol {
+    pub(super) character: char,
+    /// Whether it is one of `*?[]` and unquoted.
+    pub(super) is_wildcard: bool,
 }
 
 pub(super) fn parse(line: &str) -> Result<Vec<Token>, &'static str> {
@@ -68,7 +76,7 @@ pub(super) fn parse(line: &str) -> Result<Vec<Token>, &'static str> {
 /// The arguments of a line that is one command and needs no shell.
 pub(super) fn into_argv(tokens: Vec<Token>) -> Result<Vec<String>, &'static str> {
     match <[Token; 1]>::try_from(tokens) {
-        Ok([Token::Command(words)]) if words.iter().any(|word| word.has_wildcard) => {
+        Ok([Token::Command(words)]) if words.iter().any(Word::has_wildcard) => {
             Err("unquoted wildcards")
         }
         Ok([Token::Command(words)]) => Ok(words.into_iter().map(|word| word.text).collect()),
@@ -130,7 +138,7 @@ fn read_word(text: &str) -> Result<(Word, usize), &'static str> {
                 word.push_literal(&mem::take(&mut literal));
                 word.text.push(c);
                 word.quoted.push(c);
-                word.has_wildcard = true;
+                word.symbols.push(Symbol { character: c, is_wildcard: true });
             }
             _ => literal.push(c),
         }
@@ -140,8 +148,14 @@ fn read_word(text: &str) -> Result<(Word, usize), &'static str> {
 }
 
 impl Word {
+    pub(super) fn has_wildcard(&self) -> bool {
+        self.symbols.iter().any(|symbol| symbol.is_wildcard)
+    }
+
     fn push_literal(&mut self, literal: &str) {
         self.text.push_str(literal);
+        self.symbols
+            .extend(literal.chars().map(|character| Symbol { character, is_wildcard: false }));
         self.quoted.push_str(&quote(literal));
     }
 }

@@ -13,7 +13,7 @@ use crate::process::paths;
 use crate::process::platform::{Confinement, Grants};
 
 /// These hold the real programs even if the root is `/`.
-const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
+pub(super) const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
 
 #[derive(Clone, Default)]
 pub(super) struct SharedSetup(Arc<Mutex<Option<Arc<Setup>>>>);
@@ -96,7 +96,7 @@ fn grants(policy: &ShellPolicy, search_path: &[PathBuf], private: &PrivateFolder
     programs.extend(
         policy
             .shell
-            .then(|| policy.shell_program.to_str())
+            .then(|| policy.shell_program().to_str())
             .flatten()
             .and_then(|shell| policy.find(shell, search_path)),
     );

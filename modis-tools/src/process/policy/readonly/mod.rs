@@ -53,10 +53,14 @@ impl Scope<'_> {
     }
 
     fn check_path(&self, path: &str) -> Result<(), String> {
-        if path == "/dev/null" || self.policy.reaches(&self.resolve(path)) {
-            return Ok(());
+        let resolved = self.resolve(path);
+        if path == "/dev/null" || self.policy.reaches(&resolved) {
+            Ok(())
+        } else if self.policy.denied_paths.cover(&resolved) {
+            Err(format!("The policy denies access to '{path}'."))
+        } else {
+            Err(format!("The path '{path}' is outside what the policy allows."))
         }
-        Err(format!("The path '{path}' is outside what the policy allows."))
     }
 
     fn refuse<T>(&self, what: &str) -> Result<T, String> {
