@@ -4,12 +4,18 @@
 //! images, PDFs and audio.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{
+    Encoding, ISO_8859_2, ISO_8859_4, ISO_8859_13, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1250,
+    WINDOWS_1252, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258,
+};
 
 /// How many bytes a guess rests on.
 pub(crate) const SAMPLE_BYTES: usize = 64 * 1024;
+/// So few different bytes beyond ASCII do not tell one Latin alphabet from another.
+const WEAK_EVIDENCE: usize = 4;
 
 /// How a file stores its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,8 +105,30 @@ fn ascii_compatible(bytes: &[u8], is_whole: bool) -> &'static Encoding {
     declared(bytes).unwrap_or_else(|| {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(sample, is_whole);
-        detector.guess(None, Utf8Detection::Deny)
+        let guess = detector.guess(None, Utf8Detection::Deny);
+        if could_be_western(sample, guess) { WINDOWS_1252 } else { guess }
     })
+}
+
+/// Whether `sample` says too little for `guess` to beat the commonest legacy encoding.
+fn could_be_western(sample: &[u8], guess: &'static Encoding) -> bool {
+    let latin = [
+        WINDOWS_1250,
+        WINDOWS_1254,
+        WINDOWS_1257,
+        WINDOWS_1258,
+        ISO_8859_2,
+        ISO_8859_4,
+        ISO_8859_13,
+    ];
+    // Other scripts show themselves by whole words beyond ASCII.
+    let has_runs = sample.windows(2).any(|pair| !pair[0].is_ascii() && !pair[1].is_ascii());
+    // Below 0xA0, Western text has little but €, …, quotes, dashes, ™ and œ.
+    let is_usual = |byte: &u8| matches!(byte, 0x80 | 0x85 | 0x91..=0x97 | 0x99 | 0x9C | 0xA0..);
+    let seen: BTreeSet<u8> = sample.iter().copied().filter(|byte| !byte.is_ascii()).collect();
+    seen.len() <= WEAK_EVIDENCE
+        && seen.iter().all(is_usual)
+        && (latin.contains(&guess) || !has_runs)
 }
 
 /// Legacy text is seldom valid UTF-8 by chance, so a few stray bytes do not make a file legacy.
@@ -114,8 +142,13 @@ fn is_mostly_utf8(sample: &[u8], is_whole: bool) -> bool {
     valid >= invalid - usize::from(ends_invalid && !is_whole)
 }
 
-/// The legacy encoding that an XML, HTML, CSS, Python or Ruby file names near its start.
+/// The [`declaration`], if it names a legacy encoding.
 pub(crate) fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
+    declaration(bytes).filter(|&encoding| encoding != UTF_8 && encoding.is_ascii_compatible())
+}
+
+/// The encoding that an XML, HTML, CSS, Python or Ruby file names near its start.
+pub(crate) fn declaration(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_ascii_lowercase();
     let is_markup = head.trim_start().starts_with('<');
     head.lines().enumerate().find_map(|(index, line)| {
@@ -128,9 +161,12 @@ pub(crate) fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
         };
         let rest = rest.trim_start_matches([':', '=', ' ', '"', '\'']);
         let label = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).next()?;
+        // Python and Emacs allow a suffix, as in `utf-8-unix`.
+        let label = if label.starts_with("utf-8-") { "utf-8" } else { label };
         let encoding = Encoding::for_label(label.as_bytes())
             .or_else(|| Encoding::for_label(label.replace(['-', '_'], "").as_bytes()))?;
-        (encoding != UTF_8 && encoding.is_ascii_compatible()).then_some(encoding)
+        let is_utf16_xml = line.starts_with("<?xml") && [UTF_16LE, UTF_16BE].contains(&encoding);
+        (encoding.is_ascii_compatible() || is_utf16_xml).then_some(encoding)
     })
 }
 

@@ -189,3 +189,33 @@ fn deleting_a_link_to_the_outside_removes_only_the_link() {
     assert!(!project.root.join("link").is_symlink());
     assert_eq!(project.text("../outside/file"), "x\n");
 }
+
+#[test]
+fn relative_guards_start_at_the_root_whenever_it_is_set() {
+    let guarded = |policy: ShellPolicy| policy.deny_path(".env").protect("LICENSE");
+    for project in [
+        Project::under(|root| guarded(ShellPolicy::workspace(root).unwrap())),
+        Project::under(|root| guarded(ShellPolicy::trusted_local()).with_root(root).unwrap()),
+    ] {
+        project.put(".env", "token").put("LICENSE", "terms");
+        project.refuses("read", json!({"path": ".env"}), "denies");
+        project.refuses("write", json!({"path": "LICENSE", "content": ""}), "protects");
+        assert_eq!(project.ok("grep", json!({"pattern": "^t"})), "LICENSE:1:terms");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_named_with_its_target() {
+    let project = Project::new();
+    project.link("link", "gone");
+    for (tool, arguments) in [
+        ("read", json!({"path": "link"})),
+        ("grep", json!({"pattern": "a", "path": "link"})),
+        ("file_search", json!({"read_file": "link"})),
+        ("edit", edit("link", "a", "b")),
+        ("apply_patch", patch("*** Update File: link\n+a")),
+    ] {
+        project.refuses(tool, arguments, "the link link leads to gone, which does not exist");
+    }
+}

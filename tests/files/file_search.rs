@@ -40,7 +40,7 @@ fn extensions_and_depth_narrow_what_is_seen() {
     project.refuses("file_search", json!({"read_file": "c.txt"}), "allowed: .md, .py");
     assert_eq!(
         project.ok("file_search", json!({"directory": "c.txt", "query": "g"})),
-        "No matches."
+        "No matches.\n[No file was selected, so no text was searched.]"
     );
 }
 

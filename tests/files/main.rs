@@ -2,6 +2,7 @@
 
 mod confinement;
 mod edit;
+mod encodings;
 mod file_search;
 mod group;
 mod patch;

@@ -173,3 +173,40 @@ fn a_fence_around_the_patch_is_no_obstacle() {
         "Applied patch: 1 file operation"
     );
 }
+
+#[test]
+fn a_hunk_must_fit_one_place_under_its_anchor_too() {
+    let body = |a, b| format!("def f():\n  if a:\n    {a}\n  if b:\n    {b}\n");
+    let (before, hunk) = (body("go", "go"), "@@ def f():\n-    go\n+    stop");
+    assert_refused(&before, hunk, "matches at lines 3, 5.");
+    assert_patched(&before, &format!("{hunk}\n   if b:"), &body("stop", "go"));
+    assert_patched(&before, "@@ def f():\n@@ if b:\n-    go\n+    stop", &body("go", "stop"));
+    let then_between = format!("{hunk}\n@@\n-  if b:\n+  if c:");
+    assert_patched(&before, &then_between, &body("stop", "go").replace("if b", "if c"));
+    assert_refused(&before, &format!("{hunk}\n@@\n+end"), "matches at lines 3, 5.");
+}
+
+#[test]
+fn a_label_does_not_end_a_function_but_a_key_ends_a_mapping() {
+    let source = |f| format!("int f()\n{{\n  a;\nout:\n  {f};\n}}\nint g()\n{{\n  x;\n}}\n");
+    assert_patched(&source("x"), "@@ int f()\n-  x;\n+  y;", &source("y"));
+    assert_patched("a:\n  x\nb:\n  x\n", "@@ a:\n-  x\n+  y", "a:\n  y\nb:\n  x\n");
+}
+
+#[test]
+fn the_headers_of_a_unified_diff_are_passed_over() {
+    for header in [
+        "--- a/a.py\n+++ b/a.py\n@@",
+        "diff --git a/a.py b/a.py\nindex 1..2\n--- a.py\t2020\n+++ a.py\n@@ -1 +1 @@",
+        "*** Move to: a.py\n--- a/a.py\n+++ b/a.py",
+        "@@ ... @@",
+        "@@ ...",
+    ] {
+        assert_patched("a\n", &format!("{header}\n-a\n+b"), "b\n");
+    }
+    assert_patched("a\nb\n", "@@ ... @@ a\n+c", "a\nc\nb\n");
+    assert_patched("-- old\n", "--- old\n+++ new", "++ new\n");
+    let project = Project::new();
+    project.ok("apply_patch", patch("*** Add File: a\n--- /dev/null\n+++ b/a\n@@ -0,0 +1 @@\n+x"));
+    assert_eq!(project.text("a"), "x\n");
+}

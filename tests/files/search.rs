@@ -65,7 +65,7 @@ fn ignore_rules_hold_without_a_repository_and_from_above_the_root() {
     project.put("../.git/HEAD", "").put("../.gitignore", "*.tmp");
     assert_eq!(project.ok("grep", json!({"pattern": "needle"})), "a.rs:2:needle");
     let asked_for = |path| project.ok("grep", json!({"pattern": "needle", "path": path}));
-    assert_eq!(asked_for("sub"), "No matches.");
+    assert!(asked_for("sub").starts_with("No matches.\n[No file was selected"));
     assert_eq!(asked_for("a.log"), "a.log:2:needle");
     assert_eq!(asked_for("node_modules"), "node_modules/p/i.js:2:needle");
 }
@@ -177,4 +177,23 @@ fn denied_paths_are_invisible() {
     assert_eq!(project.ok("grep", json!({"pattern": "needle"})), "b:1:needle");
     project.refuses("read", json!({"path": "keys/a"}), "denies");
     project.refuses("glob", json!({"pattern": "*", "path": "keys"}), "denies");
+}
+
+#[test]
+fn an_empty_result_says_what_was_not_looked_at() {
+    let project = with_files(&["src/a.rs", ".github/ci.yml"]);
+    assert_eq!(project.ok("grep", json!({"pattern": "absent"})), "No matches.");
+    project.put(".gitignore", "out/\n").put("out/b.rs", "needle");
+    for (tool, arguments, expected) in [
+        ("grep", json!({"pattern": "one", "include": "*.rs,*.tsx"}), "No file was selected"),
+        ("glob", json!({"pattern": "*.rs,*.tsx"}), "in braces"),
+        ("glob", json!({"pattern": "src/*", "path": "src"}), "starts at the folder"),
+        ("glob", json!({"pattern": "out/*"}), "Skipped ignored files"),
+        ("file_search", json!({"pattern": ".github/*"}), "Skipped ignored and hidden files"),
+        ("file_search", json!({"directory": ".github"}), ".github/ci.yml"),
+    ] {
+        let found = project.ok(tool, arguments);
+        assert!(found.contains(expected), "{found}");
+    }
+    assert_eq!(project.ok("glob", json!({"pattern": "*.rs"})), "src/a.rs");
 }

@@ -87,7 +87,7 @@ impl FileSearchGroup {
         path: &str,
         is_cancelled: IsCancelled,
     ) -> Result<ToolOutput, FileError> {
-        let location = root.locate(path)?;
+        let location = root.locate_existing(path)?;
         if !files::has_allowed_extension(location.as_path(), &self.extensions) {
             let allowed = self.extensions.join(", ");
             return Err(FileError::Denied(format!(
@@ -131,7 +131,7 @@ impl FileSearchGroup {
         let mut files = lines.chunk_by(|a, b| a.location == b.location);
         let items = files.by_ref().take(self.max_results).collect();
         let is_cut = found.is_cut || files.next().is_some();
-        let found = files::Found { items, is_cut, unread: found.unread };
+        let found = files::Found { items, is_cut, unread: found.unread, remarks: found.remarks };
         Ok(listing(found, "Narrow the query, the pattern or the directory.", |lines| {
             let mut text = format!("=== {} ===", lines[0].location);
             for line in lines.iter().take(MAX_MATCHES_PER_FILE) {
@@ -147,7 +147,8 @@ impl FileSearchGroup {
 
 #[tool_group]
 impl FileSearchGroup {
-    /// List files by name, search their text, or read one.
+    /// List files by name, search their text, or read one. Hidden files and those that git ignores
+    /// are not listed or searched.
     ///
     /// # Arguments
     /// * `pattern` - A glob for the files to list or search, such as *.py or src/**/*.md.

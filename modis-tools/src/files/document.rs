@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::root::Location;
 use super::{FileError, endings};
@@ -63,6 +63,16 @@ impl<'a> Document<'a> {
     /// The document that `stored`, a result of [`Self::spliced`], makes.
     pub(super) fn reloaded(self, stored: Vec<u8>) -> Self {
         Self::with_format(self.location, stored, self.format)
+    }
+
+    /// The same text, as if it were stored in UTF-8.
+    pub(super) fn in_utf8(&self) -> Self {
+        let format = Detected { encoding: UTF_8, bom_len: 0 };
+        Self::with_format(self.location, self.text.clone().into_bytes(), format)
+    }
+
+    pub(super) fn encoding(&self) -> &'static Encoding {
+        self.format.encoding
     }
 
     pub(super) fn view(&self) -> &str {
@@ -182,26 +192,32 @@ impl<'a> Document<'a> {
     }
 
     fn encoded(&self, text: &str) -> Result<Vec<u8>, FileError> {
-        let encoding = self.format.encoding;
-        if encoding == UTF_16LE {
-            return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-        } else if encoding == UTF_16BE {
-            return Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-        }
-        // Encoders substitute for what they lack, some silently, so the proof is in decoding.
-        let survives =
-            |text: &str| encoding.decode_without_bom_handling(&encoding.encode(text).0).0 == text;
-        if survives(text) {
-            return Ok(encoding.encode(text).0.into_owned());
-        }
-        let culprit = text.chars().find(|c| !survives(c.encode_utf8(&mut [0; 4])));
-        Err(FileError::Unsupported(format!(
-            "{} is in {}, which cannot store {:?}; the file is unchanged",
-            self.location,
-            encoding.name(),
-            culprit.unwrap_or_default()
-        )))
+        encode(self.format.encoding, text).map_err(|culprit| {
+            FileError::Unsupported(format!(
+                "{} is in {}, which cannot store {culprit:?}; the file is unchanged. Write the \
+                 character as an escape, or convert the file to UTF-8: delete it and add it again \
+                 in one apply_patch, with UTF-8 in its encoding declaration if it has one.",
+                self.location,
+                self.format.encoding.name()
+            ))
+        })
     }
+}
+
+/// `text` in `encoding`, or the first character that the encoding lacks.
+pub(super) fn encode(encoding: &'static Encoding, text: &str) -> Result<Vec<u8>, char> {
+    if encoding == UTF_16LE {
+        return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    } else if encoding == UTF_16BE {
+        return Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+    }
+    // Encoders substitute for what they lack, some silently, so the proof is in decoding.
+    let survives =
+        |text: &str| encoding.decode_without_bom_handling(&encoding.encode(text).0).0 == text;
+    if survives(text) {
+        return Ok(encoding.encode(text).0.into_owned());
+    }
+    Err(text.chars().find(|c| !survives(c.encode_utf8(&mut [0; 4]))).unwrap_or_default())
 }
 
 /// How many bytes at the start of `stored` decode to `text`. A U+FFFD may stand for one to three.

@@ -4,7 +4,7 @@ use super::document::{Document, Endings, Splice};
 use super::nearest::{line_list, nearest_text};
 use super::root::Location;
 use super::transaction::Transaction;
-use super::{FileError, Root};
+use super::{FileError, Root, declaration};
 
 /// Replaces `old` with `new` and returns how many times.
 pub(crate) fn edit(
@@ -19,7 +19,7 @@ pub(crate) fn edit(
         return Err(FileError::Invalid("oldString and newString are the same".into()));
     }
     let mut transaction = Transaction::begin(root)?;
-    let location = transaction.locate(path)?;
+    let location = transaction.locate_existing(path)?;
     let document = Document::new(&location, transaction.read(&location)?)?;
     let (wanted, replacement) = (document.normalized(old), document.normalized(new));
     let starts = find(&location, document.view(), &wanted, replace_all)?;
@@ -29,7 +29,9 @@ pub(crate) fn edit(
         false => (replacement.as_str(), Endings::FollowFile),
     };
     let splices = starts.iter().map(|&start| Splice { range: start..start + wanted.len(), text });
-    transaction.put(&location, document.spliced(splices, endings)?)?;
+    let stored = document.spliced(splices, endings)?;
+    declaration::check_change(&location, &document, &stored)?;
+    transaction.put(&location, stored)?;
     transaction.commit()?;
     Ok(starts.len())
 }
@@ -64,14 +66,14 @@ fn line_numbers(view: &str, offsets: &[usize]) -> impl Iterator<Item = usize> {
 }
 
 /// Makes `content` the file's text and returns its size in bytes. A text file that exists keeps
-/// its encoding and its line endings; any other gets `content` as it is.
+/// its line endings, and its encoding unless `content` declares another.
 pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, FileError> {
     let mut transaction = Transaction::begin(root)?;
     let location = transaction.locate(path)?;
     let existing = transaction.exists(&location)?.then(|| transaction.read(&location));
     let bytes = match existing.transpose()?.map(|stored| Document::new(&location, stored)) {
-        Some(Ok(document)) => rewritten(&document, content)?,
-        Some(Err(_)) | None => content.into(),
+        Some(Ok(document)) => rewritten(&location, &document, content)?,
+        Some(Err(_)) | None => declaration::new_file(&location, content)?,
     };
     let size = bytes.len();
     transaction.put(&location, bytes)?;
@@ -79,8 +81,20 @@ pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, Fil
     Ok(size)
 }
 
-fn rewritten(document: &Document, content: &str) -> Result<Vec<u8>, FileError> {
+fn rewritten(
+    location: &Location,
+    document: &Document,
+    content: &str,
+) -> Result<Vec<u8>, FileError> {
     let content = if document.has_bom() { content.trim_start_matches('\u{FEFF}') } else { content };
+    let Some(encoding) = declaration::conversion(document, content) else {
+        return with_text(document, content);
+    };
+    let utf8 = with_text(&document.in_utf8(), content)?;
+    declaration::stored_as(location, encoding, &String::from_utf8_lossy(&utf8))
+}
+
+fn with_text(document: &Document, content: &str) -> Result<Vec<u8>, FileError> {
     // A model is shown only LFs, so any other ending from it is deliberate.
     let is_deliberate = document.normalized(content) != content;
     let endings = if is_deliberate { Endings::AsGiven } else { Endings::FollowFile };

@@ -4,18 +4,21 @@
 //! allows and opens it without following links. From there:
 //!
 //! - `read` and `search` pull text through a `TextStream`, in constant memory, and `search` finds
-//!   its files with `walk`.
+//!   its files with `walk`. `gaps` explains a search that found nothing.
 //! - `edit` and `patch` load a `Document`, which changes only the bytes that it is asked to, and
-//!   save through a `Transaction`, which is all or nothing.
+//!   save through a `Transaction`, which is all or nothing. `declaration` keeps the bytes in the
+//!   encoding that the text names.
 //!
 //! All of it blocks, so the tools call it on the blocking pool.
 
 mod attributes;
 mod commit;
+mod declaration;
 mod document;
 mod edit;
 mod endings;
 mod error;
+mod gaps;
 mod ignore_rules;
 mod nearest;
 mod patch;

@@ -45,6 +45,27 @@ impl Root {
         self.admit(path, resolve(&self.path.join(checked(path)?)))
     }
 
+    /// Like [`Self::locate`], for something that has to be there.
+    pub(crate) fn locate_existing(&self, path: &str) -> Result<Location, FileError> {
+        let location = self.locate(path)?;
+        match self.metadata(&location)? {
+            Some(_) => Ok(location),
+            None => Err(self.not_found(path, &location)),
+        }
+    }
+
+    /// Says that nothing is at `location`, and names the dangling link if `path` has one.
+    pub(super) fn not_found(&self, path: &str, location: &Location) -> FileError {
+        let dangles = |part: &&Path| {
+            let entry = self.path.join(part);
+            entry.is_symlink() && !entry.exists()
+        };
+        FileError::NotFound(match Path::new(path).ancestors().find(dangles) {
+            Some(link) => format!("the link {} leads to {location}, which", link.display()),
+            None => location.to_string(),
+        })
+    }
+
     /// Like [`Self::locate`], but if `path` names a link, the link itself.
     pub(crate) fn locate_entry(&self, path: &str) -> Result<Location, FileError> {
         let given = checked(path)?;

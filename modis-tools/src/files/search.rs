@@ -10,6 +10,7 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, sinks};
 use memchr::memmem::Finder;
 
+use super::gaps::{Seen, glob_advice};
 use super::pattern::{required_text, with_decomposed_letters};
 use super::read::shortened;
 use super::root::{Location, open_regular};
@@ -21,6 +22,7 @@ use crate::encoding::NotText;
 const MAX_PATTERN_BYTES: usize = 10_000;
 const MAX_COMPILED_BYTES: usize = 16 << 20;
 const MAX_LINE_BYTES: usize = 64 << 20;
+const NO_FILE_SELECTED: &str = "No file was selected, so no text was searched.";
 
 /// Which files to look at, and how many results to return.
 pub(crate) struct Search<'a> {
@@ -39,6 +41,7 @@ pub(crate) struct Search<'a> {
 
 /// A pattern for paths below a search's start. One without a slash is about the name alone.
 pub(crate) struct Glob {
+    given: String,
     matcher: GlobSet,
     is_for_name: bool,
     is_negated: bool,
@@ -70,7 +73,7 @@ impl<'a> Search<'a> {
         limit: usize,
         is_cancelled: IsCancelled<'a>,
     ) -> Result<Self, FileError> {
-        let start = root.locate(path.unwrap_or("."))?;
+        let start = root.locate_existing(path.unwrap_or("."))?;
         let glob = glob.filter(|glob| !glob.is_empty());
         let glob = glob.map(|glob| Glob::new(glob, &root.absolute(&start))).transpose()?;
         let (extensions, max_depth, skips_hidden) = (&[], usize::MAX, false);
@@ -82,7 +85,7 @@ impl<'a> Search<'a> {
             let is_wanted = self.wants(Path::new(self.start.name()));
             return Ok(Found::first(self.limit, is_wanted.then(|| self.start.clone())));
         }
-        self.walk(|| {
+        self.walk(None, || {
             |_: &Dir, path: &Path, found: &mut Vec<_>| {
                 found.push(self.root.location_of(path));
                 Ok(())
@@ -95,7 +98,7 @@ impl<'a> Search<'a> {
         if let Some(file) = self.start_file()? {
             return self.lines_of_start(file, Scanner::new(self, query, compiled));
         }
-        self.walk(|| {
+        self.walk(Some(NO_FILE_SELECTED), || {
             let mut scanner = Scanner::new(self, query, compiled.clone());
             move |dir: &Dir, path: &Path, found: &mut Vec<_>| {
                 let (file, metadata) = open_regular(dir, path.file_name().unwrap_or_default())?;
@@ -114,11 +117,12 @@ impl<'a> Search<'a> {
         mut scanner: Scanner,
     ) -> Result<Found<MatchedLine>, FileError> {
         let mut found = Vec::new();
-        if self.wants(Path::new(self.start.name())) {
-            let scanned = scanner.scan(file, &self.root.absolute(&self.start), &mut found);
-            if let Some(what) = scanned.map_err(|error| FileError::io(&self.start, error))? {
-                return Err(FileError::not_text(&self.start, what));
-            }
+        if !self.wants(Path::new(self.start.name())) {
+            return Ok(Found { remarks: vec![NO_FILE_SELECTED.into()], ..Found::first(0, found) });
+        }
+        let scanned = scanner.scan(file, &self.root.absolute(&self.start), &mut found);
+        if let Some(what) = scanned.map_err(|error| FileError::io(&self.start, error))? {
+            return Err(FileError::not_text(&self.start, what));
         }
         Ok(Found::first(self.limit, found))
     }
@@ -136,20 +140,37 @@ impl<'a> Search<'a> {
             && has_allowed_extension(path, self.extensions)
     }
 
-    fn walk<T: Send, V>(&self, new_visitor: impl Fn() -> V + Sync) -> Result<Found<T>, FileError>
+    /// `if_no_file` is the remark for a walk that visits none.
+    fn walk<T: Send, V>(
+        &self,
+        if_no_file: Option<&str>,
+        new_visitor: impl Fn() -> V + Sync,
+    ) -> Result<Found<T>, FileError>
     where
         V: FnMut(&Dir, &Path, &mut Vec<T>) -> io::Result<()>,
     {
+        let seen = Seen::default();
         let walk = Walk {
             root: self.root,
             start: self.root.absolute(&self.start),
             max_depth: self.max_depth,
             skips_hidden: self.skips_hidden,
             wants: &|path| self.wants(path),
+            seen: &seen,
             limit: self.limit,
             is_cancelled: self.is_cancelled,
         };
-        walk.run(new_visitor)
+        let mut found = walk.run(new_visitor)?;
+        if !seen.selected.is_set() {
+            let starts_at_root = self.start == Location::default();
+            let advice =
+                self.glob.as_ref().and_then(|glob| glob_advice(&glob.given, starts_at_root));
+            found.remarks.extend(if_no_file.into_iter().chain(advice).map(String::from));
+        }
+        if found.items.is_empty() {
+            found.remarks.extend(seen.skipped());
+        }
+        Ok(found)
     }
 }
 
@@ -181,7 +202,7 @@ impl Glob {
         // `Glob::compile_matcher` would panic on a pattern that is too complex; a set says so.
         let matcher =
             GlobSet::new([glob]).map_err(|error| FileError::Invalid(error.to_string()))?;
-        Ok(Self { matcher, is_for_name, is_negated })
+        Ok(Self { given: given.into(), matcher, is_for_name, is_negated })
     }
 
     fn matches(&self, path: &Path) -> bool {

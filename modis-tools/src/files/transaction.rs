@@ -42,6 +42,15 @@ impl<'a> Transaction<'a> {
         Ok(target)
     }
 
+    /// Like [`Self::locate`], for a file that has to be there.
+    pub(super) fn locate_existing(&self, path: &str) -> Result<Location, FileError> {
+        let location = self.locate(path)?;
+        match self.exists(&location)? {
+            true => Ok(location),
+            false => Err(self.root.not_found(path, &location)),
+        }
+    }
+
     /// Like [`Self::locate`], but if `path` names a link, the link itself.
     pub(super) fn locate_entry(&self, path: &str) -> Result<Location, FileError> {
         let entry = self.root.locate_entry(path)?;

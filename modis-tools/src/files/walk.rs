@@ -14,13 +14,13 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType};
 
+use super::gaps::Seen;
 use super::ignore_rules::IgnoreRules;
 use super::{FileError, IsCancelled, Root};
 
 const MAX_THREADS: usize = 12;
 /// Files are handed out in runs, so that threads share a large folder but seldom meet at the lock.
 const FILES_PER_JOB: usize = 16;
-const NEVER_ENTERED: [&str; 2] = [".git", "node_modules"];
 
 pub(super) struct Walk<'a> {
     pub(super) root: &'a Root,
@@ -31,6 +31,7 @@ pub(super) struct Walk<'a> {
     pub(super) skips_hidden: bool,
     /// Whether to visit the file at this path, which is relative to the start.
     pub(super) wants: &'a (dyn Fn(&Path) -> bool + Sync),
+    pub(super) seen: &'a Seen,
     pub(super) limit: usize,
     pub(super) is_cancelled: IsCancelled<'a>,
 }
@@ -42,13 +43,15 @@ pub(crate) struct Found<T> {
     pub(crate) is_cut: bool,
     /// The files and folders that could not be read, each with the reason.
     pub(crate) unread: Vec<String>,
+    /// If there are no items, sentences on why there may be some all the same.
+    pub(crate) remarks: Vec<String>,
 }
 
 impl<T> Found<T> {
     pub(super) fn first(limit: usize, items: impl IntoIterator<Item = T>) -> Self {
         let mut rest = items.into_iter();
         let items = rest.by_ref().take(limit).collect();
-        Self { items, is_cut: rest.next().is_some(), unread: Vec::new() }
+        Self { items, is_cut: rest.next().is_some(), unread: Vec::new(), remarks: Vec::new() }
     }
 }
 
@@ -193,20 +196,16 @@ impl Walk<'_> {
         let dir = Arc::new(dir);
         let mut jobs = Vec::new();
         for (name, kind) in entries {
-            let is_hidden = name.as_encoded_bytes().starts_with(b".");
-            let is_wanted = match kind.is_dir() {
-                true => depth < self.max_depth,
-                false => kind.is_file() && (self.wants)(&below_start.join(&name)),
-            };
-            if !is_wanted
-                || (is_hidden && self.skips_hidden)
-                || NEVER_ENTERED.iter().any(|never| name == *never)
-            {
+            let is_wanted =
+                kind.is_dir() || (kind.is_file() && (self.wants)(&below_start.join(&name)));
+            if !is_wanted || name == ".git" {
                 continue;
             }
             let path = folder.join(name);
-            if rules.ignores(&path, kind.is_dir()) || !self.root.may_read(&path) {
+            if !self.admits(&path, kind.is_dir(), &rules, depth) {
                 continue;
+            } else if kind.is_file() {
+                self.seen.selected.set();
             }
             match jobs.last_mut() {
                 _ if kind.is_dir() => {
@@ -220,6 +219,22 @@ impl Walk<'_> {
             }
         }
         Ok(jobs)
+    }
+
+    /// Whether to visit or enter what is at `path`. If not, the reason is noted.
+    fn admits(&self, path: &Path, is_folder: bool, rules: &IgnoreRules, depth: usize) -> bool {
+        let name = path.file_name().unwrap_or_default();
+        let reason = if name == "node_modules" || rules.ignores(path, is_folder) {
+            &self.seen.ignored
+        } else if self.skips_hidden && name.as_encoded_bytes().starts_with(b".") {
+            &self.seen.hidden
+        } else if is_folder && depth >= self.max_depth {
+            &self.seen.too_deep
+        } else {
+            return self.root.may_read(path);
+        };
+        reason.set();
+        false
     }
 
     fn finish<T>(&self, mut state: State<T>) -> Found<T> {

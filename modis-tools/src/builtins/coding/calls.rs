@@ -58,6 +58,9 @@ pub(crate) fn listing<T>(
     }
     if total == 0 {
         text += "No matches.";
+        if !found.remarks.is_empty() {
+            let _ = write!(text, "\n[{}]", found.remarks.join(" "));
+        }
     } else if count < total {
         let _ = write!(text, "\n[Only the first {count} results fit. Narrow the search.]");
     } else if found.is_cut {

@@ -40,7 +40,7 @@ impl FileTools {
             max_line_bytes: MAX_LINE_BYTES,
         };
         in_root(&self.policy, context, move |root, is_cancelled| {
-            Ok(match files::read(root, &root.locate(&path)?, window, is_cancelled)? {
+            Ok(match files::read(root, &root.locate_existing(&path)?, window, is_cancelled)? {
                 Content::Media { media_type, bytes } => media_output(&path, media_type, &bytes),
                 Content::Text { lines: 0, .. } => ToolOutput::text("(empty file)"),
                 Content::Text { text, has_more: false, encoding, .. } => {
@@ -62,7 +62,8 @@ impl FileTools {
     ///
     /// # Arguments
     /// * `path` - The file, relative to the project's root.
-    /// * `content` - The whole text. An existing file keeps its encoding and line endings.
+    /// * `content` - The whole text. An existing file keeps its line endings, and its encoding
+    ///   unless the text declares another.
     #[tool(destructive, idempotent)]
     async fn write(
         &self,

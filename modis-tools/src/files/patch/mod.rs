@@ -9,7 +9,7 @@ pub use self::parse::{Patch, PatchError};
 use super::document::{Document, Endings, Splice};
 use super::root::Location;
 use super::transaction::Transaction;
-use super::{FileError, Root};
+use super::{FileError, Root, declaration};
 
 /// How many sections of each kind a patch had.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(crate) fn apply_patch(root: &Root, patch: &Patch) -> Result<Applied, FileErr
         match action {
             Action::Add { content } => {
                 let location = free_place(&transaction, path)?;
-                transaction.put(&location, content.clone().into())?;
+                transaction.put(&location, declaration::new_file(&location, content)?)?;
                 applied.added += 1;
             }
             Action::Delete => {
@@ -66,7 +66,7 @@ fn update(transaction: &mut Transaction, path: &str, hunks: &[Hunk]) -> Result<(
     if hunks.is_empty() {
         return Ok(());
     }
-    let location = transaction.locate(path)?;
+    let location = transaction.locate_existing(path)?;
     let mut document = Document::new(&location, transaction.read(&location)?)?;
 
     // Hunks deal in whole lines, so a last line without an ending borrows one meanwhile.
@@ -80,6 +80,7 @@ fn update(transaction: &mut Transaction, path: &str, hunks: &[Hunk]) -> Result<(
     let replacements = place::replacements(&location, document.view(), hunks)?;
     let splices = replacements.iter().map(|(range, text)| Splice { range: range.clone(), text });
     let mut stored = document.spliced(splices, Endings::FollowFile)?;
+    declaration::check_change(&location, &document, &stored)?;
     if borrows_ending {
         document = document.reloaded(stored);
         let end = document.view().len();

@@ -1,6 +1,7 @@
 //! The patch format: text in, sections and hunks out. Nothing here touches a file.
 
 use std::iter::Peekable;
+use std::path::Path;
 use std::str::FromStr;
 
 const BEGIN: &str = "*** Begin Patch";
@@ -115,14 +116,16 @@ fn section(lines: &[Line]) -> Result<Section, PatchError> {
     let (number, header) = lines[0];
     let body = without_trailing_blanks(&lines[1..]);
     let (name, action) = if let Some(name) = header.strip_prefix(ADD) {
-        (name, Action::Add { content: added_content(body)? })
+        (name, Action::Add { content: added_content(without_diff_header(body, name))? })
     } else if let Some(name) = header.strip_prefix(DELETE) {
-        if let Some(line) = body.iter().find(|line| !line.1.trim().is_empty()) {
+        if let Some(line) =
+            without_diff_header(body, name).iter().find(|line| !line.1.trim().is_empty())
+        {
             return Err(error(line.0, "nothing may follow `*** Delete File:` in its section"));
         }
         (name, Action::Delete)
     } else if let Some(name) = header.strip_prefix(UPDATE) {
-        (name, update(number, body)?)
+        (name, update(number, name, without_diff_header(body, name))?)
     } else {
         let problem = "expected `*** Add File:`, `*** Update File:` or `*** Delete File:`";
         return Err(error(number, problem));
@@ -142,12 +145,35 @@ fn without_trailing_blanks<'a>(lines: &'a [Line<'a>]) -> &'a [Line<'a>] {
     &lines[..lines.iter().rposition(|line| !line.1.is_empty()).map_or(0, |last| last + 1)]
 }
 
+/// Passes over a unified diff's `--- a/name` and `+++ b/name`, and the lines that git puts first.
+/// They must name the file, since a hunk may also replace `-- this` with `++ that`.
+fn without_diff_header<'a>(lines: &'a [Line<'a>], name: &str) -> &'a [Line<'a>] {
+    let is_from_git = |line: &&Line| {
+        ["diff --git ", "index ", "new file mode "].iter().any(|start| line.1.starts_with(start))
+    };
+    let names_file = |line: &str| {
+        let path = line[4..].split('\t').next().unwrap_or_default();
+        Path::new(path.trim()).file_name() == Path::new(name.trim()).file_name()
+    };
+    match &lines[lines.iter().take_while(is_from_git).count()..] {
+        [(_, old), (_, new), rest @ ..]
+            if old.starts_with("--- ")
+                && new.starts_with("+++ ")
+                && (names_file(old) || names_file(new)) =>
+        {
+            rest
+        }
+        _ => lines,
+    }
+}
+
 fn added_content(lines: &[Line]) -> Result<String, PatchError> {
     let mut content = String::new();
     for &(number, line) in lines {
         match line.strip_prefix('+') {
             Some(text) => content.extend([text, "\n"]),
             None if line.is_empty() => content.push('\n'),
+            None if content.is_empty() && line.starts_with("@@") => {}
             None if line.trim_end() == END_OF_FILE || is_newline_remark(line) => {}
             None => return Err(error(number, "each line of an added file starts with `+`")),
         }
@@ -159,9 +185,10 @@ fn is_newline_remark(line: &str) -> bool {
     line.starts_with("\\ No newline")
 }
 
-fn update(header: usize, lines: &[Line]) -> Result<Action, PatchError> {
+fn update(header: usize, name: &str, lines: &[Line]) -> Result<Action, PatchError> {
+    let move_to = lines.first().copied().filter(|line| line.1.starts_with(MOVE));
+    let lines = without_diff_header(&lines[usize::from(move_to.is_some())..], name);
     let mut lines = lines.iter().copied().peekable();
-    let move_to = lines.next_if(|line| line.1.starts_with(MOVE));
     let move_to = move_to.map(|(number, line)| path(number, &line[MOVE.len()..])).transpose()?;
     let mut hunks = Vec::new();
     while lines.peek().is_some() {
@@ -197,13 +224,18 @@ fn hunk<'a>(lines: &mut Peekable<impl Iterator<Item = Line<'a>>>) -> Result<Hunk
     Ok(hunk)
 }
 
-/// Reads what follows `@@`: nothing, an anchor, or a unified diff's `-1,3 +1,4 @@ anchor`.
+/// Reads what follows `@@`: nothing, an anchor, or a unified diff's `-1,3 +1,4 @@ anchor`, in
+/// which dots may stand for the numbers.
 fn read_header(text: &str, hunk: &mut Hunk) {
     let mut anchor = text.trim();
     if let Some((ranges, rest)) = anchor.strip_prefix('-').and_then(|text| text.split_once("@@"))
         && let Some(Ok(line)) = ranges.split([',', ' ']).next().map(str::parse)
     {
         hunk.line_hint = Some(line);
+        anchor = rest;
+    }
+    let (first, rest) = anchor.split_once("@@").unwrap_or((anchor, ""));
+    if first.contains(['.', '…']) && first.chars().all(|c| ".… -+,".contains(c)) {
         anchor = rest;
     }
     let anchor = anchor.trim_end_matches("@@").trim();

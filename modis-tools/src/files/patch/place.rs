@@ -1,5 +1,6 @@
 //! Finds the one place where each hunk belongs, or says why there is none.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::parse::{Hunk, Role};
@@ -22,10 +23,12 @@ pub(super) fn replacements(
     let lines: Vec<&str> = view.split_terminator('\n').collect();
     let mut replacements = Vec::new();
     let mut previous_end = 0;
-    for (number, hunk) in (1..).zip(hunks) {
-        let start = place(view, &lines, hunk, previous_end).map_err(|problem| {
-            FileError::Conflict(format!("hunk {number} for {location} {problem}"))
-        })?;
+    let limits = LazyCell::new(|| limits(view, &lines, hunks));
+    for (index, hunk) in hunks.iter().enumerate() {
+        let start =
+            place(view, &lines, hunk, previous_end, || limits[index]).map_err(|problem| {
+                FileError::Conflict(format!("hunk {} for {location} {problem}", index + 1))
+            })?;
         let changes = changes(hunk, start);
         previous_end = changes.last().map_or(start, |(range, _)| range.end);
         replacements.extend(changes);
@@ -55,20 +58,55 @@ fn changes(hunk: &Hunk, mut line: usize) -> Vec<Replacement> {
     changes
 }
 
-/// The index of the line where the hunk starts. The error finishes "hunk 1 for a.txt ...".
-fn place(view: &str, lines: &[&str], hunk: &Hunk, previous_end: usize) -> Result<usize, String> {
+/// How many lines there are from a hunk's start to the end of its last change.
+fn reach(hunk: &Hunk) -> usize {
+    changes(hunk, 0).last().map_or(0, |(range, _)| range.end)
+}
+
+/// For each hunk, the line by which its changes must end if the later hunks are to follow in order.
+fn limits(view: &str, lines: &[&str], hunks: &[Hunk]) -> Vec<usize> {
+    let mut limits = vec![lines.len(); hunks.len()];
+    for (index, hunk) in hunks.iter().enumerate().skip(1).rev() {
+        let (starts, reach) = (candidates(view, lines, hunk).unwrap_or_default(), reach(hunk));
+        let latest = starts.into_iter().rfind(|start| start + reach <= limits[index]);
+        // Hunks that are out of order say nothing about those before them.
+        let Some(latest) = latest else { break };
+        limits[index - 1] = latest;
+    }
+    limits
+}
+
+fn old_lines(hunk: &Hunk) -> Vec<&str> {
     let old = hunk.lines.iter().filter(|(role, _)| *role != Role::Added);
-    let old: Vec<&str> = old.map(|(_, text)| text.as_str()).collect();
-    let scopes = scopes(view, lines, &hunk.anchors)?;
-    let mut starts = match old.is_empty() {
+    old.map(|(_, text)| text.as_str()).collect()
+}
+
+/// Every line where the hunk could start, in order.
+fn candidates(view: &str, lines: &[&str], hunk: &Hunk) -> Result<Vec<usize>, String> {
+    let (old, scopes) = (old_lines(hunk), scopes(view, lines, &hunk.anchors)?);
+    Ok(match old.is_empty() {
         true => insertion_points(lines, hunk, &scopes),
-        false => matches(lines, &old, hunk, &scopes, previous_end),
-    };
-    starts.sort_unstable();
-    starts.dedup();
+        false => matches(lines, &old, hunk, &scopes),
+    })
+}
+
+/// The index of the line where the hunk starts. The error finishes "hunk 1 for a.txt ...".
+fn place(
+    view: &str,
+    lines: &[&str],
+    hunk: &Hunk,
+    previous_end: usize,
+    limit: impl FnOnce() -> usize,
+) -> Result<usize, String> {
+    let old = old_lines(hunk);
+    let mut starts = candidates(view, lines, hunk)?;
     prefer(&mut starts, |start| start >= previous_end);
     prefer(&mut starts, |start| Some(start + 1) == hunk.line_hint);
     prefer(&mut starts, |start| lines[start..].starts_with(&old));
+    if starts.len() > 1 && !hunk.anchors.is_empty() {
+        let (reach, limit) = (reach(hunk), limit());
+        prefer(&mut starts, |start| start + reach <= limit);
+    }
     match starts[..] {
         [start] => Ok(start),
         [] => {
@@ -80,8 +118,13 @@ fn place(view: &str, lines: &[&str], hunk: &Hunk, previous_end: usize) -> Result
             Err(format!("does not match{place}.{}", nearest_text(view, &old.join("\n"))))
         }
         _ => Err(format!(
-            "matches at {}. Add context lines, or name the enclosing function or class after `@@`.",
-            line_list(starts.iter().map(|start| start + 1))
+            "matches at {}. Add context lines, or name the {} after `@@`.",
+            line_list(starts.iter().map(|start| start + 1)),
+            if hunk.anchors.is_empty() {
+                "enclosing function or class"
+            } else {
+                "nearest block too"
+            }
         )),
     }
 }
@@ -103,34 +146,15 @@ fn insertion_points(lines: &[&str], hunk: &Hunk, scopes: &[Range<usize>]) -> Vec
     }
 }
 
-/// Where `old` matches whole lines, trailing spaces aside. Under an anchor only the first match
-/// that earlier hunks have not passed counts.
-fn matches(
-    lines: &[&str],
-    old: &[&str],
-    hunk: &Hunk,
-    scopes: &[Range<usize>],
-    previous_end: usize,
-) -> Vec<usize> {
+/// Where `old` matches whole lines in one of the scopes, trailing spaces aside.
+fn matches(lines: &[&str], old: &[&str], hunk: &Hunk, scopes: &[Range<usize>]) -> Vec<usize> {
     let is_match = |&start: &usize| {
         old.iter().zip(&lines[start..]).all(|(old, line)| old.trim_end() == line.trim_end())
     };
     let Some(last) = lines.len().checked_sub(old.len()) else { return Vec::new() };
     let first = if hunk.at_end_of_file { last } else { 0 };
-    let all: Vec<usize> = (first..=last).filter(is_match).collect();
-    if hunk.anchors.is_empty() {
-        return all;
-    }
-    let first_within = |from: usize, end: usize| {
-        all.get(all.partition_point(|&start| start < from)).copied().filter(|&start| start < end)
-    };
-    let hinted = hunk.line_hint.and_then(|line| first_within(line.saturating_sub(1), line));
-    let in_scope = |scope: &Range<usize>| {
-        (hinted.filter(|start| scope.contains(start)))
-            .or_else(|| first_within(scope.start.max(previous_end), scope.end))
-            .or_else(|| first_within(scope.start, scope.end))
-    };
-    scopes.iter().filter_map(in_scope).collect()
+    let is_in_scope = |start: &usize| scopes.iter().any(|scope| scope.contains(start));
+    (first..=last).filter(is_match).filter(is_in_scope).collect()
 }
 
 /// The ranges of lines in which the hunk may start, each beginning at a line of its last anchor.
@@ -180,13 +204,25 @@ fn block_end(lines: &[&str], start: usize) -> usize {
             || matches!(line, "where" | "public:" | "protected:" | "private:")
             || ["else", "elif ", "except", "finally"].iter().any(|word| line.starts_with(word))
     };
-    let is_sibling = |&index: &usize| {
-        indent(index) <= indent(start)
-            && !continues_header(lines[index].trim())
-            && opens_block(index)
-    };
-    match opens_block(start) {
-        true => (start + 1..lines.len()).find(is_sibling).unwrap_or(lines.len()),
-        false => lines.len(),
+    if !opens_block(start) {
+        return lines.len();
     }
+    let mut open_braces = 0_usize;
+    for index in start + 1..lines.len() {
+        let (above, line) = (lines[index - 1], lines[index].trim());
+        open_braces += above.matches('{').count();
+        open_braces = open_braces.saturating_sub(above.matches('}').count());
+        // Outside braces, what looks like a label is a key in YAML or a target in a Makefile.
+        let is_inside = continues_header(line) || (open_braces > 0 && is_label(line));
+        if indent(index) <= indent(start) && !is_inside && opens_block(index) {
+            return index;
+        }
+    }
+    lines.len()
+}
+
+/// Whether `line` starts like C's `out:`, which is often written at the margin.
+fn is_label(line: &str) -> bool {
+    let rest = line.trim_start_matches(is_name_char).trim_start();
+    rest.starts_with(':') && !rest.starts_with("::")
 }
