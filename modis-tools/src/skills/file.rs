@@ -13,7 +13,7 @@ use super::inventory::{SkillSkip, SkipReason};
 use super::properties::Properties;
 use super::rules::{self, Findings};
 use super::skill::{Skill, Source};
-use crate::encoding::{self, Detected, NotText};
+use crate::encoding::{self, Detected};
 
 const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -87,13 +87,11 @@ pub(super) fn read_text<'a>(
         let message = format!("the file is over the size limit of {MAX_FILE_BYTES} bytes");
         return Err(io::Error::other(message));
     }
-    let mut detected = encoding::detect(buffer, true);
-    if detected == Err(NotText::Binary) && buffer.starts_with(b"---") {
+    if buffer.starts_with(b"---") && buffer.contains(&0) {
         findings.breach("the file has NUL bytes, which were dropped");
         buffer.retain(|&byte| byte != 0);
-        detected = encoding::detect(buffer, true);
     }
-    let Detected { encoding, bom_len } = detected.map_err(|cause| {
+    let Detected { encoding, bom_len } = encoding::detect(buffer, true).map_err(|cause| {
         io::Error::new(io::ErrorKind::InvalidData, format!("the file is {cause}"))
     })?;
     let (text, has_bad_bytes) = encoding.decode_without_bom_handling(&buffer[bom_len..]);
