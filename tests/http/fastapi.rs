@@ -63,14 +63,21 @@ async fn the_app_reads_parameters_forms_files_and_credentials() {
     assert_eq!(json!(shop.definitions()), json!(as_json.definitions()));
 
     let search = json!({
-        "shelf": "sci fi?", "tags": ["a&b", "é"], "in_stock": true, "x-trace": "t 1", "theme": "dark",
+        "shelf": "sci fi?", "tags": ["a&b", "é"], "in_stock": true, "x-trace": "t 1", "theme": "a/+%==",
     });
     let form = json!({"email": "a+b@example.com", "topics": ["x y", "z"]});
     let files = json!({
         "title": "Menu", "pages": [{"filename": "é \"1\".txt", "text": "hi"}], "cover": {"base64": "AP8="},
     });
+    let typed = json!({"files": [
+        {"filename": "a.CSV", "text": "a,b"},
+        {"filename": "a.json", "base64": "e30="},
+        {"filename": "misnamed.csv", "base64": "iVBORw0KGgoA"},
+        {"filename": "csv", "text": "a,b"},
+    ]});
     for (name, arguments, expected) in [
-        ("search", search, json!(["sci fi?", ["a&b", "é"], true, 10, "t 1", "dark"])),
+        ("file_types", typed, json!(["text/csv", "application/json", "image/png", "text/plain"])),
+        ("search", search, json!(["sci fi?", ["a&b", "é"], true, 10, "t 1", "a/+%=="])),
         ("subscribe", form, json!(["a+b@example.com", ["x y", "z"]])),
         ("upload", files, json!(["Menu", ["é _1_.txt", "6869"], ["cover", "00ff"]])),
         ("account", json!({}), json!(true)),

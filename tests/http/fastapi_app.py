@@ -108,6 +108,11 @@ def upload(
     return [title, *([file.filename, file.file.read().hex()] for file in files)]
 
 
+@app.post("/file-types")
+def file_types(files: list[UploadFile]) -> list[str | None]:
+    return [file.content_type for file in files]
+
+
 @app.get("/logo", response_class=Response)
 def logo() -> Response:
     return Response(b"\x89PNG\r\n\x1a\n\0", media_type="image/png")

@@ -67,8 +67,9 @@ async fn no_argument_adds_a_header_or_a_cookie() {
     assert_eq!(crate::support::arguments_of(&registry, "get"), ["X-Trace", "theme"]);
     let result = call(&registry, "get", json!({"X-Trace": "1\r\nX-Admin: 1"})).await;
     assert_refused(&result, "control characters");
+    assert_refused(&call(&registry, "get", json!({"X-Trace": "é"})).await, "outside ASCII");
     let seen = json_of(call(&registry, "get", json!({"theme": "dark; admin=1"})).await);
-    assert_eq!(seen["headers"]["cookie"], "a=1; theme=dark%3B%20admin%3D1");
+    assert_eq!(seen["headers"]["cookie"], "a=1; theme=dark%3B%20admin=1");
 }
 
 #[tokio::test]

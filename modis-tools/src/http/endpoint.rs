@@ -55,7 +55,7 @@ impl Endpoint {
 
     fn request(&self, mut arguments: Values) -> Result<Request, ToolError> {
         let (mut url, headers) = (self.url(&arguments)?, self.headers(&arguments)?);
-        let mut query = self.pairs(Place::Query, &arguments);
+        let mut query = self.query(&arguments);
         arguments.retain(|name, _| !self.parameters.iter().any(|known| known.argument == *name));
         if self.body.as_ref().is_none_or(|body| body.argument.is_some()) {
             let whole_body = self.body.as_ref().and_then(|body| body.argument.as_ref());
@@ -85,8 +85,8 @@ impl Endpoint {
             .filter(|(_, value)| !value.is_null())
     }
 
-    fn pairs(&self, place: Place, arguments: &Values) -> Pairs {
-        let given = self.given(place, arguments);
+    fn query(&self, arguments: &Values) -> Pairs {
+        let given = self.given(Place::Query, arguments);
         given.flat_map(|(parameter, value)| parameter.style.pairs(&parameter.name, value)).collect()
     }
 
@@ -116,15 +116,15 @@ impl Endpoint {
         let mut headers = self.fixed.headers.clone();
         headers.extend(self.transport.headers.clone());
         for (parameter, value) in self.given(Place::Header, arguments) {
-            let value = HeaderValue::try_from(parameter.style.in_header(value)).map_err(|_| {
-                refuse(
-                    &parameter.argument,
-                    "goes in a header, so it cannot hold control characters",
-                )
-            })?;
+            let value = header_value(parameter, value)?;
             headers.insert(HeaderName::try_from(&parameter.name)?, value);
         }
-        let cookies = [self.fixed.cookies.clone(), self.pairs(Place::Cookie, arguments)].concat();
+        let mut cookies = self.fixed.cookies.clone();
+        for (parameter, value) in self.given(Place::Cookie, arguments) {
+            if !value.as_array().is_some_and(Vec::is_empty) {
+                cookies.push((encode(&parameter.name), parameter.style.in_cookie(value)));
+            }
+        }
         if !cookies.is_empty() {
             let hosts = headers.get(COOKIE).map(|line| [line.as_bytes(), b"; "].concat());
             let line = [hosts.unwrap_or_default(), join(&cookies, "; ").into_bytes()].concat();
@@ -143,6 +143,17 @@ impl Endpoint {
         let cause = self.transport.secrets.hide(&net::describe(error));
         ToolError::new(ErrorKind::custom("network_error"), format!("{outcome}: {cause}"))
     }
+}
+
+/// Servers disagree on what a header's bytes beyond ASCII mean, so none are sent.
+fn header_value(parameter: &Parameter, value: &Value) -> Result<HeaderValue, ToolError> {
+    let unfit =
+        |what| refuse(&parameter.argument, &format!("goes in a header, so it cannot hold {what}"));
+    let text = parameter.style.in_header(value);
+    if !text.is_ascii() {
+        return Err(unfit("characters outside ASCII"));
+    }
+    HeaderValue::try_from(text).map_err(|_| unfit("control characters"))
 }
 
 struct EndpointTool {

@@ -1,10 +1,12 @@
 //! Writes an argument as text in a path, query, header or cookie, in any of OpenAPI's styles.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 /// Everything but RFC 3986's unreserved characters.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// What RFC 6265 keeps out of a cookie's value.
+const NOT_IN_COOKIE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b',').add(b';').add(b'\\');
 
 /// Where in a request an argument goes, and how it is written there.
 #[derive(Clone, Debug)]
@@ -66,6 +68,12 @@ impl Style {
     /// The value as a header's.
     pub(super) fn in_header(self, value: &Value) -> String {
         self.unnamed(value, str::to_owned)
+    }
+
+    /// The value as a cookie's. Many servers do not decode cookies, so no more is encoded than
+    /// must be, and a base64 value arrives as it is.
+    pub(super) fn in_cookie(self, value: &Value) -> String {
+        self.unnamed(value, |text| utf8_percent_encode(text, NOT_IN_COOKIE).to_string())
     }
 
     fn unnamed(self, value: &Value, escape: fn(&str) -> String) -> String {
