@@ -58,7 +58,7 @@ async fn servers_fail_one_by_one() {
         .await;
     let expected = [
         "`good`: connected, 10 tools",
-        "`silent`: failed: it did not answer within 300ms",
+        "`silent`: failed: it did not answer within 300ms (`timeout` is in milliseconds)",
         "`endless`: failed: its list of tools goes round in circles",
         "`quits`: failed: it exited with code 1 (its stderr ends: no licence)",
         "`joined`: failed: there is no program called `notes-server --fast`; `command` is the program alone, and its arguments go in `args`",
@@ -68,6 +68,18 @@ async fn servers_fail_one_by_one() {
     assert_eq!(tools.statuses().len(), expected.len());
     tools.statuses().iter().zip(expected).for_each(|(status, line)| assert_has(status, line));
     assert_eq!(tools.tools().len(), 10);
+}
+
+#[tokio::test]
+async fn a_wrong_address_is_explained() {
+    let routes = Router::new().route("/sse", axum::routing::get(|| async { "" }));
+    let url = modis_tools_tests::serve(routes).await;
+    for (path, status) in [("/", "HTTP 404"), ("/sse", "HTTP 405")] {
+        let server = ServerConfig::http(format!("{url}{path}")).with_timeout(PATIENCE);
+        let tools = McpConfig::new().with_server("s", server).connect().await;
+        assert_has(&tools.statuses()[0], status);
+        assert_has(&tools.statuses()[0], "usually ends in /mcp");
+    }
 }
 
 #[tokio::test]

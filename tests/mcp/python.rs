@@ -51,7 +51,8 @@ async fn drive(mode: &str, target: &[&str]) -> Value {
     let mut client = Command::new(python());
     client.env_clear().arg(script("official_client.py")).arg(mode).args(target);
     let output = client.output().await.unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !log.contains("Session termination failed"), "{log}");
     serde_json::from_slice(&output.stdout).unwrap()
 }
 

@@ -100,7 +100,10 @@ impl Link {
             }
             Err(_) => {
                 let said = process.as_ref().map(ServerProcess::last_words).unwrap_or_default();
-                return Err(OpenError::Final(format!("it did not answer within {limit:?}{said}")));
+                return Err(OpenError::Final(format!(
+                    "it did not answer within {}{said}",
+                    spelled(limit)
+                )));
             }
         };
         let (peer, ended) = (service.peer().clone(), CancellationToken::new());
@@ -170,15 +173,34 @@ async fn refusal(mut error: &ClientInitializeError, process: Option<&ServerProce
     }
     match (error, process) {
         (ConnectionClosed(_) | TransportError { .. }, Some(process)) => process.ending().await,
+        (TransportError { error, .. }, None) if is_wrong_address(error) => format!(
+            "{}; `url` must be the server's streamable HTTP address, which usually ends in /mcp \
+            (the older `sse` transport is not supported)",
+            transport_failure(error)
+        ),
         (TransportError { error, .. }, None) => transport_failure(error),
         (other, _) => shortened(&other.to_string()),
     }
 }
 
+fn is_wrong_address(error: &DynamicTransportError) -> bool {
+    matches!(
+        error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>(),
+        Some(StreamableHttpError::UnexpectedServerResponse(text))
+            if text.starts_with("HTTP 404") || text.starts_with("HTTP 405")
+    )
+}
+
+/// A time limit for an error. Some programs' configs count seconds, so a tiny one names the unit.
+pub(super) fn spelled(limit: Duration) -> String {
+    let hint = if limit < Duration::from_secs(1) { " (`timeout` is in milliseconds)" } else { "" };
+    format!("{limit:?}{hint}")
+}
+
 fn transport_failure(error: &DynamicTransportError) -> String {
     match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
         Some(StreamableHttpError::AuthRequired(_)) => {
-            "it refused the credentials (HTTP 401); give it a token in `headers`".to_owned()
+            "it refused the credentials (HTTP 401); `headers` must hold a valid token, as OAuth is not supported".to_owned()
         }
         // The error's own text is its URL, which may hold a key.
         Some(StreamableHttpError::Client(error)) => {

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::flight::Parked;
-use super::link::Link;
+use super::link::{Link, spelled};
 use super::listing::Listing;
 use super::{ServerState, ServerStatus};
 use crate::ToolDefinition;
@@ -118,7 +118,7 @@ impl Remote {
     }
 
     async fn list(&self, link: &Link, limit: Duration) -> Result<(), String> {
-        let late = |_| format!("it did not list its tools within {:?}", self.time_limit());
+        let late = |_| format!("it did not list its tools within {}", spelled(self.time_limit()));
         let listing = timeout(limit, Listing::fetch(link, &self.config)).await.map_err(late)??;
         let mut state = lock(&self.state);
         if listing.differs_from(&state.listing) {

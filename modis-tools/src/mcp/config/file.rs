@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
@@ -46,7 +47,7 @@ pub(super) fn parse(text: &str) -> Result<Value, ConfigError> {
     let text = text.trim_start_matches('\u{feff}');
     let at_line = |line, reason| ConfigError { line: Some(line), ..ConfigError::new(reason) };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSONC)
-        .map_err(|error| at_line(error.line_display(), format!("not JSON: {}", error.kind())))?;
+        .map_err(|error| at_line(error.line_display(), syntax_fault(&error, text)))?;
     let document = parsed.value.ok_or_else(|| ConfigError::new("is empty".to_owned()))?;
     match repeated_key(&document) {
         None => Ok(document.into()),
@@ -55,6 +56,21 @@ pub(super) fn parse(text: &str) -> Result<Value, ConfigError> {
             Err(at_line(line, format!("`{}` is given twice", property.name.as_str())))
         }
     }
+}
+
+/// The parser's words, with the cure for the usual slips.
+fn syntax_fault(error: &ParseError, text: &str) -> String {
+    let start = text.trim_start();
+    let cure = match error.kind() {
+        ParseErrorKind::String(fault) if !fault.to_string().starts_with("Unterminated") => {
+            r"; write each `\` of a path as `\\`"
+        }
+        _ if start.starts_with('"') => "; put `{` and `}` around the whole",
+        _ if start.starts_with("```") => "; take away the Markdown fence",
+        _ if text.lines().any(|line| line.starts_with("[mcp")) => "; it looks like TOML",
+        _ => "",
+    };
+    format!("not JSON: {}{cure}", error.kind())
 }
 
 /// Of two equal keys a parser keeps the last, which would lose a server without a word.
@@ -123,5 +139,8 @@ fn bare_entries(top: &Map<String, Value>) -> Result<Vec<(&String, &Value)>, Stri
     if entries.is_empty() || entries.iter().any(|(_, entry)| is_entry(entry)) {
         return Ok(entries);
     }
-    Err("lists no servers. They belong under `mcpServers`.".to_owned())
+    Err(match entries.iter().find(|(_, value)| holds_entries(value)) {
+        Some((key, _)) => format!("has servers under `{key}`. They belong under `mcpServers`."),
+        None => "lists no servers. They belong under `mcpServers`.".to_owned(),
+    })
 }

@@ -46,7 +46,13 @@ async fn respond(
         let message = format!("This caller has {MAX_SESSIONS} open sessions. Close one first.");
         return (StatusCode::TOO_MANY_REQUESTS, message).into_response();
     }
-    endpoint.service.handle(request).await.into_response()
+    let closes_session = request.method() == Method::DELETE;
+    let mut response = endpoint.service.handle(request).await.into_response();
+    // The official Python client reports rmcp's 202 as a failure to close.
+    if closes_session && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::OK;
+    }
+    response
 }
 
 /// Requests of 2026-07-28 name their method in a header, and have no sessions.
