@@ -124,7 +124,9 @@ async fn lasting_faults_are_not_retried() {
         (chat, refusal(chat, 429).with_header("retry-after", "1e300"), "a wait of"),
         (chat, Response::json(429, &no_credit), "No credit."),
         (chat, Response::of(404, "text/html", "<h1>Not here</h1>"), "HTTP 404: <h1>Not here"),
+        (chat, Response::of(404, "text/plain", ""), "HTTP 404: check the base URL"),
         (chat, Response::of(200, "application/json", "<html>"), "not JSON"),
+        (chat, Response::of(200, "text/html", "<html>\n\nSign in</html>"), "<html>Sign in"),
         (chat, Response::json(200, &json!({"hello": 1})), "not in the openai-chat dialect"),
         (
             chat,
@@ -143,6 +145,30 @@ async fn lasting_faults_are_not_retried() {
     ];
     for (dialect, response, cause) in cases {
         assert_contains(wait_after(dialect, response).await.unwrap_err(), cause);
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_fails_by_its_stop_reason_is_retried_and_then_an_error() {
+    let chat =
+        |reason: &str| json!({"choices": [{"message": {"content": ""}, "finish_reason": reason}]});
+    let malformed = json!({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]});
+    let streamed = Response::stream(format!("data: {malformed}\n\n"));
+    let whole = |body: serde_json::Value| Response::json(200, &body);
+    let cases = [
+        (Dialect::OpenAiChat, whole(chat("error")), "error"),
+        (Dialect::Text, whole(chat("abort")), "abort"),
+        (Dialect::OpenAiResponses, whole(json!({"status": "failed", "output": []})), "failed"),
+        (Dialect::Gemini, whole(malformed), "MALFORMED_FUNCTION_CALL"),
+        (Dialect::Gemini, streamed, "MALFORMED_FUNCTION_CALL"),
+    ];
+    for (dialect, response, reason) in cases {
+        let mock = Mock::start([response.clone(), response]).await;
+        let client = Client::new(mock.provider(dialect).with_streaming(true).with_max_retries(1));
+        let error = client.ask("Hello", &ToolRegistry::new()).await.unwrap_err();
+        let expected = format!("the provider could not finish the reply ({reason}) (attempt 2)");
+        assert_eq!(error.to_string(), expected);
+        assert_eq!((error.run().status(), error.run().messages().len()), (Status::Running, 1));
     }
 }
 

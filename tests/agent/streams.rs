@@ -100,10 +100,43 @@ async fn calls_from_compatible_servers_are_told_apart() {
                {"id": "2", "function": b}]),
         json!([{"index": 0, "id": "1", "function": start}, {"index": 1, "id": "2", "function": start},
                {"index": 0, "function": end("a")}, {"index": 1, "function": end("b")}]),
+        json!([{"index": 0, "id": "1", "function": start}, {"index": 0, "id": "2"},
+               {"index": 0, "id": "3", "function": end("a")}, {"index": 0, "id": "4"},
+               {"index": 1, "id": "5", "function": b}]),
+        json!([{"index": 0, "id": "1", "function": a}, {"index": 0, "id": "2"}, {"index": 0, "function": b}]),
     ];
     for pieces in streams {
         let deltas = pieces.as_array().unwrap().iter().map(|piece| json!({"tool_calls": [piece]}));
-        assert_eq!(after_deltas(deltas).await.1, ["note a", "note b"], "{pieces}");
+        let (run, log) = after_deltas(deltas).await;
+        assert_eq!(log, ["note a", "note b"], "{pieces}");
+        assert_eq!(contents(&run), ["noted", "noted"], "{pieces}");
+    }
+}
+
+#[tokio::test]
+async fn text_that_comes_only_as_deltas_is_kept() {
+    let dialect = Dialect::OpenAiResponses;
+    let delta = |text: &str| json!({"type": "response.output_text.delta", "delta": text});
+    let events = [delta("Ra"), delta("in"), json!({"type": "response.completed", "response": {}})];
+    let mock = Mock::start([Response::stream(event_stream(dialect, &events))]).await;
+    let (run, heard) = ask(&mock.client(dialect, true), &ToolRegistry::new()).await;
+    assert_eq!((run.text(), heard.as_str()), ("Rain", "Rain"));
+    assert_eq!(run.messages()[1]["content"][0]["text"], "Rain");
+}
+
+#[tokio::test]
+async fn a_reply_under_the_wrong_content_type_is_read() {
+    let whole = json!({"choices": [{"message": {"content": "Rain"}, "finish_reason": "stop"}]});
+    let piece = json!({"choices": [{"delta": {"content": "Rain"}, "finish_reason": "stop"}]});
+    for body in [
+        format!("{whole}"),
+        format!("{whole:#}\n"),
+        format!("data: {piece}"),
+        format!("data: {piece}\n\n"),
+    ] {
+        let mock = Mock::start([Response::of(200, "text/plain", body)]).await;
+        let (run, heard) = ask(&mock.client(Dialect::OpenAiChat, true), &ToolRegistry::new()).await;
+        assert_eq!((run.text(), heard.as_str()), ("Rain", "Rain"));
     }
 }
 

@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use modis_tools::agent::{Client, Run, ScriptedModel, Status};
+use modis_tools::agent::{Agent, Client, Run, ScriptedModel, Status};
 use modis_tools::{Answer, Decision, Request};
 use serde_json::json;
 
-use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored};
+use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored, task};
 
 fn paying() -> Client {
     Client::new(
@@ -73,6 +73,30 @@ async fn an_expired_request_reaches_the_model_as_such_answered_or_not() {
         assert_contains(&run.messages()[2]["content"], "expired: Now?");
         assert!(log.all().is_empty());
     }
+}
+
+#[tokio::test]
+async fn an_answer_given_in_time_holds_after_the_expiry() {
+    let clerk = Agent::new("clerk", "Notes.").uses(["note"]);
+    let noting = || ScriptedModel::new().calls_together([note("a")]).says("Noted.");
+    let lead = Agent::new("lead", "Leads.")
+        .with_model(ScriptedModel::new().calls_together([task("clerk")]).says("Done."))
+        .with_team([clerk.clone().with_model(noting())]);
+    let check = async |agent: Agent| {
+        let (mut registry, log) = desk();
+        let expiry = SystemTime::now() + Duration::from_secs(5);
+        registry.before_call(move |call| {
+            let is_note = call.name() == "note";
+            let ask = Decision::Ask(Request::approval("Now?").with_expiry(expiry));
+            async move { if is_note { ask } else { Decision::Allow } }
+        });
+        let mut run = agent.run("Go.", &registry).await.unwrap();
+        run.answer(&only_request(&run), Answer::accept()).unwrap();
+        tokio::time::sleep(expiry.duration_since(SystemTime::now()).unwrap()).await;
+        let run = agent.resume(stored(&run), &registry).await.unwrap();
+        assert_eq!((run.status(), log.all()), (Status::Done, vec!["note a".into()]));
+    };
+    tokio::join!(check(clerk.with_model(noting())), check(lead));
 }
 
 #[tokio::test]

@@ -129,7 +129,7 @@ impl fmt::Display for Limit {
             Self::WallTime => "the limit on wall time",
             Self::Children => "the limit on sub-agents",
             Self::Depth => "the limit on the depth of sub-agents",
-            Self::Output => "the provider's limit on one reply",
+            Self::Output => "the provider's length limit or content filter",
         })
     }
 }

@@ -62,14 +62,16 @@ async fn exchange(
         return Err(Fault::of_status(settings.dialect, status, &headers, &body));
     }
     // Some servers answer a request for a stream with one whole reply, or with an error.
-    let is_json = || {
-        let kind = response.headers().get(CONTENT_TYPE);
-        kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+    let reply = match is_streamed && !has_type(&response, "application/json") {
+        true => Box::pin(read_stream(response, settings, turn)).await?,
+        false => parse(&net::read_body(response, settings.max_response_bytes).await?)?,
     };
-    match is_streamed && !is_json() {
-        true => Box::pin(read_stream(response, settings, turn)).await,
-        false => parse(&net::read_body(response, settings.max_response_bytes).await?),
-    }
+    Fault::of_stop_reason(&reply).map_or(Ok(reply), Err)
+}
+
+fn has_type(response: &Response, media_type: &str) -> bool {
+    let kind = response.headers().get(CONTENT_TYPE);
+    kind.is_some_and(|kind| kind.as_bytes().starts_with(media_type.as_bytes()))
 }
 
 /// A response's body or one of its events, unless it reports an error.
@@ -123,6 +125,13 @@ async fn read_stream(
         }
         parser.feed(&chunk).iter().try_for_each(|data| take(data, &mut assembly))?;
     };
+    if broke_off.is_none()
+        && !has_type(&response, "text/event-stream")
+        && let Some(body) = parser.other_text()
+    {
+        // It never was a stream: a whole reply under the wrong type, or a gateway's page.
+        return parse(&body);
+    }
     // What is left may be a last event without its blank line, or an error sent as plain JSON.
     let rest = parser.finish();
     if rest.trim_ascii() == b"[DONE]" || serde_json::from_slice::<Value>(&rest).is_ok() {

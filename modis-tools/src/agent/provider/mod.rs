@@ -191,9 +191,9 @@ impl Model for Provider {
             let delay = retry::delay(&fault, retries, settings).filter(|_| !turn.has_spoken());
             let error = fault.into_error(&endpoint.secrets, retries);
             let Some(delay) = delay else { return Err(error) };
-            tracing::warn!(%error, ?delay, "retrying a request to the model");
-            if let Some(listener) = turn.listener {
-                listener(Event::Retrying { delay, cause: error.to_string() });
+            match turn.listener {
+                Some(listener) => listener(Event::Retrying { delay, cause: error.to_string() }),
+                None => tracing::warn!(%error, ?delay, "retrying a request to the model"),
             }
             sleep(delay).await;
             retries += 1;

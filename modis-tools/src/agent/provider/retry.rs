@@ -27,6 +27,17 @@ const PASSING_ERRORS: &[&str] = &[
     "timeout_error",
 ];
 
+/// The stop reasons of a reply that failed, where no limit or filter cut it off.
+const FAILED_REPLIES: &[&str] = &[
+    "abort",
+    "error",
+    "insufficient_system_resource",
+    "cancelled",
+    "failed",
+    "MALFORMED_FUNCTION_CALL",
+    "UNEXPECTED_TOOL_CALL",
+];
+
 /// Why one attempt failed.
 pub(super) struct Fault {
     error: ModelError,
@@ -53,6 +64,10 @@ impl Fault {
         let error = error_in(&parsed).unwrap_or(&Value::Null);
         let said = message_of(error).map_or_else(|| String::from_utf8_lossy(body), Into::into);
         let (code, said) = (status.as_u16(), said.trim());
+        let said = match (code, said) {
+            (404 | 405, "") => "check the base URL, the dialect and the model's name",
+            _ => said,
+        };
         let colon = if said.is_empty() { "" } else { ": " };
         let message = format!("the provider answered HTTP {code}{colon}{said}");
         let is_passing = match header(headers, "x-should-retry") {
@@ -82,6 +97,19 @@ impl Fault {
                 format!("the provider reported an error: {said}"),
             )
         })
+    }
+
+    /// The failure that a whole response reports by its stop reason alone.
+    pub(super) fn of_stop_reason(response: &Value) -> Option<Self> {
+        let reasons = [
+            &response["choices"][0]["finish_reason"],
+            &response["status"],
+            &response["candidates"][0]["finishReason"],
+        ];
+        let reason =
+            reasons.into_iter().filter_map(Value::as_str).find(|it| FAILED_REPLIES.contains(it))?;
+        let message = format!("the provider could not finish the reply ({reason})");
+        Some(Self::passing(ModelErrorKind::Provider, message))
     }
 
     /// The error as the host sees it. Secrets go before it is shortened, which could split one.

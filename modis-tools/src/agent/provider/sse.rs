@@ -8,6 +8,7 @@ pub(super) struct EventParser {
     /// Lines that are no field of an event. Gemini writes an error that way.
     stray: Vec<u8>,
     follows_return: bool,
+    has_seen_field: bool,
 }
 
 impl EventParser {
@@ -29,6 +30,13 @@ impl EventParser {
         events
     }
 
+    /// The whole body without its line breaks, if it has text and no line of it belongs to an event.
+    pub(super) fn other_text(&self) -> Option<Vec<u8>> {
+        let is_other = !self.has_seen_field && !self.line.starts_with(b"data:");
+        let text = is_other.then(|| [&self.stray[..], &self.line].concat())?;
+        (!text.is_empty()).then_some(text)
+    }
+
     /// What the stream held after its last whole event.
     pub(super) fn finish(mut self) -> Vec<u8> {
         let last = self.end_line().unwrap_or(self.data);
@@ -43,6 +51,7 @@ impl EventParser {
         }
         let colon = line.iter().position(|byte| *byte == b':').unwrap_or(line.len());
         let value = line.get(colon + 1..).unwrap_or_default();
+        let strays = self.stray.len();
         match &line[..colon] {
             b"data" => self.data.extend(value.iter().chain(b"\n")),
             // Older builds of llama.cpp have a field of their own for errors.
@@ -50,6 +59,7 @@ impl EventParser {
             b"" | b"event" | b"id" | b"retry" => {}
             _ => self.stray.extend(line),
         }
+        self.has_seen_field |= self.stray.len() == strays;
         self.line.clear();
         None
     }

@@ -141,15 +141,31 @@ impl Run {
     }
 
     /// Answers the request with this [id](Request::id). Its call goes on when the run is resumed,
-    /// even if other requests are still open.
+    /// even if other requests are still open. An answer given after the request's
+    /// [expiry](Request::expiry) counts as expired; one given before it holds whenever the run resumes.
     ///
     /// # Errors
     /// The run has no such request, or it has been answered already.
     pub fn answer(&mut self, request_id: &str, answer: Answer) -> Result<(), UnknownRequest> {
+        let slot = self.slot_asking(request_id)?;
+        slot.expire();
+        slot.settle(answer);
+        Ok(())
+    }
+
+    /// Takes an answer that the run above this one has checked against the expiry.
+    pub(super) fn pass_down(
+        &mut self,
+        request_id: &str,
+        answer: Answer,
+    ) -> Result<(), UnknownRequest> {
+        self.slot_asking(request_id).map(|slot| slot.settle(answer))
+    }
+
+    fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, UnknownRequest> {
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
-        slot.ok_or_else(|| UnknownRequest { id: request_id.to_owned() })?.answer(answer);
-        Ok(())
+        slot.ok_or_else(|| UnknownRequest { id: request_id.to_owned() })
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {

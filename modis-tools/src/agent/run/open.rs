@@ -42,17 +42,23 @@ impl Slot {
         }
     }
 
-    pub(super) fn answer(&mut self, answer: Answer) {
+    /// Takes an answer as final, however long the run then waits to be resumed.
+    pub(super) fn settle(&mut self, answer: Answer) {
         if let Stage::Asking(pending) = &self.stage {
-            self.stage = Stage::Answered(Box::new((Pending::clone(pending), answer)));
+            self.stage = Stage::Answered(Box::new((without_expiry(pending), answer)));
+        }
+    }
+
+    /// Refuses the open request if its time has passed.
+    pub(super) fn expire(&mut self) {
+        if self.request().and_then(Request::expiry).is_some_and(|time| time <= SystemTime::now()) {
+            self.settle(Answer::refuse(Refusal::Expired));
         }
     }
 
     /// Settles what happened while the run was stored: its process died, or a request expired.
     pub(in crate::agent) fn recover(&mut self, registry: &ToolRegistry) {
-        if self.request().and_then(Request::expiry).is_some_and(|time| time <= SystemTime::now()) {
-            self.answer(Answer::refuse(Refusal::Expired));
-        }
+        self.expire();
         let Stage::Running(resumed_with) = &mut self.stage else { return };
         let definition = registry.get(self.call.name()).map(Tool::definition);
         self.stage = match definition.is_some_and(|it| it.is_idempotent() || it.is_read_only()) {
@@ -81,6 +87,16 @@ impl Slot {
         };
         ToolResult::new(&self.call, Err(error))
     }
+}
+
+/// A session checks the expiry when it is handed the answer, which is only as the call resumes.
+fn without_expiry(pending: &Pending) -> Pending {
+    let stripped = pending.request().expiry().and_then(|_| {
+        let mut stored = serde_json::to_value(pending).ok()?;
+        stored["request"].as_object_mut()?.remove("expiresAt");
+        serde_json::from_value(stored).ok()
+    });
+    stripped.unwrap_or_else(|| pending.clone())
 }
 
 fn interrupted() -> ToolError {

@@ -177,6 +177,6 @@ fn suspended_run(context: &ToolContext) -> Result<Option<Run>, ToolError> {
     let field = |key: &str| request.state()?[key].as_str();
     let (Some(request_id), Some(run)) = (field("request"), field("run")) else { return Ok(None) };
     let mut run: Run = serde_json::from_str(run)?;
-    run.answer(request_id, answer)?;
+    run.pass_down(request_id, answer)?;
     Ok(Some(run))
 }

@@ -74,6 +74,12 @@ impl Assembler for Completion {
         if self.finish_reason.is_none() && !(was_closed && has_begun) {
             return None;
         }
+        self.calls.dedup_by(|last, call| {
+            last.index.is_some()
+                && last.index == call.index
+                && last.name.is_empty()
+                && last.arguments.is_empty()
+        });
         self.message.entry("content").or_insert(Value::Null);
         self.message
             .insert("tool_calls".into(), self.calls.into_iter().map(Call::into_entry).collect());
@@ -102,7 +108,10 @@ impl Completion {
             other,
         };
         let is_candidate = |call: &&mut Call| {
-            (piece.id.is_empty() || call.id.is_empty() || piece.id == call.id)
+            (piece.id.is_empty()
+                || call.id.is_empty()
+                || piece.id == call.id
+                || call.goes_on_in(&piece))
                 && (piece.index.is_none() || piece.index == call.index)
         };
         match self.calls.iter_mut().rfind(is_candidate).filter(|call| !call.is_followed_by(&piece))
@@ -136,7 +145,18 @@ impl Call {
         !piece.name.is_empty()
             && !self.name.is_empty()
             && (piece.name != self.name || piece.arguments.trim_start().starts_with('{'))
-            && serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
+            && self.is_whole()
+    }
+
+    /// Whether a piece with another id is still of this call, since some servers give each its own.
+    fn goes_on_in(&self, piece: &Self) -> bool {
+        piece.index.is_some()
+            && piece.name.is_empty()
+            && !(piece.arguments.is_empty() && self.is_whole())
+    }
+
+    fn is_whole(&self) -> bool {
+        serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
     }
 
     fn extend(&mut self, piece: Self) {

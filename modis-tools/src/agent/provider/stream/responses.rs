@@ -1,12 +1,13 @@
 //! Responses events. The last one holds the whole response, so only text needs following.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Assembler, Fields, fields, items, take};
 
 #[derive(Default)]
 pub(super) struct Response {
     finished_items: Vec<Value>,
+    spoken: String,
     last: Option<Fields>,
 }
 
@@ -14,7 +15,9 @@ impl Assembler for Response {
     fn add(&mut self, mut event: Fields) -> Option<String> {
         match take(&mut event, "type").as_str()? {
             "response.output_text.delta" | "response.refusal.delta" => {
-                return take(&mut event, "delta").as_str().map(String::from);
+                let piece = take(&mut event, "delta").as_str()?.to_owned();
+                self.spoken += &piece;
+                return Some(piece);
             }
             "response.output_item.done" => self.finished_items.push(take(&mut event, "item")),
             kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
@@ -34,8 +37,14 @@ impl Assembler for Response {
         let mut response = self.last?;
         // Some servers leave the items out of the last event, and a cut leaves one unfinished.
         let listed = items(take(&mut response, "output"));
-        let output =
+        let mut output =
             if listed.len() > self.finished_items.len() { listed } else { self.finished_items };
+        if !self.spoken.is_empty() && !output.iter().any(|item| item["type"] == "message") {
+            // The text came only as deltas. It goes ahead of the calls, which their results follow.
+            let at = output.iter().take_while(|item| item["type"] != "function_call").count();
+            let content = json!([{"type": "output_text", "text": self.spoken, "annotations": []}]);
+            output.insert(at, json!({"type": "message", "role": "assistant", "content": content}));
+        }
         response.insert("output".into(), output.into());
         Some(response.into())
     }
