@@ -32,6 +32,7 @@ fn a_long_file_is_cut_between_characters_with_a_note() {
 fn what_cannot_be_read_is_named() {
     let folder = tempfile::tempdir().unwrap();
     assert_contains(compose_soul(folder.path().join("missing")).unwrap_err(), "missing");
+    assert_contains(compose_soul(folder.path()).unwrap_err(), "has none of AGENTS.md, SOUL.md");
     fs::write(folder.path().join("USER.md"), b"\x89PNG\0").unwrap();
     assert_contains(compose_soul(folder.path()).unwrap_err(), "USER.md: it is not UTF-8");
     assert_contains(Agent::new("a", "").with_soul_file(folder.path()).unwrap_err(), "not a file");

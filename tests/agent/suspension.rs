@@ -152,6 +152,18 @@ async fn a_follow_up_gives_up_the_open_calls() {
     assert_eq!((&run.messages()[5]["content"], log.all().len()), (&json!("Never mind."), 1));
 }
 
+#[tokio::test]
+async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
+    let model =
+        ScriptedModel::new().calls_together([task("payer")]).calls_together([note("a"), pay(5)]);
+    let lead = Agent::new("lead", "Leads.").with_model(model);
+    let lead = lead.with_team([Agent::new("payer", "Pays.").uses(["note", "pay"])]);
+    let (registry, log) = desk();
+    let run = lead.run("Pay.", &registry).await.unwrap().follow_up("Never mind.");
+    assert_contains(&run.messages()[2]["content"], "may have had effects");
+    assert_eq!(log.all(), ["note a"]);
+}
+
 #[test]
 fn another_version_is_refused_by_name() {
     let read = |value| serde_json::from_value::<Run>(value).unwrap_err();

@@ -74,7 +74,12 @@ impl Slot {
     pub(super) fn into_result(self) -> ToolResult {
         let given_up = |pending: &Pending| {
             let prompt = pending.request().prompt();
-            ToolError::new(ErrorKind::Declined, format!("{}: {prompt}", Refusal::Cancelled))
+            let mut message = format!("{}: {prompt}", Refusal::Cancelled);
+            // A call with state, such as a sub-agent's, stopped part of the way through its work.
+            if pending.request().state().is_some() {
+                message += "\nIt had started, and may have had effects.";
+            }
+            ToolError::new(ErrorKind::Declined, message)
         };
         let error = match self.stage {
             Stage::Finished(result) => return result.answering(self.call),

@@ -39,7 +39,7 @@ impl From<Soul> for String {
 /// `MEMORY.md` that a folder has, each under a heading of its name. Past 2 MiB a file is cut, with a note.
 ///
 /// # Errors
-/// The folder or one of those files cannot be read, or the file is not text.
+/// The folder cannot be read or has none of those files, or one of them is not readable text.
 pub fn compose_soul(folder: impl AsRef<Path>) -> Result<Soul, AgentError> {
     let folder = folder.as_ref();
     folder.read_dir().map_err(|error| AgentError::Soul { path: folder.to_owned(), error })?;
@@ -52,6 +52,11 @@ pub fn compose_soul(folder: impl AsRef<Path>) -> Result<Soul, AgentError> {
                 files.push(name);
             }
         }
+    }
+    if files.is_empty() {
+        let message = format!("the folder has none of {}", FILES.join(", "));
+        let error = io::Error::new(io::ErrorKind::NotFound, message);
+        return Err(AgentError::Soul { path: folder.to_owned(), error });
     }
     Ok(Soul { text: sections.join("\n\n"), files })
 }
