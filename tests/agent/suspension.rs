@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use modis_tools::agent::{Client, Run, ScriptedModel, Status};
+use modis_tools::agent::{Agent, Client, Run, ScriptedModel, Status};
 use modis_tools::{Answer, Decision, Request};
 use serde_json::json;
 
-use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored};
+use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored, task};
 
 fn paying() -> Client {
     Client::new(
@@ -76,6 +76,30 @@ async fn an_expired_request_reaches_the_model_as_such_answered_or_not() {
 }
 
 #[tokio::test]
+async fn an_answer_given_in_time_holds_after_the_expiry() {
+    let clerk = Agent::new("clerk", "Notes.").uses(["note"]);
+    let noting = || ScriptedModel::new().calls_together([note("a")]).says("Noted.");
+    let lead = Agent::new("lead", "Leads.")
+        .with_model(ScriptedModel::new().calls_together([task("clerk")]).says("Done."))
+        .with_team([clerk.clone().with_model(noting())]);
+    let check = async |agent: Agent| {
+        let (mut registry, log) = desk();
+        let expiry = SystemTime::now() + Duration::from_secs(5);
+        registry.before_call(move |call| {
+            let is_note = call.name() == "note";
+            let ask = Decision::Ask(Request::approval("Now?").with_expiry(expiry));
+            async move { if is_note { ask } else { Decision::Allow } }
+        });
+        let mut run = agent.run("Go.", &registry).await.unwrap();
+        run.answer(&only_request(&run), Answer::accept()).unwrap();
+        tokio::time::sleep(expiry.duration_since(SystemTime::now()).unwrap()).await;
+        let run = agent.resume(stored(&run), &registry).await.unwrap();
+        assert_eq!((run.status(), log.all()), (Status::Done, vec!["note a".into()]));
+    };
+    tokio::join!(check(clerk.with_model(noting())), check(lead));
+}
+
+#[tokio::test]
 async fn overlapping_calls_are_answered_one_by_one() {
     let questions = ["Who?", "Why?"].map(|text| ("question", json!({"text": text})));
     let (client, (registry, _)) =
@@ -126,6 +150,18 @@ async fn a_follow_up_gives_up_the_open_calls() {
     assert_contains(&run.messages()[3]["content"], "cancelled: Allow `pay` to run?");
     assert_contains(&run.messages()[4]["content"], "never started");
     assert_eq!((&run.messages()[5]["content"], log.all().len()), (&json!("Never mind."), 1));
+}
+
+#[tokio::test]
+async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
+    let model =
+        ScriptedModel::new().calls_together([task("payer")]).calls_together([note("a"), pay(5)]);
+    let lead = Agent::new("lead", "Leads.").with_model(model);
+    let lead = lead.with_team([Agent::new("payer", "Pays.").uses(["note", "pay"])]);
+    let (registry, log) = desk();
+    let run = lead.run("Pay.", &registry).await.unwrap().follow_up("Never mind.");
+    assert_contains(&run.messages()[2]["content"], "may have had effects");
+    assert_eq!(log.all(), ["note a"]);
 }
 
 #[test]
