@@ -1,0 +1,158 @@
+//! Talks to a service: adds its credentials, follows redirects, and turns refusals into errors.
+//!
+//! This is the one place where a style's headers are attached, whatever the transport.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use url::Url;
+
+use super::engine::Settings;
+use super::error::{bad_reply, quote};
+use super::style::Service;
+use super::{MediaError, MediaErrorKind, TransportRequest, TransportResponse, dotted};
+use crate::session::runtime::{sleep, until};
+
+const MAX_REDIRECTS: usize = 5;
+/// How often a request that costs nothing is tried before a passing failure counts.
+const MAX_ATTEMPTS: u32 = 5;
+/// Room in a reply for what surrounds a file.
+const ENVELOPE_BYTES: usize = 1 << 20;
+
+#[derive(Clone)]
+pub(super) struct Request {
+    pub(super) method: String,
+    pub(super) url: Url,
+    /// The content type and the content.
+    pub(super) body: Option<(String, Vec<u8>)>,
+    /// Whether a model chose the URL. Then it gets no credentials, and cannot redirect elsewhere.
+    pub(super) is_untrusted: bool,
+}
+
+impl Request {
+    pub(super) fn new(method: &str, url: Url) -> Self {
+        Self { method: method.into(), url, body: None, is_untrusted: false }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Exchange<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) service: &'a Service,
+}
+
+impl Exchange<'_> {
+    /// Sends a request once, and gives the reply whatever its status.
+    pub(super) async fn send(self, request: Request) -> Result<TransportResponse, MediaError> {
+        let limit = self.settings.request_timeout;
+        match until(self.follow_redirects(request), sleep(limit)).await {
+            Ok(outcome) => outcome,
+            Err(()) => {
+                Err(MediaError::new(MediaErrorKind::Network, format!("no reply within {limit:?}")))
+            }
+        }
+    }
+
+    /// Sends a request that is safe to repeat until it succeeds, or fails for good.
+    pub(super) async fn insist(
+        self,
+        request: Request,
+        pause: Duration,
+    ) -> Result<TransportResponse, MediaError> {
+        let mut attempt = 1;
+        loop {
+            match self.send(request.clone()).await.and_then(|reply| self.accept(reply)) {
+                Err(error) if error.is_passing() && attempt < MAX_ATTEMPTS => {}
+                outcome => return outcome,
+            }
+            sleep(pause * attempt).await;
+            attempt += 1;
+        }
+    }
+
+    async fn follow_redirects(self, mut request: Request) -> Result<TransportResponse, MediaError> {
+        let mut has_credentials = !request.is_untrusted;
+        for _ in 0..=MAX_REDIRECTS {
+            // Once lost they stay lost, or another origin could aim them at any path it likes.
+            has_credentials &= self.service.owns(&request.url);
+            let reply = self.send_one(&request, has_credentials).await?;
+            let target = reply.header("location").and_then(|to| request.url.join(to).ok());
+            let Some(target) = target.filter(is_web) else { return Ok(reply) };
+            let stays = target.origin() == request.url.origin();
+            match reply.status {
+                _ if request.is_untrusted && !stays => return Ok(reply),
+                301..=303 => (request.method, request.body) = ("GET".into(), None),
+                307 | 308 if stays || request.body.is_none() => {}
+                _ => return Ok(reply),
+            }
+            request.url = target;
+        }
+        Err(MediaError::new(MediaErrorKind::Network, format!("over {MAX_REDIRECTS} redirects")))
+    }
+
+    async fn send_one(
+        self,
+        request: &Request,
+        has_credentials: bool,
+    ) -> Result<TransportResponse, MediaError> {
+        let mut headers = if has_credentials { self.service.headers.clone() } else { Vec::new() };
+        let mut body = Vec::new();
+        if let Some((content_type, content)) = &request.body {
+            headers.retain(|(name, _)| name != "content-type");
+            headers.push(("content-type".into(), content_type.clone()));
+            body.clone_from(content);
+        }
+        // Base64 makes a file a third larger.
+        let max_bytes = self.settings.max_bytes;
+        let max_response_bytes = max_bytes.saturating_add(max_bytes / 3 + ENVELOPE_BYTES);
+        let (method, url) = (request.method.clone(), request.url.clone());
+        let request = TransportRequest { method, url, headers, body, max_response_bytes };
+        match (self.settings.transport)(request).await {
+            Ok(reply) if reply.body.len() <= max_response_bytes => Ok(reply),
+            Err(error) if error.kind() != MediaErrorKind::TooLarge => {
+                Err(MediaError::new(error.kind(), self.quote(&error.to_string())))
+            }
+            _ => Err(MediaError::too_large(max_bytes)),
+        }
+    }
+
+    /// The reply, if its status is one of success.
+    pub(super) fn accept(self, reply: TransportResponse) -> Result<TransportResponse, MediaError> {
+        let reason = match reply.status {
+            200..300 => return Ok(reply),
+            300..400 => "the redirect was not followed".into(),
+            _ => self.quote(&String::from_utf8_lossy(&reply.body)),
+        };
+        let message = format!("HTTP {}: {reason}", reply.status);
+        Err(MediaError::new(MediaErrorKind::Http(reply.status), message))
+    }
+
+    /// The reply's JSON, unless the style's envelope finds an error in it.
+    pub(super) fn json(self, reply: &TransportResponse) -> Result<Value, MediaError> {
+        let json: Value =
+            serde_json::from_slice(&reply.body).map_err(|_| bad_reply("response is not JSON"))?;
+        if let Some(envelope) = &self.service.envelope
+            && let Some(code) = dotted::get(&json, &envelope.code_path)
+            && !envelope.ok_values.iter().any(|ok| is_same(ok, code))
+        {
+            let message = envelope.message_path.as_ref().and_then(|at| dotted::get(&json, at));
+            let message = message.map(dotted::text).unwrap_or_default();
+            let message = self.quote(&format!("API error {}: {message}", dotted::text(code)));
+            return Err(MediaError::new(MediaErrorKind::Api, message));
+        }
+        Ok(json)
+    }
+
+    pub(super) fn quote(self, text: &str) -> String {
+        quote(text, &self.service.secrets)
+    }
+}
+
+pub(super) fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+/// Equality for which 0 and 0.0 are one number.
+fn is_same(a: &Value, b: &Value) -> bool {
+    a == b || (a.is_number() && a.as_f64() == b.as_f64())
+}

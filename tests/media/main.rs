@@ -1,0 +1,10 @@
+//! Media generation, against local mocks and the vendors' own SDKs.
+
+mod files;
+mod jobs;
+mod live;
+mod origins;
+mod styles;
+mod support;
+mod tools;
+mod vendors;
