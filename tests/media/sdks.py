@@ -57,7 +57,10 @@ def fal():
     jobs = [
         (f"{kling}/text-to-video", {"prompt": TEXT, "duration": "5", "aspect_ratio": "9:16"}),
         (f"{kling}/image-to-video", {"prompt": TEXT, "image_url": face}),
-        ("fal-ai/bytedance/omnihuman", {"image_url": face, "audio_url": "https://cdn.example/a.mp3"}),
+        (
+            "fal-ai/bytedance/omnihuman",
+            {"image_url": face, "audio_url": "https://cdn.example/a.mp3"},
+        ),
     ]
     videos = [client.submit(model, arguments).get()["video"]["url"] for model, arguments in jobs]
     client.submit("fal-ai/flux/dev", {"prompt": "endless"}).cancel()

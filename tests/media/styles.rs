@@ -69,6 +69,29 @@ async fn the_first_style_to_declare_a_verb_serves_it() {
     assert_eq!(mock.lines(), ["POST /b/draw"]);
 }
 
+#[tokio::test]
+async fn a_verb_of_the_styles_own_takes_arguments_in_the_query() {
+    let mock = Mock::new(|_| ok(json!({"url": "https://cdn.example/a"}))).await;
+    let verbs = json!({"music": {
+        "kind": "audio", "start": {"method": "get", "path": "/compose?v=2"},
+        "args": {"mood": {"in": "query", "name": "m"}}, "resultPath": "url",
+    }});
+    let media = Media::new([style(&mock.url, verbs)]).unwrap();
+    let result = media.generate("music", json!({"mood": "calm&v=3"})).await.unwrap();
+    assert_eq!(result.files()[0].mime_type(), "audio/mpeg");
+    assert_eq!(mock.lines(), ["GET /compose?v=2&m=calm%26v%3D3"]);
+    assert!(media.tools().is_empty());
+}
+
+#[test]
+fn a_style_saved_as_utf16_with_crlf_loads() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = format!("\u{feff}{:#}", toolnexus("http://127.0.0.1")).replace('\n', "\r\n");
+    fs::write(&file, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    let style = load_media_style(&file).unwrap().with_variable("MEDIA_KEY", KEY);
+    assert_eq!(Media::new([style]).unwrap().verbs(), ["image"]);
+}
+
 #[test]
 fn a_wrong_value_is_named_by_its_key() {
     for (key, value) in [

@@ -1,4 +1,4 @@
-//! Makes a result of a job's last reply: finds its files, then downloads and saves as the host asks.
+//! Makes a result of a job's last reply: finds its files, then downloads and saves them.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
