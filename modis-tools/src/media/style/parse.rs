@@ -61,7 +61,7 @@ fn headers(node: &Node<'_>) -> Parsed<Vec<(String, String)>> {
     for (name, node) in node.members()? {
         let name = HeaderName::try_from(name).map_err(|_| node.error("is no header name"))?;
         let value = node.expanded()?.trim().to_owned();
-        HeaderValue::from_str(&value).map_err(|_| node.error("has a control character"))?;
+        HeaderValue::from_str(&value).map_err(|_| node.error("must be printable ASCII"))?;
         headers.push((name.to_string(), value));
     }
     Ok(headers)
