@@ -57,6 +57,8 @@ pub mod files;
 pub mod http;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "media")]
+pub mod media;
 #[cfg(feature = "process")]
 pub mod process;
 #[cfg(any(feature = "a2a", feature = "mcp"))]

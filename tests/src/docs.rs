@@ -36,6 +36,8 @@ pages! {
     executor = "executor.md",
     files = "files.md",
     http = "http.md",
+    media = "media.md",
+    media_styles = "media-styles.md",
     mcp = "mcp.md",
     models = "models.md",
     research = "research.md",

@@ -9,6 +9,7 @@ use super::builder::Api;
 use super::{About, Builtin, PolicyName, SearchService, Toolkit, ToolkitBuilder, ToolkitError};
 use crate::http::{HttpOptions, OpenApi};
 use crate::mcp::{McpConfig, McpTools};
+use crate::media::{Media, load_media_style};
 use crate::process::{PolicyError, Profile, ShellPolicy};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
 use crate::web::{DuckDuckGo, Fetcher, Searxng, Serper, Tavily, Valyu, Web};
@@ -56,6 +57,7 @@ impl ToolkitBuilder {
         self.add_builtins(&mut gathered)?;
         let skills = self.add_skills(&mut gathered)?;
         self.add_apis(&mut gathered).await?;
+        self.add_media(&mut gathered)?;
         let mcp = self.connect(&mut gathered).await?;
 
         let mut warnings = take(&mut gathered.warnings);
@@ -123,7 +125,12 @@ impl ToolkitBuilder {
             }
             (None, PolicyName::Disabled) => ShellPolicy::disabled().with_root(self.root())?,
         };
-        let loaded = self.config_files.iter().chain(&self.mcp_files).chain(&self.api_files);
+        let loaded = self
+            .config_files
+            .iter()
+            .chain(&self.mcp_files)
+            .chain(&self.api_files)
+            .chain(&self.media_styles);
         let policy = loaded
             .filter_map(|path| std::path::absolute(path).ok())
             .fold(policy, ShellPolicy::protect);
@@ -225,6 +232,17 @@ impl ToolkitBuilder {
                 None => gathered.add(label, api),
             }
         }
+        Ok(())
+    }
+
+    fn add_media(&self, gathered: &mut Gathered) -> Result<(), ToolkitError> {
+        if self.media_styles.is_empty() {
+            return Ok(());
+        }
+        let styles: Result<Vec<_>, _> = self.media_styles.iter().map(load_media_style).collect();
+        let folder = self.download_folder.clone().unwrap_or_else(|| self.root().join("media"));
+        let media = styles.and_then(Media::new).about("media")?;
+        gathered.add("media", media.with_root(self.root()).with_output_dir(folder).tools());
         Ok(())
     }
 

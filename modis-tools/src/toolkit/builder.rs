@@ -34,7 +34,6 @@ pub struct ToolkitBuilder {
     pub(super) search: Option<SearchService>,
     pub(super) search_url: Option<String>,
     pub(super) allowed_hosts: Vec<String>,
-    #[cfg_attr(not(feature = "browser"), expect(dead_code))]
     pub(super) download_folder: Option<PathBuf>,
 
     pub(super) skills: Option<SkillLoader>,
@@ -45,6 +44,7 @@ pub struct ToolkitBuilder {
     pub(super) apis: Vec<Api>,
     pub(super) api_files: Vec<PathBuf>,
     pub(super) api_base_url: Option<String>,
+    pub(super) media_styles: Vec<PathBuf>,
     pub(super) agents: Vec<RemoteAgent>,
 }
 
@@ -130,7 +130,8 @@ impl ToolkitBuilder {
         self.with(|this| this.allowed_hosts.push(host.into()))
     }
 
-    /// Sets the folder that the browser saves downloads in.
+    /// Sets the folder for the browser's downloads and generated media. Without one the browser
+    /// saves nothing, and media goes to `media` under the root.
     pub fn with_download_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { download_folder: Some(folder.into()), ..self }
     }
@@ -179,6 +180,12 @@ impl ToolkitBuilder {
     /// servers that those files name.
     pub fn with_openapi_base_url(self, url: impl Into<String>) -> Self {
         Self { api_base_url: Some(url.into()), ..self }
+    }
+
+    /// Adds the media tools of a style: a file, or `openai`, `fal` or `elevenlabs`.
+    /// The first style that has a verb serves it.
+    pub fn with_media_style(self, style: impl Into<PathBuf>) -> Self {
+        self.with(|this| this.media_styles.push(style.into()))
     }
 
     /// Adds a remote agent as a tool. One that cannot be reached is a warning.

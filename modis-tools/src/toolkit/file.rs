@@ -39,6 +39,7 @@ struct Settings {
     mcp_config: Vec<PathBuf>,
     mcp: Map<String, Value>,
     openapi: Vec<NameOr<ApiSettings>>,
+    media: Vec<PathBuf>,
     agent: Vec<NameOr<AgentSettings>>,
 }
 
@@ -101,6 +102,11 @@ impl ToolkitBuilder {
             skill_folders: located(settings.skills),
             skill_mode: mode.unwrap_or_default(),
             mcp_files: located(settings.mcp_config),
+            media_styles: settings
+                .media
+                .into_iter()
+                .map(|style| locate_style(folder, style))
+                .collect(),
             agents: settings.agent.into_iter().map(remote_agent).collect(),
             ..Self::default()
         };
@@ -144,6 +150,12 @@ fn locate(folder: &Path, path: &Path) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(path),
     }
+}
+
+/// A bare word that is no file is the name of a shipped style.
+fn locate_style(folder: &Path, style: PathBuf) -> PathBuf {
+    let file = locate(folder, &style);
+    if file.is_file() || style.extension().is_some() { file } else { style }
 }
 
 fn open_api(file: &Path, settings: ApiSettings) -> Result<Api, ToolkitError> {

@@ -84,3 +84,27 @@ async fn an_api_is_imported_from_its_own_server() {
     let ended = Project::with(&[]).run(&format!("call ping --openapi {url}/openapi.json"), &[]);
     assert_eq!(ended.stdout, "pong\n", "{}", ended.stderr);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_media_job_shows_its_progress() {
+    let done = json!({ "state": "ok", "url": "https://media.example/cat.png" });
+    let routes = Router::new()
+        .route("/jobs", post(Json(json!({ "id": "j1" }))))
+        .route("/jobs/j1", get(Json(done)));
+    let poll =
+        json!({ "path": "/jobs/{id}", "statusPath": "state", "done": ["ok"], "intervalMs": 100 });
+    let image = json!({
+        "mode": "async", "kind": "image", "start": { "path": "/jobs" }, "args": { "prompt": "text" },
+        "idPath": "id", "poll": poll, "resultPath": "url",
+    });
+    let style = json!({ "baseUrl": serve(routes).await, "verbs": { "image": image } }).to_string();
+    let ended = Project::with(&[("style.json", &style)])
+        .run("call generate_image --media style.json", &[r#"{"prompt": "A cat."}"#]);
+    assert!(
+        ended.stdout.contains("https://media.example/cat.png"),
+        "{}{}",
+        ended.stdout,
+        ended.stderr
+    );
+    assert!(ended.stderr.contains("job j1: ok"), "{}", ended.stderr);
+}

@@ -40,6 +40,9 @@ pub(crate) struct Sources {
     /// A remote A2A agent, as a tool
     #[arg(long, value_name = "CARD_URL")]
     agent: Vec<String>,
+    /// A media style: a file, or openai, fal or elevenlabs
+    #[arg(long, value_name = "STYLE_FILE")]
+    media: Vec<PathBuf>,
     /// duckduckgo, valyu, serper, tavily or searxng [default: searxng with --search-url, else duckduckgo]
     #[arg(long, value_name = "SERVICE")]
     search: Option<SearchService>,
@@ -49,7 +52,7 @@ pub(crate) struct Sources {
     /// Let the web tools reach this private or loopback host
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
-    /// The folder that the browser saves downloads in
+    /// The folder for the browser's downloads and generated media
     #[arg(long, value_name = "DIR")]
     downloads: Option<PathBuf>,
     /// Leave out these tools; * stands for any text
@@ -73,6 +76,7 @@ impl Sources {
         builder = self.openapi.into_iter().fold(builder, B::with_openapi_file);
         builder = self.openapi_base_url.into_iter().fold(builder, B::with_openapi_base_url);
         builder = self.agent.into_iter().map(RemoteAgent::new).fold(builder, B::with_agent);
+        builder = self.media.into_iter().fold(builder, B::with_media_style);
         builder = self.search.into_iter().fold(builder, B::with_search);
         builder = self.search_url.into_iter().fold(builder, B::with_search_url);
         builder = self.allow_host.into_iter().fold(builder, B::allow_host);
