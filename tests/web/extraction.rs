@@ -80,12 +80,58 @@ fn content_that_looks_like_furniture_is_kept() {
         format!("{prose}<table><tr><td class=share>KEPT</table>"),
         format!("{prose}<button>Is this question KEPT?</button>"),
         "<div class=menu-item>KEPT: soup of the day, with bread</div>".repeat(40),
+        format!("<main>{prose}<div role=tabpanel hidden>KEPT</div></main>"),
+        format!("<main>{prose}<button disabled>KEPT</button></main>"),
         format!("<main></main><div>KEPT{prose}</div>"),
         format!("<nav>KEPT<ul>{index}</ul></nav>"),
         format!("<div aria-hidden=true>KEPT{prose}</div>"),
     ] {
         assert!(markdown(&html).contains("KEPT"), "{}", html.replace(&prose, "..."));
     }
+}
+
+#[test]
+fn a_headline_above_the_main_element_is_kept_but_not_the_sites_name() {
+    let (main, text) = (format!("<main>{}</main><p>Imprint", prose()), markdown(&prose()));
+    assert_converts(&[
+        (
+            &format!("<p>Offer<div><h1>Title</h1><p>Summary</div>{main}"),
+            &format!("# Title\n\nSummary\n\n{text}"),
+        ),
+        (
+            &format!(
+                "<header><nav><a href=/>All the sections</a></nav><h1>Title</h1></header>{main}"
+            ),
+            &format!("# Title\n\n{text}"),
+        ),
+        (&format!("<h1><a href=/>Site</a></h1>{main}"), &text),
+        (&format!("<a href=/><h1>Site</h1></a>{main}"), &text),
+    ]);
+}
+
+#[test]
+fn a_consent_banner_is_known_by_its_id() {
+    for id in ["cookie-banner", "cookieNotice", "onetrust-consent-sdk", "CybotCookiebotDialog"] {
+        assert_eq!(
+            markdown(&format!("<div id={id}>We track.</div>{}", prose())),
+            markdown(&prose())
+        );
+    }
+}
+
+#[test]
+fn code_loses_its_line_numbers() {
+    assert_converts(&[
+        (
+            "<pre><span class=linenos>1</span>a\n<span class=linenos>2</span> b</pre>",
+            "```\na\n b\n```",
+        ),
+        (
+            "<table><tr><td class=linenos><div><pre>1\n2</pre></div><td><pre>a\nb</pre></table>",
+            "```\na\nb\n```",
+        ),
+        ("<pre><span class=ln>a = 1</span></pre>", "```\na = 1\n```"),
+    ]);
 }
 
 #[test]
@@ -100,6 +146,12 @@ fn inline_markup() {
         (
             "<p># no heading<p>- no item<p>snake_case * 2",
             "\\# no heading\n\n\\- no item\n\nsnake_case * 2",
+        ),
+        ("<span>Colour</span><span>Red</span> <span>T</span><span>ide</span>", "Colour Red Tide"),
+        ("<ruby>潮<rp>(</rp><rt>しお</rt><rp>)</rp></ruby>", "潮(しお)"),
+        (
+            "a<svg aria-label=Yes><text>b</text></svg><span role=img aria-label='4 stars'></span><svg><text>c</text></svg>",
+            "a Yes 4 stars",
         ),
         ("<math alttext='x^2'><mi>x</mi></math>", "$x^2$"),
         (

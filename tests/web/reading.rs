@@ -149,6 +149,22 @@ async fn find_leads_from_match_to_match() {
 }
 
 #[tokio::test]
+async fn find_reads_through_markup_and_typography() {
+    let text = "2*3\nThe [Bay](https://example.com/a_(b)), it’s **very** `big`\nin 1990–95.";
+    let registry = searched(text, 1000).await;
+    ok(&registry, "web.open", json!({})).await;
+    let find = async |pattern: &str| {
+        ok(&registry, "web.find", json!({"pattern": pattern, "context_lines": 0})).await
+    };
+    for pattern in ["the bay, it's very big", "big in 1990-95."] {
+        assert_eq!(metadata(&find(pattern).await)["startLine"], 2, "{pattern}");
+    }
+    for pattern in ["23", "the very", &"к -".repeat(333)] {
+        assert!(find(pattern).await.content().starts_with(&format!("No match for `{pattern}`")));
+    }
+}
+
+#[tokio::test]
 async fn a_find_sees_the_open_before_it_in_a_batch() {
     let open =
         ToolCall::new("1", "web.open", json!({"id": format!("{}/long", site().await)}).to_string());

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use modis_tools::ToolRegistry;
 use modis_tools::builtins::webfetch_tool;
-use modis_tools::web::Fetcher;
+use modis_tools::web::{Fetcher, Web};
 use modis_tools_tests::call;
 use serde_json::json;
 
+use crate::mock::Canned;
 use crate::support::{fetcher, site};
 use crate::{assert_fails, metadata, ok};
 
@@ -62,6 +63,29 @@ async fn a_long_page_goes_on_at_an_offset() {
     let (start, note) = first.content().rsplit_once('\n').unwrap();
     assert!(note.ends_with("Go on with offset=50000.]"));
     assert_eq!([start, rest.content()].concat(), fetcher().read(&url).await.unwrap().markdown());
+}
+
+async fn serving(content_type: &'static str, body: &'static [u8]) -> String {
+    let page = axum::routing::get(move || async move { ([("content-type", content_type)], body) });
+    modis_tools_tests::serve(axum::Router::new().route("/", page)).await
+}
+
+#[tokio::test]
+async fn a_page_without_text_says_so() {
+    let url = serving("text/html", b"<div id=root></div><script src=app.js></script>").await;
+    let fetched = ok(&registry(fetcher()), "webfetch", json!({"url": url})).await;
+    let web = Web::new(Canned::urls(&[])).with_fetcher(fetcher());
+    let opened = ok(&crate::registry(web), "web.open", json!({"id": url})).await;
+    for result in [fetched, opened] {
+        assert!(result.content().contains("may need a browser"), "{}", result.content());
+    }
+}
+
+#[tokio::test]
+async fn a_servers_default_of_latin_1_yields_to_the_page() {
+    let url =
+        serving("text/html; charset=iso-8859-1", b"<meta charset=windows-1251>\xc4\xe0").await;
+    assert_eq!(ok(&registry(fetcher()), "webfetch", json!({"url": url})).await.content(), "Да");
 }
 
 #[tokio::test]

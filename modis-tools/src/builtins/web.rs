@@ -4,8 +4,8 @@ use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
 use crate::web::{
-    Opened, SearchQuery, SearchResult, Sources, Target, Web, WebError, WebErrorKind, Window,
-    first_chars,
+    NO_TEXT, Opened, SearchQuery, SearchResult, Sources, Target, Web, WebError, WebErrorKind,
+    Window, first_chars, phrase_pattern,
 };
 use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
@@ -13,7 +13,7 @@ use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_g
 const MAX_LINE_CHARS: usize = 1500;
 /// How many lines with later matches are named.
 const MAX_LISTED_LINES: usize = 30;
-const MAX_COMPILED_PATTERN_BYTES: usize = 2 << 20;
+const MAX_COMPILED_PATTERN_BYTES: usize = 8 << 20;
 
 /// The group with `web.search`, `web.open` and `web.find`.
 ///
@@ -109,9 +109,8 @@ impl WebTools {
         context_lines: usize,
     ) -> Result<ToolOutput, ToolError> {
         let opened = Sources::of(context.session()).await.current(context.session());
-        let find = move || {
-            show_match(&opened?, &compile(&pattern)?, positive(cursor).unwrap_or(0), context_lines)
-        };
+        let find =
+            move || show_match(&opened?, &pattern, positive(cursor).unwrap_or(0), context_lines);
         context.run_blocking(find).await?.map_err(WebError::into_tool_error)
     }
 }
@@ -145,6 +144,7 @@ fn show_window(opened: &Opened, window: Window) -> Result<ToolOutput, WebError> 
         0 => format!("[The page has {} lines. Go on with loc={line}.]", page.line_count()),
         _ => format!("[Line {line} is cut. Go on with cursor={}.]", page.cursor(line, offset)),
     });
+    let footer = footer.or_else(|| page.markdown().is_empty().then(|| NO_TEXT.to_owned()));
     let output = citation("Open", opened, &excerpt.lines, footer);
     Ok(output
         .with_metadata("method", page.method().as_str())
@@ -152,7 +152,14 @@ fn show_window(opened: &Opened, window: Window) -> Result<ToolOutput, WebError> 
 }
 
 fn compile(pattern: &str) -> Result<Regex, WebError> {
-    let mut builder = RegexBuilder::new(pattern);
+    // A sentence is also looked for as it reads, through links and emphasis.
+    let is_sentence = pattern.trim() == pattern
+        && !pattern.starts_with('?')
+        && !pattern.contains(|c| r"\+*()|[]{}^$".contains(c));
+    let mut builder = match is_sentence {
+        true => RegexBuilder::new(&format!("{pattern}|{}", phrase_pattern(pattern))),
+        false => RegexBuilder::new(pattern),
+    };
     builder
         .case_insensitive(true)
         .multi_line(true)
@@ -165,14 +172,15 @@ fn compile(pattern: &str) -> Result<Regex, WebError> {
 
 fn show_match(
     opened: &Opened,
-    pattern: &Regex,
+    pattern: &str,
     cursor: usize,
     context: usize,
 ) -> Result<ToolOutput, WebError> {
     let (page, text) = (&opened.page, opened.page.markdown());
+    let regex = compile(pattern)?;
     let skipped = first_chars(text, cursor).len();
     let mut matches =
-        page.matches(pattern).skip_while(|found| found.range.start < skipped).peekable();
+        page.matches(&regex).skip_while(|found| found.range.start < skipped).peekable();
     let Some(first) = matches.next() else {
         let place = if cursor > 0 { format!(" after cursor {cursor}") } else { String::new() };
         return Ok(ToolOutput::text(format!(

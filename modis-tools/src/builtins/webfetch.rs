@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::web::{Download, Fetcher, WebError, extract, first_chars, plain_text};
+use crate::web::{Download, Fetcher, NO_TEXT, WebError, extract, first_chars, plain_text};
 use crate::{AnyTool, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
 /// The most characters of one result.
@@ -82,6 +82,8 @@ fn part(text: &str, offset: usize) -> String {
             "{shown}\n[The content has {length} characters. Go on with offset={}.]",
             offset + MAX_CHARS
         )
+    } else if text.is_empty() {
+        NO_TEXT.to_owned()
     } else if shown.is_empty() {
         format!("[There is no text from offset {offset} on: the content has {length} characters.]")
     } else {

@@ -47,7 +47,10 @@ pub use self::search::{
 pub(crate) use self::{
     extract::{Pdf, extract, plain_text},
     fetch::{AddressGuard, Download},
-    page::{Excerpt, Image, Link, Match, Method, Window, first_chars, sha256_hex},
+    page::{
+        Excerpt, Image, Link, Match, Method, NO_TEXT, Window, first_chars, phrase_pattern,
+        sha256_hex,
+    },
     search::SourceFilter,
     sources::{Opened, Sources, Target},
     store::{Capacity, PageStore},

@@ -1,6 +1,6 @@
 //! A response's bytes, and what they really are.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use url::Url;
 
 use crate::encoding::{self, NotText};
@@ -98,7 +98,11 @@ impl Download {
             true => is_utf8,
             false => !is_utf8 || !declared.is_ascii_compatible(),
         };
-        charset(&header).filter(fits).or_else(|| in_page().filter(fits))
+        match charset(&header).filter(fits) {
+            // Latin-1 is what servers say by default, and any bytes fit it.
+            Some(sent) if sent != WINDOWS_1252 => Some(sent),
+            sent => in_page().filter(fits).or(sent),
+        }
     }
 }
 

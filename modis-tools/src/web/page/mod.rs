@@ -1,6 +1,7 @@
 //! A page as it was read. It never changes, so its line numbers can be cited.
 
 mod excerpt;
+mod phrase;
 
 use std::time::SystemTime;
 
@@ -8,9 +9,14 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 pub(crate) use self::excerpt::{Excerpt, Match, Window, first_chars};
+pub(crate) use self::phrase::phrase_pattern;
 use super::{Pdf, WebError, dates, extract, parse_url};
 
 const MAX_TITLE_CHARS: usize = 300;
+
+/// What a model is told in place of an empty page.
+pub(crate) const NO_TEXT: &str =
+    "[The page has no text. It may need a browser to run its scripts.]";
 
 /// A document's title and text, with where it came from.
 #[derive(Clone, Debug)]

@@ -4,6 +4,10 @@ use super::markdown::{Renderer, is_block};
 use super::tree::Node;
 use super::writer::{Gap, Style};
 
+/// The classes that highlighters give to line numbers.
+const GUTTERS: [&str; 7] =
+    ["gutter", "line-number", "lineno", "linenos", "linenumber", "ln", "lnt"];
+
 impl<'a> Renderer<'a> {
     pub(super) fn inline_code(&mut self, node: Node<'a>) {
         if !self.writer.is_one_line && node.children().any(|child| child.name() == "pre") {
@@ -27,6 +31,9 @@ impl<'a> Renderer<'a> {
     }
 
     pub(super) fn code_block(&mut self, node: Node<'a>) {
+        if node.ancestors().take(2).any(is_gutter) {
+            return;
+        }
         let source = self.source(node);
         let code = source.trim_start_matches('\n').trim_end();
         self.writer.gap(Gap::Paragraph);
@@ -45,7 +52,7 @@ impl<'a> Renderer<'a> {
     /// The text inside `node`. Some highlighters end lines with `<br>` or wrap each in a `<div>`.
     fn source(&self, node: Node<'a>) -> String {
         let mut source = String::new();
-        for node in self.content.inside(node) {
+        for node in node.descendants_where(|node| self.content.shows(node) && !is_gutter(node)) {
             match node.text() {
                 Some(text) => source.push_str(text),
                 None if node.name() == "br" || (is_block(node) && !source.ends_with('\n')) => {
@@ -56,6 +63,11 @@ impl<'a> Renderer<'a> {
         }
         if source.contains('\u{a0}') { source.replace('\u{a0}', " ") } else { source }
     }
+}
+
+fn is_gutter(node: Node) -> bool {
+    node.classes().any(|class| GUTTERS.contains(&class))
+        && node.line().bytes().all(|byte| byte.is_ascii_digit() || byte == b' ')
 }
 
 fn longest_ticks(code: &str) -> usize {

@@ -89,8 +89,13 @@ impl<'a> Content<'a> {
             .filter(|main| prose(main) * 4 >= page.prose() && weights[main.index()].total() > 0);
         content.root = main.unwrap_or(document);
         content.leave_out_furniture(&weights, main.is_some());
-        if main.is_none() {
-            content.narrow(&weights);
+        match main {
+            None => content.narrow(&weights),
+            Some(main) => {
+                if let Some(headline) = headline_before(main, &visible, &weights) {
+                    content.keep_only(document, [headline, main]);
+                }
+            }
         }
         content
     }
@@ -132,6 +137,17 @@ impl<'a> Content<'a> {
             spare.retain(|node| weights[node.index()].is_mostly_links());
         }
         spare.iter().for_each(|node| self.left_out[node.index()] = true);
+    }
+
+    /// Shows nothing of `root` but `parts`, of which neither holds the other.
+    fn keep_only(&mut self, root: Node<'a>, parts: [Node<'a>; 2]) {
+        self.root = root;
+        for sibling in parts.into_iter().flat_map(Node::ancestors).flat_map(Node::children) {
+            self.left_out[sibling.index()] = true;
+        }
+        for node in parts.into_iter().flat_map(Node::ancestors).chain(parts) {
+            self.left_out[node.index()] = false;
+        }
     }
 
     /// Steps into the child that holds nearly everything, for as long as there is one.
@@ -190,6 +206,31 @@ fn weigh(nodes: &[Node], slots: usize) -> Vec<Weight> {
     weights
 }
 
+/// The headline, with the summary and byline around it, where a page puts them above `main`.
+fn headline_before<'a>(
+    main: Node<'a>,
+    visible: &[Node<'a>],
+    weights: &[Weight],
+) -> Option<Node<'a>> {
+    let weight = |node: &Node| weights[node.index()];
+    if weight(&main).has_title {
+        return None;
+    }
+    let earlier = visible.iter().copied().take_while(|node| node.index() != main.index());
+    let title = earlier.filter(|node| node.name() == "h1" && !weight(node).has_main).last()?;
+    // A title that is a link is the site's name.
+    if weight(&title).is_mostly_links()
+        || title.ancestors().any(|node| matches!(node.name(), "a" | "nav"))
+    {
+        return None;
+    }
+    let is_introduction = |node: &Node| {
+        let weight = weight(node);
+        !weight.has_main && !weight.is_mostly_links() && weight.prose() < SUBSTANTIAL
+    };
+    title.ancestors().take_while(is_introduction).last().or(Some(title))
+}
+
 fn is_main(node: Node) -> bool {
     node.name() == "main" || node.attribute("role") == Some("main")
 }
@@ -197,11 +238,21 @@ fn is_main(node: Node) -> bool {
 fn is_visible(node: Node, scripts: Scripts) -> bool {
     match node.name() {
         "" | "html" | "body" => true,
-        "head" | "title" | "script" | "style" | "svg" | "iframe" | "canvas" | "audio" | "video"
+        _ if !node.is_html() && node.parent().is_some_and(|parent| parent.name() == "svg") => false,
+        "svg" => {
+            node.attribute("aria-label").is_some() && node.attribute("aria-hidden") != Some("true")
+        }
+        "head" | "title" | "script" | "style" | "iframe" | "canvas" | "audio" | "video"
         | "select" | "datalist" | "noembed" | "annotation" | "annotation-xml" | "rp" => false,
         "template" => node.attribute("shadowrootmode").is_some(),
         "dialog" => node.attribute("open").is_some(),
         "noscript" => scripts == Scripts::Off,
+        // Without scripts there is no other way to the tabs behind the first.
+        "div" | "section"
+            if scripts == Scripts::Off && node.attribute("role") == Some("tabpanel") =>
+        {
+            true
+        }
         name => !node.attributes().any(|(key, value)| match key {
             // React streams a page's content in hidden parts named `S:0`, `S:1`...
             "hidden" => {
@@ -240,7 +291,10 @@ fn is_furniture(node: Node, weight: Weight, whole: Weight, in_main: bool) -> boo
         // A heading or a question that unfolds its section is often a button.
         ("button", _) => {
             let fills = |parent: Node| parent.is_heading() && parent.line() == node.line();
-            weight.total() < 20 && !node.parent().is_some_and(fills)
+            // A disabled one states a fact, such as "Sold out".
+            weight.total() < 20
+                && node.attribute("disabled").is_none()
+                && !node.parent().is_some_and(fills)
         }
         ("div" | "ul" | "ol" | "form", _) if is_slight => {
             let is_link_list = weight.linked > 60 && weight.linked > weight.prose * 5;
@@ -259,4 +313,12 @@ fn is_named_as_furniture(node: Node) -> bool {
     // An id is often made from a heading, such as "cookie-objects", so only a whole one counts.
     let words = node.classes().flat_map(|class| class.split(['-', '_']));
     words.chain(node.attribute("id")).any(is_listed)
+        || node.attribute("id").is_some_and(names_a_consent_banner)
+}
+
+fn names_a_consent_banner(id: &str) -> bool {
+    let id = id.to_ascii_lowercase();
+    let has_any = |words: &[&str]| words.iter().any(|word| id.contains(word));
+    has_any(&["cookie", "gdpr", "onetrust"])
+        && has_any(&["banner", "bar", "consent", "dialog", "notice", "popup"])
 }

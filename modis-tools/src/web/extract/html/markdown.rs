@@ -40,7 +40,14 @@ impl<'a> Renderer<'a> {
             return;
         }
         self.depth += 1;
-        node.children().for_each(|child| self.node(child));
+        let mut previous = None;
+        for child in node.children() {
+            if previous.replace(child).is_some_and(|previous| are_separate_labels(previous, child))
+            {
+                self.writer.gap(Gap::Space);
+            }
+            self.node(child);
+        }
         self.depth -= 1;
     }
 
@@ -57,6 +64,15 @@ impl<'a> Renderer<'a> {
             "sup" => self.superscript(node),
             "code" | "kbd" | "samp" | "tt" => self.inline_code(node),
             "img" => self.image(node),
+            "svg" => self.icon(node),
+            "span" | "div"
+                if node.attribute("role") == Some("img")
+                    && node.attribute("aria-label").is_some()
+                    && node.line().is_empty() =>
+            {
+                self.icon(node)
+            }
+            "rt" => self.reading(node),
             "math" => self.formula(node),
             "br" => self.writer.line_break(),
             "input"
@@ -104,6 +120,20 @@ impl<'a> Renderer<'a> {
         self.writer.open_span("^", String::new());
         self.children(node);
         self.writer.close_span();
+    }
+
+    /// The pronunciation that is printed above a word.
+    fn reading(&mut self, node: Node<'a>) {
+        self.writer.open_span("(", ")".to_owned());
+        self.children(node);
+        self.writer.close_span();
+    }
+
+    /// A drawing that stands for words, such as a rating or a tick in a table.
+    fn icon(&mut self, node: Node<'a>) {
+        self.writer.gap(Gap::Space);
+        self.writer.text(node.attribute("aria-label").unwrap_or(""));
+        self.writer.gap(Gap::Space);
     }
 
     fn link(&mut self, node: Node<'a>) {
@@ -200,6 +230,15 @@ impl<'a> Renderer<'a> {
             self.writer.tighten();
         }
     }
+}
+
+/// Whether only a style sheet keeps two neighbours apart, as in `<span>Colour</span><span>Red</span>`.
+fn are_separate_labels(left: Node, right: Node) -> bool {
+    let is_label = |node: Node| matches!(node.name(), "span" | "a" | "time" | "small");
+    is_label(left)
+        && is_label(right)
+        && right.line().starts_with(char::is_uppercase)
+        && left.line().ends_with(char::is_lowercase)
 }
 
 /// What follows a link's text. A parenthesis without its partner would end it early.
