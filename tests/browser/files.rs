@@ -19,6 +19,18 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn a_file_that_was_refused_as_a_page_is_not_the_next_download() {
+    let (site, folder) = (shop::start().await, tempfile::tempdir().unwrap());
+    let user = User::new(browser().with_download_dir(folder.path()));
+    for _ in 0..3 {
+        let refused = user.failure("fetch", json!({ "url": format!("{site}/paper.pdf") })).await;
+        assert_has(refused, "unsupported_content");
+        let saved = user.json("download", json!({ "url": format!("{site}/prices") })).await;
+        assert_eq!(fs::read(saved["path"].as_str().unwrap()).unwrap(), b"prices for none");
+    }
+}
+
+#[tokio::test]
 async fn downloads_stay_in_the_folder_and_replace_nothing() {
     let (site, home) = (shop::start().await, tempfile::tempdir().unwrap());
     let folder = home.path().join("downloads");

@@ -76,6 +76,20 @@ async fn a_form_is_filled_and_sent() {
 }
 
 #[tokio::test]
+async fn controls_show_choices_styled_boxes_and_why_a_form_was_not_sent() {
+    let (site, user) = (shop::start().await, User::new(browser()));
+    let page = user.fetch(format!("{site}/survey")).await;
+    assert_has(&page, r#"`input[name="tide"][value="low"]` radio"#);
+    assert!(!page.contains("invalid"), "{page}");
+    let clicked = user.text("click", json!({ "selector": "[name=agree]" })).await;
+    assert_has(clicked, r#"checkbox "Agree" checked"#);
+    let filled = user.text("fill", json!({ "selector": "[name=agree]", "value": "false" })).await;
+    assert_has(filled, r#"checkbox "Agree" unchecked"#);
+    let unsent = user.text("click", json!({ "selector": "button" })).await;
+    assert_has(unsent, r#"`input[name="who"]` text invalid: ""#);
+}
+
+#[tokio::test]
 async fn clicks_deal_with_dialogs_new_tabs_and_late_content() {
     let (site, user) = (shop::start().await, User::new(browser()));
     user.fetch(site).await;

@@ -10,6 +10,10 @@ use axum::routing::{get, post};
 
 use crate::support::site_with;
 
+const SURVEY: &str = "<form method=post action=/order><input name=who required>\
+    <input type=radio name=tide value=high><input type=radio name=tide value=low>\
+    <label><input type=checkbox name=agree hidden>Agree</label><button>Send</button></form>";
+
 pub(crate) async fn start() -> String {
     let stock = async || {
         tokio::time::sleep(Duration::from_millis(700)).await;
@@ -29,6 +33,7 @@ pub(crate) async fn start() -> String {
                 "<title>Help</title><p>Ask us.</p><button onclick=window.close()>Close</button>",
             )),
         )
+        .route("/survey", get(Html(SURVEY)))
         .route("/members", get((StatusCode::FORBIDDEN, Html("<p>Members only.</p>"))))
         .route("/login", get(([(SET_COOKIE, "user=ada")], "Welcome")))
         .route(

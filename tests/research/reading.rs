@@ -104,6 +104,9 @@ async fn find_is_literal_and_its_lines_can_be_reopened() {
     );
     assert_eq!(ok(&tools, "web_find", json!({ "text": "n.edle" })).await["total_matches"], 0);
     ok(&tools, "web_find", json!({ "text": "к".repeat(1000) })).await;
+    let marked =
+        json!({ "target": format!("{site}/article"), "text": "raises two bulges of water" });
+    assert_eq!(ok(&tools, "web_find", marked).await["total_matches"], 1);
 }
 
 #[tokio::test]

@@ -53,6 +53,14 @@ impl Pending {
         &self.request
     }
 
+    /// For an answer that came in time, and reaches the session only when its run resumes.
+    #[cfg(feature = "agent")]
+    pub(crate) fn without_expiry(&self) -> Self {
+        let mut pending = self.clone();
+        pending.request.expires_at = None;
+        pending
+    }
+
     pub(super) fn answers_with(&self, answer: Answer) -> Vec<Answered> {
         let is_late = self.request.expiry().is_some_and(|expiry| expiry <= SystemTime::now());
         let answer = if is_late { Answer::refuse(Refusal::Expired) } else { answer };

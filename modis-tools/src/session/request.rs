@@ -19,7 +19,7 @@ pub struct Request {
     data: Option<Value>,
     /// Milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
-    expires_at: Option<u64>,
+    pub(super) expires_at: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<Value>,
 }

@@ -45,7 +45,7 @@ impl Slot {
     /// Takes an answer as final, however long the run then waits to be resumed.
     pub(super) fn settle(&mut self, answer: Answer) {
         if let Stage::Asking(pending) = &self.stage {
-            self.stage = Stage::Answered(Box::new((without_expiry(pending), answer)));
+            self.stage = Stage::Answered(Box::new((pending.without_expiry(), answer)));
         }
     }
 
@@ -92,16 +92,6 @@ impl Slot {
         };
         ToolResult::new(&self.call, Err(error))
     }
-}
-
-/// A session checks the expiry when it is handed the answer, which is only as the call resumes.
-fn without_expiry(pending: &Pending) -> Pending {
-    let stripped = pending.request().expiry().and_then(|_| {
-        let mut stored = serde_json::to_value(pending).ok()?;
-        stored["request"].as_object_mut()?.remove("expiresAt");
-        serde_json::from_value(stored).ok()
-    });
-    stripped.unwrap_or_else(|| pending.clone())
 }
 
 fn interrupted() -> ToolError {

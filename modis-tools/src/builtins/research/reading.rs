@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
 use crate::web::research::fault;
-use crate::web::{Method, Page, PageStore, Pdf, Sources, WebError, Window};
+use crate::web::{Method, Page, PageStore, Pdf, Sources, WebError, Window, phrase_pattern};
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
 /// How many characters all snippets of one `web_find` may have.
@@ -83,11 +83,10 @@ impl Reading {
         #[arg(default = 10, min = 1, max = 20)]
         limit: usize,
     ) -> Result<Value, ToolError> {
-        let words: Vec<_> = text.split_whitespace().map(regex::escape).collect();
-        if words.is_empty() {
+        if text.trim().is_empty() {
             return Err(ToolError::new(ErrorKind::InvalidArguments, "`text` is blank."));
         }
-        let pattern = RegexBuilder::new(&words.join(r"\s+")).case_insensitive(true).build()?;
+        let pattern = RegexBuilder::new(&phrase_pattern(text)).case_insensitive(true).build()?;
         let page = self.0.page_in_turn(target, context).await?;
         let mut report = self.0.heading(&page, context);
         let max_chars = self.0.max_content_chars.min(MAX_FOUND_CHARS);

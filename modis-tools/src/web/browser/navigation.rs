@@ -18,6 +18,8 @@ use crate::web::{WebError, WebErrorKind, first_chars, parse_url};
 const QUIET: Duration = Duration::from_millis(400);
 /// Some pages never rest. They are read this long after their document is parsed.
 const MAX_RESTLESS: Duration = Duration::from_secs(5);
+/// How long after a navigation has come to nothing Chromium may still announce it as a download.
+const MAX_OFFER_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize)]
 pub(super) struct Location {
@@ -39,7 +41,7 @@ impl Chromium {
     /// Opens the page at `url`. An error status fails, though its page stays open.
     pub(crate) async fn visit(&self, url: &Url) -> Result<(), ToolError> {
         if !self.navigate(url).await? {
-            self.activity().transfer = None;
+            self.discard_offer().await;
             let message = format!(
                 "{url} is a file or has no content, so the browser has no page to show. The download tool saves a file."
             );
@@ -47,6 +49,14 @@ impl Chromium {
         }
         self.settle().await?;
         self.check_loaded().await.map(drop)
+    }
+
+    /// Waits for the download that a navigation became, or the next action would take it for its own.
+    async fn discard_offer(&self) {
+        let began = Instant::now();
+        while self.activity().transfer.take().is_none() && began.elapsed() < MAX_OFFER_DELAY {
+            sleep(POLL_INTERVAL).await;
+        }
     }
 
     /// Starts loading `url` in the first tab, and tells whether a document is coming of it.

@@ -33,10 +33,17 @@
     return width > 0 && height > 0 && getComputedStyle(element).visibility === "visible";
   }
 
+  // The element if it is visible. A styled checkbox or radio button is hidden, and shows its label.
+  /** @param {Part} element */
+  function faceOf(element) {
+    const labels = element.matches("[type=checkbox], [type=radio]") ? (element.labels ?? []) : [];
+    return [element, ...labels].find(isVisible);
+  }
+
   /** @param {string} selector @param {(element: Part) => unknown} action */
   function withVisible(selector, action) {
     const matches = all(selector);
-    const element = matches.find(isVisible);
+    const element = matches.find(faceOf);
     if (element) return action(element);
     return { problem: matches.length ? "matches only hidden elements" : "matches nothing" };
   }
@@ -66,6 +73,7 @@
     const by = (name) => (element.getAttribute(name) ? `[${name}="${CSS.escape(element.getAttribute(name) ?? "")}"]` : "");
     const id = element.getAttribute("id");
     const short = [id && `#${CSS.escape(id)}`, tag + by("name"), tag + by("name") + by("type")];
+    if (element.matches("[type=checkbox], [type=radio]")) short.push(tag + by("name") + by("value"));
     const root = rootOf(element);
     const unique = short.find((selector) => selector && root.querySelectorAll(selector).length === 1);
     if (unique || !element.parentElement) return unique ?? tag;
@@ -84,6 +92,7 @@
     else if (control.value && type !== "password" && tag !== "button") words.push(`= ${JSON.stringify(line(control.value, 80))}`);
     if (tag === "select") words.push(`of ${optionsOf(control)}`);
     if (control.disabled) words.push("disabled");
+    if (control.matches(":user-invalid")) words.push(`invalid: ${JSON.stringify(line(control.validationMessage, 200))}`);
     return `\`${selectorOf(control)}\` ${words.filter(Boolean).join(" ")}`.slice(0, 600);
   }
 
@@ -133,7 +142,7 @@
       const read = (element) => {
         const title = selector ? `<title>${escaped(document.title)}</title><base href="${escaped(document.baseURI)}">` : "";
         const html = title + markup(element);
-        const controls = all(CONTROLS, selector ? element : document).filter(isVisible);
+        const controls = all(CONTROLS, selector ? element : document).filter(faceOf);
         const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
         return {
           url: location.href,
@@ -152,8 +161,9 @@
     // The point to click, in the viewport.
     /** @param {string} selector */
     point: (selector) =>
-      withVisible(selector, (element) => {
-        if (element.matches(":disabled")) return { problem: "is disabled" };
+      withVisible(selector, (control) => {
+        if (control.matches(":disabled")) return { problem: "is disabled" };
+        const element = faceOf(control) ?? control;
         element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
         const box = [...element.getClientRects()].find(({ width, height }) => width && height);
         if (!box) return { problem: "is out of view" };
