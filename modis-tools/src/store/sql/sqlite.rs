@@ -115,7 +115,10 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 
 fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     let transaction = connection.transaction().map_err(failed)?;
-    let version = match transaction.table_exists(None, "modis_format").map_err(failed)? {
+    // `table_exists` reads a cached schema, which may date from before another replica's migration.
+    let lookup = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'modis_format')";
+    let has_tables: bool = transaction.query_row(lookup, [], |row| row.get(0)).map_err(failed)?;
+    let version = match has_tables {
         true => {
             transaction.query_row(schema::READ_VERSION, [], |row| row.get(0)).map_err(failed)?
         }
