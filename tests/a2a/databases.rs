@@ -59,8 +59,20 @@ async fn what_is_no_store_is_named_and_left_alone() {
     assert!(error.contains("notes.txt") && error.contains("not a database"), "{error}");
     assert_eq!(std::fs::read_to_string(file).unwrap(), text);
 
-    let error = refusal("mysql://user:swordfish@127.0.0.1/tasks").await;
-    assert!(error.contains("postgres://") && !error.contains("swordfish"), "{error}");
+    for location in [
+        "mysql://user:swordfish@127.0.0.1/tasks",
+        "postgres:/user:swordfish@127.0.0.1/tasks",
+        "host=127.0.0.1 password=swordfish",
+        "Data Source=127.0.0.1;Password=swordfish",
+        "user:swordfish@127.0.0.1/tasks",
+        "sqlite:tasks.db",
+        ":memory:",
+    ] {
+        let error = refusal(location).await;
+        assert!(error.contains("postgres://") && !error.contains("swordfish"), "{error}");
+    }
+    assert!(refusal("~/tasks.db").await.contains("whole path"));
+    SqlStore::open(folder.path().join("at=10:30.db").to_str().unwrap()).await.unwrap();
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! Serving an agent over A2A, calling remote agents, and the stores that tasks are kept in.
 
+mod answers;
 mod crashes;
 mod databases;
 mod durability;

@@ -64,6 +64,7 @@ async fn bad_requests_get_their_codes() {
         (sending("taskId", json!("unknown")), -32001),
         (sending("parts", json!([{"text": " "}])), -32602),
         (sending("parts", json!([{"raw": "UE5H", "mediaType": "image/png"}])), -32005),
+        (sending("parts", json!([{"raw": "AAAA"}])), -32005),
         (sending("parts", json!([{"data": deep}])), -32600),
     ] {
         assert_eq!(api.error_code(method, params.clone()).await, code, "{method} {params}");
@@ -85,6 +86,8 @@ async fn data_and_text_files_reach_the_model() {
         json!([{"text": "Read"}, {"data": {"a": 1}}, {"raw": "UE5H", "mediaType": "text/plain"}]);
     let task = api.send(with(message(""), "parts", parts)).await;
     assert_eq!(answer(&task), "Read\n\n{\"a\":1}\n\nPNG => ");
+    let untyped = json!([{"raw": "aGk=", "filename": "a.txt"}]);
+    assert_eq!(answer(&api.send(with(message(""), "parts", untyped)).await), "hi => ");
 }
 
 /// Writes `ab` this many times, piece by piece.

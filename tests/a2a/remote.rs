@@ -75,6 +75,20 @@ async fn an_agent_is_a_tool_with_a_conversation() {
 }
 
 #[tokio::test]
+async fn an_agent_is_found_by_its_endpoint() {
+    let access = Access::new().with_token("token-1");
+    let served = server(&Desk::new()).serve("127.0.0.1:0", &access).await.unwrap();
+    let at = |path: &str| RemoteAgent::new(served.url() + path);
+    let error = at("/a2a").connect().await.unwrap_err().to_string();
+    assert!(error.contains("401") && error.contains("no headers"), "{error}");
+
+    let signed = |path| at(path).with_header("Authorization", "Bearer token-1");
+    assert_eq!(tell(&registry_of(signed("/a2a")).await, "hello").await.content(), "hello => ");
+    let error = signed("/another").connect().await.unwrap_err().to_string();
+    assert!(error.contains("/another") && error.contains("404"), "{error}");
+}
+
+#[tokio::test]
 async fn its_questions_are_our_suspensions() {
     let desk = Desk::new();
     let (served, _) = start(server(&desk)).await;

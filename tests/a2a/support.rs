@@ -279,6 +279,13 @@ impl Api {
         response["error"]["code"].as_i64().unwrap_or_else(|| panic!("{method}: {response}"))
     }
 
+    /// Sends a message that is invalid, and gives the reason.
+    pub(crate) async fn refusal(&self, message: Value) -> String {
+        let response = self.response("SendMessage", json!({"message": message})).await;
+        assert_eq!(response["error"]["code"], -32602, "{response}");
+        response["error"]["message"].as_str().unwrap().to_owned()
+    }
+
     /// Sends a message, and waits for its task to settle.
     pub(crate) async fn send(&self, message: Value) -> Value {
         self.call("SendMessage", json!({"message": message})).await["task"].take()

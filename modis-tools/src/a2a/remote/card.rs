@@ -22,20 +22,41 @@ pub(super) struct Card {
 }
 
 impl Card {
-    /// Tries the well-known path under `url`, and then `url` itself. One that ends in `.json` is the card.
+    /// Tries the well-known path under `given`, then `given` itself, and then takes it for an agent's
+    /// endpoint. One that ends in `.json` is the card.
     pub(super) async fn fetch(link: &Link, given: Url) -> Result<Self, RemoteError> {
         let mut url = given.clone();
         if !given.path().ends_with(".json") {
             url.set_path(&format!("{}{CARD_PATH}", given.path().trim_end_matches('/')));
         }
-        let mut fetched = link.json(&url, None, REQUEST_TIMEOUT).await;
-        if url != given
-            && fetched.as_ref().is_err_and(|fault| fault.kind == FaultKind::NotFound)
-            && let Ok(fields) = link.json(&given, None, REQUEST_TIMEOUT).await
-        {
-            (url, fetched) = (given, Ok(fields));
+        let fault = match link.json(&url, None, REQUEST_TIMEOUT).await {
+            Ok(fields) => return Self::read(fields, &url),
+            Err(fault) => fault,
+        };
+        if url != given && fault.kind == FaultKind::NotFound {
+            if let Ok(fields) = link.json(&given, None, REQUEST_TIMEOUT).await {
+                return Self::read(fields, &given);
+            }
+            if let Some(card) = Self::of_endpoint(link, &given).await {
+                return card;
+            }
         }
-        Self::read(fetched.map_err(|fault| unreadable(&url, &fault.message))?, &url)
+        Err(unreadable(&url, &fault.message))
+    }
+
+    /// The card at the origin's root, unless it is that of another agent there.
+    async fn of_endpoint(link: &Link, endpoint: &Url) -> Option<Result<Self, RemoteError>> {
+        let mut url = endpoint.clone();
+        url.set_path(CARD_PATH);
+        let path = |url: &Url| url.path().trim_end_matches('/').to_owned();
+        match link.json(&url, None, REQUEST_TIMEOUT).await {
+            Ok(fields) => Self::read(fields, &url)
+                .ok()
+                .filter(|card| path(&card.endpoint) == path(endpoint))
+                .map(Ok),
+            Err(fault) if fault.kind == FaultKind::NotFound => None,
+            Err(fault) => Some(Err(unreadable(&url, &fault.message))),
+        }
     }
 
     fn read(fields: Value, url: &Url) -> Result<Self, RemoteError> {

@@ -103,6 +103,9 @@ impl Link {
                 fault.message +=
                     &format!(" (no headers go to {origin}, unless the host allows that origin)");
             }
+            if self.headers.is_empty() && status == StatusCode::UNAUTHORIZED {
+                fault.message += " (this agent was given no headers, such as `Authorization`)";
+            }
             Fault { message: self.secrets.hide(&fault.message), ..fault }
         })
     }

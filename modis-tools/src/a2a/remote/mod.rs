@@ -66,7 +66,8 @@ pub enum RemoteError {
 }
 
 impl RemoteAgent {
-    /// The agent whose card is at `url`, or at `/.well-known/agent-card.json` under it.
+    /// The agent whose card is at `url`, or at `/.well-known/agent-card.json` under it, or whose
+    /// JSON-RPC endpoint is `url` by the card at the root of that origin.
     pub fn new(url: impl Into<String>) -> Self {
         Self {
             url: url.into(),

@@ -179,9 +179,10 @@ fn checked(message: Message) -> Result<Message, A2AError> {
 
 /// A file of text becomes that text. The model is given no other kind, and no URL is fetched.
 fn readable(part: Part) -> Result<Part, A2AError> {
-    let is_text = |kind: &str| kind.starts_with("text/") || kind.starts_with("application/json");
+    let kind = part.media_type.as_deref().unwrap_or_default().to_ascii_lowercase();
+    let is_text = kind.starts_with("text/") || kind.starts_with("application/json");
     let content = match part.content {
-        PartContent::Raw(bytes) if part.media_type.as_deref().is_some_and(is_text) => {
+        PartContent::Raw(bytes) if is_text || kind.is_empty() && !bytes.contains(&0) => {
             String::from_utf8(bytes).ok().map(PartContent::Text)
         }
         PartContent::Raw(_) | PartContent::Url(_) => None,

@@ -8,7 +8,7 @@ use a2a::{A2AError, Message, error_code};
 use super::follow::Subscription;
 use super::{Follower, Phase, Replica, Task, job, store_failed, unavailable};
 use crate::a2a::questions;
-use crate::store::TaskState;
+use crate::store::{TaskQuery, TaskRecord, TaskState};
 
 const MAX_ID_BYTES: usize = 256;
 
@@ -65,9 +65,12 @@ impl Replica {
     async fn start(self: &Arc<Self>, owner: &str, message: Message) -> Result<Follower, A2AError> {
         // In a context that may have other tasks, the store decides whose turn it is.
         let may_start = message.context_id.is_none() && !self.is_behind.load(SeqCst);
-        let mut task = Task::new(owner, message);
+        let mut task = Task::new(owner, message.clone());
         if task.prompt().trim().is_empty() {
             return Err(A2AError::invalid_params("the message has no text or data"));
+        }
+        if message.context_id.is_some() && questions::is_yes_or_no(&task.prompt()) {
+            self.refuse_stray_answer(&task.record).await?;
         }
         let store = &self.settings.store;
         let slot = may_start.then(|| self.slots.clone().try_acquire_owned().ok()).flatten();
@@ -81,7 +84,9 @@ impl Replica {
         let earlier =
             store.insert(&task.record, self.settings.lease).await.map_err(store_failed)?;
         if let Some(earlier) = earlier {
-            return self.follow(owner, &earlier.id).await;
+            let follower = self.follow(owner, &earlier.id).await?;
+            follower.task().has_received(&message)?;
+            return Ok(follower);
         }
         self.announce(&task);
         match slot {
@@ -89,6 +94,27 @@ impl Replica {
             None => self.wake.notify_one(),
         }
         Ok(subscription.starting_at(task))
+    }
+
+    /// As a new task, a yes would leave the question open while the model took it for granted.
+    async fn refuse_stray_answer(&self, new: &TaskRecord) -> Result<(), A2AError> {
+        let query = TaskQuery {
+            owner: new.owner.clone(),
+            context_id: Some(new.context_id.clone()),
+            limit: 1,
+            ..TaskQuery::default()
+        };
+        let page = self.settings.store.list(&query).await.map_err(store_failed)?;
+        let is_asking = |latest: &&TaskRecord| {
+            matches!(latest.state, TaskState::InputRequired | TaskState::AuthRequired)
+                && latest.message_id != new.message_id
+        };
+        match page.tasks.first().filter(is_asking) {
+            Some(TaskRecord { id, .. }) => Err(A2AError::invalid_params(format!(
+                "the task {id} waits for an answer: send this with its taskId, or cancel it first"
+            ))),
+            None => Ok(()),
+        }
     }
 
     async fn answer(
@@ -151,7 +177,7 @@ impl Replica {
 
 fn take_answer(task: &mut Task, message: &Message) -> Result<bool, A2AError> {
     // A repeated answer must not be taken for the answer to the next question.
-    if task.has_received(&message.message_id) {
+    if task.has_received(message)? {
         return Ok(false);
     }
     if message.context_id.as_ref().is_some_and(|id| *id != task.record.context_id) {

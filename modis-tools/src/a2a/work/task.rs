@@ -72,8 +72,27 @@ impl Task {
         parts.filter_map(text_of).collect::<Vec<_>>().join("\n\n")
     }
 
-    pub(super) fn has_received(&self, message_id: &str) -> bool {
-        self.content.history.iter().any(|message| message.message_id == message_id)
+    /// Whether the task has had this very message. Another one under the same id is an error, since
+    /// taking it for a repeat would drop it unseen.
+    pub(super) fn has_received(&self, message: &Message) -> Result<bool, A2AError> {
+        let mut history = self.content.history.iter();
+        let Some(earlier) = history.find(|it| it.message_id == message.message_id) else {
+            return Ok(false);
+        };
+        // Storing may change a number's last digit, so the new parts go through JSON too.
+        let parts: Vec<Part> = serde_json::to_string(&message.parts)
+            .and_then(|text| serde_json::from_str(&text))
+            .unwrap_or_default();
+        let says_the_same =
+            parts.iter().map(|it| &it.content).eq(earlier.parts.iter().map(|it| &it.content));
+        let is_elsewhere = message.context_id.is_some() && message.context_id != earlier.context_id;
+        if !says_the_same || is_elsewhere {
+            return Err(A2AError::invalid_params(format!(
+                "this messageId belongs to a different message, of the task {}: give each message its own",
+                self.record.id
+            )));
+        }
+        Ok(true)
     }
 
     /// Its question, why it failed, or its answer.

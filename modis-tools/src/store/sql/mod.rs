@@ -51,17 +51,27 @@ impl SqlStore {
     /// Opens PostgreSQL for a `postgres://` or `postgresql://` URL, and SQLite for a file's path.
     ///
     /// # Errors
-    /// The database cannot be reached, has a newer format, or needs a feature that is off.
+    /// The database cannot be reached, has a newer format, or needs a feature that is off. Or
+    /// `location` is what other programs take for no file: `:memory:`, `sqlite:x`, `host=x` or `~/x`.
     pub async fn open(location: &str) -> Result<Self, StoreError> {
+        // The location is left out, since it may hold a password.
+        let refuse = |reason: &str| {
+            Err(StoreError::Open {
+                location: "that was named".to_owned(),
+                reason: reason.to_owned(),
+            })
+        };
+        if location.starts_with("~/") {
+            return refuse("`~` is not expanded here: give the whole path");
+        }
         match location.split_once("://") {
             #[cfg(feature = "postgres")]
             Some(("postgres" | "postgresql", _)) => Self::postgres(location).await,
             #[cfg(feature = "sqlite")]
-            None => Self::sqlite(location).await,
-            _ => Err(StoreError::Open {
-                location: "that was named".to_owned(),
-                reason: "it takes a file's path (with the feature `sqlite`) or a postgres:// URL (with the feature `postgres`)".to_owned(),
-            }),
+            None if !is_connection_string(location) => Self::sqlite(location).await,
+            _ => refuse(
+                "it takes a file's path (with the feature `sqlite`) or a postgres:// URL (with the feature `postgres`)",
+            ),
         }
     }
 
@@ -86,6 +96,15 @@ impl SqlStore {
     pub async fn postgres(url: &str) -> Result<Self, StoreError> {
         Ok(Self(Arc::new(postgres::Postgres::open(url).await?)))
     }
+}
+
+/// Taken for a path, one would give each replica a file of its own, perhaps named after a password.
+#[cfg(feature = "sqlite")]
+fn is_connection_string(location: &str) -> bool {
+    let Some(end) = location.find([':', '=']) else { return false };
+    let opening = location[..end].trim();
+    let is_drive = opening.len() == 1 && location[end..].starts_with(':');
+    !is_drive && opening.chars().all(|c| c.is_ascii_alphanumeric() || "_+ ".contains(c))
 }
 
 impl StoreError {
