@@ -51,6 +51,25 @@ async fn only_media_under_the_root_is_read() {
 }
 
 #[tokio::test]
+async fn a_picture_and_a_recording_cannot_be_swapped() {
+    let mock = Mock::new(|_| done()).await;
+    let verbs = json!({"talking": {
+        "start": {}, "args": {"image": "image", "audio": "audio"}, "resultPath": "url",
+    }});
+    let media = media(&mock.url, verbs);
+    let [picture, sound, film] =
+        ["image/png", "audio/ogg", "video/mp4"].map(|kind| format!("data:{kind};base64,AAAA"));
+    for (file, expected) in [
+        (picture, r#"talking: argument "audio" must be a recording, not image/png"#),
+        (sound, r#"talking: argument "image" must be an image, not audio/ogg"#),
+    ] {
+        assert_eq!(media.talking(&file, &file).await.unwrap_err().to_string(), expected);
+    }
+    assert!(mock.lines().is_empty());
+    media.talking(&film, &film).await.unwrap();
+}
+
+#[tokio::test]
 async fn bytes_are_saved_under_new_names_and_can_be_used_again() {
     let root = TempDir::new().unwrap();
     let unpadded = format!("data:image/jpeg;base64,{}", PNG_BASE64.trim_end_matches('='));

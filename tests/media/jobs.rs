@@ -29,7 +29,7 @@ async fn failed_polls_are_reported_and_the_job_goes_on() {
     assert_eq!((result.job_id(), result.status()), (Some("7"), "ok"));
     assert_eq!(result.files()[0].mime_type(), "video/webm");
     let (busy, missing) = ("HTTP 503: \"busy\"", "HTTP 404: \"not yet\"");
-    let expected = ["running", busy, "response is not JSON", missing, missing, "ok"];
+    let expected = ["running", busy, "response is not JSON: <html>", missing, missing, "ok"];
     assert_eq!(*heard.lock().unwrap(), expected);
     assert_eq!(mock.lines().iter().filter(|line| line.starts_with("POST")).count(), 1);
 }
@@ -39,7 +39,7 @@ async fn every_failure_of_a_queued_job_gives_its_id() {
     for (code, body, expected) in [
         (200, json!({"state": "bad", "why": "no credit"}), "job 7 bad: no credit"),
         (200, json!({"state": "bad"}), "job 7 bad"),
-        (200, json!({"state": "ok"}), "video: no result at url (job 7)"),
+        (200, json!({"state": "ok"}), r#"video: no result at url: {"state":"ok"} (job 7)"#),
         (403, json!(0), "HTTP 403: 0 (job 7)"),
     ] {
         let mock = queue(move |_| status(code, body.clone())).await;
@@ -65,8 +65,43 @@ async fn a_start_request_is_never_repeated() {
         let mock = Mock::new(move |_| reply(code, ("retry-after", "0"), "")).await;
         let error = media(&mock.url, queued()).video("x").await.unwrap_err();
         assert_eq!(error.kind(), MediaErrorKind::Http(code));
+        assert_eq!(error.to_string().contains("may have started"), code >= 500, "{error}");
         assert_eq!(mock.lines(), ["POST /jobs"]);
     }
+
+    let mock = Mock::new(|_| reply(307, ("location", "/jobs"), "")).await;
+    let error = media(&mock.url, queued()).video("x").await.unwrap_err();
+    assert!(error.to_string().contains("the redirects form a loop"), "{error}");
+    assert_eq!(mock.lines(), ["POST /jobs"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_says_what_the_last_poll_gave() {
+    for (body, expected) in [
+        (r#"{"id":7,"state":"OK"}"#, "(it was not cancelled; its last status was OK)"),
+        (r#"{"id":7,"status":"ok"}"#, r#"no status at state: {"id":7,"status":"ok"})"#),
+    ] {
+        let mut verbs = queued();
+        verbs["video"]["poll"]["timeoutMs"] = json!(30);
+        let media = media("http://127.0.0.1", verbs)
+            .with_transport(move |_| async move { Ok(TransportResponse::new(200, body)) });
+        let error = media.video("x").await.unwrap_err().to_string();
+        assert!(error.ends_with(expected), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn the_job_id_goes_in_a_query() {
+    let mock = Mock::new(|seen| match seen.line.as_str() {
+        "POST /jobs" => ok(json!({"id": "a&b"})),
+        _ => done(),
+    })
+    .await;
+    let mut verbs = queued();
+    verbs["video"]["poll"]["path"] = json!("/status");
+    verbs["video"]["poll"]["query"] = json!({"task": "{id}"});
+    media(&mock.url, verbs).video("x").await.unwrap();
+    assert_eq!(mock.lines(), ["POST /jobs", "GET /status?task=a%26b"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -4,6 +4,7 @@ mod files;
 mod jobs;
 mod live;
 mod origins;
+mod replies;
 mod styles;
 mod support;
 mod tools;

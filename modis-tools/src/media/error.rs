@@ -1,9 +1,13 @@
 //! Why a style cannot be used, and why a call failed.
 
+use serde_json::Value;
+
 use crate::net::Secrets;
 
 /// An error page is seldom worth more of a model's context than this.
 const MAX_MESSAGE_BYTES: usize = 2000;
+/// A longer word that is no URL is taken for a file in base64.
+const MAX_WORD_BYTES: usize = 200;
 
 /// A style cannot be read, is malformed, or uses a variable that is not set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -126,6 +130,32 @@ impl MediaError {
 
 pub(super) fn bad_reply(message: impl Into<String>) -> MediaError {
     MediaError::new(MediaErrorKind::BadReply, message)
+}
+
+/// A reply as text, without any files that it holds.
+pub(super) fn outline(body: &[u8]) -> String {
+    match (serde_json::from_slice::<Value>(body), str::from_utf8(body)) {
+        (Ok(mut json), _) => {
+            drop_files(&mut json);
+            json.to_string()
+        }
+        (_, Ok(text)) if text.trim().is_empty() => "[empty]".into(),
+        (_, Ok(text)) if !text.contains('\0') && !is_encoded(text) => text.into(),
+        _ => format!("[{} bytes of data]", body.len()),
+    }
+}
+
+fn drop_files(json: &mut Value) {
+    match json {
+        Value::String(text) if is_encoded(text) => *text = format!("[{} bytes]", text.len()),
+        Value::Array(items) => items.iter_mut().for_each(drop_files),
+        Value::Object(members) => members.values_mut().for_each(drop_files),
+        _ => {}
+    }
+}
+
+fn is_encoded(text: &str) -> bool {
+    text.len() > MAX_WORD_BYTES && text.is_ascii() && !text.contains(' ') && !text.contains("://")
 }
 
 /// A service's words, made fit for a message. Secrets go first, so that no cut can split one.

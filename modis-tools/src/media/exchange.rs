@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::engine::Settings;
-use super::error::{bad_reply, quote};
+use super::error::{bad_reply, outline, quote};
 use super::style::Service;
 use super::{MediaError, MediaErrorKind, TransportRequest, TransportResponse, dotted};
 use crate::session::runtime::{sleep, until};
@@ -72,7 +72,14 @@ impl Exchange<'_> {
 
     async fn follow_redirects(self, mut request: Request) -> Result<TransportResponse, MediaError> {
         let mut has_credentials = !request.is_untrusted;
+        let mut sent = Vec::new();
         for _ in 0..=MAX_REDIRECTS {
+            let line = (request.method.clone(), request.url.clone());
+            // A service may bill each arrival of a body, whatever it answers.
+            if request.body.is_some() && sent.contains(&line) {
+                return Err(MediaError::new(MediaErrorKind::Network, "the redirects form a loop"));
+            }
+            sent.push(line);
             // Once lost they stay lost, or another origin could aim them at any path it likes.
             has_credentials &= self.service.owns(&request.url);
             let reply = self.send_one(&request, has_credentials).await?;
@@ -129,8 +136,8 @@ impl Exchange<'_> {
 
     /// The reply's JSON, unless the style's envelope finds an error in it.
     pub(super) fn json(self, reply: &TransportResponse) -> Result<Value, MediaError> {
-        let json: Value =
-            serde_json::from_slice(&reply.body).map_err(|_| bad_reply("response is not JSON"))?;
+        let json: Value = serde_json::from_slice(&reply.body)
+            .map_err(|_| self.unexpected("response is not JSON", reply))?;
         if let Some(envelope) = &self.service.envelope
             && let Some(code) = dotted::get(&json, &envelope.code_path)
             && !envelope.ok_values.iter().any(|ok| is_same(ok, code))
@@ -141,6 +148,11 @@ impl Exchange<'_> {
             return Err(MediaError::new(MediaErrorKind::Api, message));
         }
         Ok(json)
+    }
+
+    /// Shows the reply, which may hold the reason, or the only trace of a job that was paid for.
+    pub(super) fn unexpected(self, fault: &str, reply: &TransportResponse) -> MediaError {
+        bad_reply(format!("{fault}: {}", self.quote(&outline(&reply.body))))
     }
 
     pub(super) fn quote(self, text: &str) -> String {

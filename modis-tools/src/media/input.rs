@@ -70,6 +70,12 @@ impl<'a> Inputs<'a> {
         let mime_type = mime::of_bytes(&bytes).or(named_type).map(String::from).or(claimed_type);
         let mime_type = mime_type
             .ok_or_else(|| MediaError::argument(name, "is not an image, a video or a sound"))?;
+        // A video passes for either, since services take its frames or its sound.
+        let (wanted, wrong) =
+            if name == "image" { ("an image", "audio/") } else { ("a recording", "image/") };
+        if mime_type.starts_with(wrong) {
+            return Err(MediaError::argument(name, format!("must be {wanted}, not {mime_type}")));
+        }
         // Services tell an upload's format by its extension.
         let file_name = match named_type {
             Some(named_type) if named_type == mime_type => file_name,

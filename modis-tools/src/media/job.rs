@@ -62,10 +62,13 @@ impl Job<'_> {
         };
         // Not interrupted once it is sent: only its reply tells which job to cancel.
         self.while_wanted(async {}).await?;
-        let receipt = self.exchange.json(&self.start(request).await?)?;
+        let reply = self.start(request).await?;
+        let receipt = self.exchange.json(&reply)?;
         let id = dotted::scalar(&receipt, &queue.id_path);
         let Some(id) = id.filter(|id| (1..=MAX_ID_BYTES).contains(&id.len())) else {
-            return Err(bad_reply(format!("no job id at {}", queue.id_path)));
+            return Err(self
+                .exchange
+                .unexpected(&format!("no job id at {}", queue.id_path), &reply));
         };
         let shown_id = self.exchange.quote(&id);
         match self.see_through(&Ticket { queue, id, receipt }).await {
@@ -86,9 +89,12 @@ impl Job<'_> {
 
     /// Sends the start request once and for all, since each one may be paid for.
     async fn start(&self, request: Request) -> Result<TransportResponse, MediaError> {
-        match self.exchange.send(request).await {
-            Ok(reply) => self.exchange.accept(reply),
-            Err(error) => Err(error.noting("the job may have started, so it was not sent again")),
+        let in_doubt =
+            |error: MediaError| error.noting("the job may have started, so it was not sent again");
+        match self.exchange.send(request).await.map_err(in_doubt)? {
+            // A gateway gives up on a slow service while that works on.
+            reply if reply.status >= 500 => self.exchange.accept(reply).map_err(in_doubt),
+            reply => self.exchange.accept(reply),
         }
     }
 
@@ -120,7 +126,7 @@ impl Job<'_> {
                 sent.as_ref().ok().and_then(retry_after).unwrap_or_default().max(queue.interval);
             let polled = sent.and_then(|reply| self.exchange.accept(reply));
             let polled = polled.and_then(|reply| Ok((self.exchange.json(&reply)?, reply)));
-            let failure = match polled {
+            let last_poll = match polled {
                 Ok((json, reply)) => {
                     let status = dotted::scalar(&json, &queue.status_path).unwrap_or_default();
                     self.report(ticket, &status, None, began);
@@ -128,7 +134,7 @@ impl Job<'_> {
                         return Ok((status, reply));
                     }
                     refusals = 0;
-                    None
+                    Ok((status, reply))
                 }
                 Err(error) => {
                     self.report(ticket, "", Some(&error), began);
@@ -136,11 +142,11 @@ impl Job<'_> {
                     if refusals == MAX_REFUSALS {
                         return Err(error);
                     }
-                    Some(error)
+                    Err(error)
                 }
             };
             if time_left().is_zero() {
-                return Err(self.timed_out(ticket, failure));
+                return Err(self.timed_out(ticket, last_poll));
             }
         }
     }
@@ -171,14 +177,23 @@ impl Job<'_> {
         Err(MediaError::new(MediaErrorKind::JobFailed, self.exchange.quote(&message)))
     }
 
-    fn timed_out(&self, ticket: &Ticket<'_>, last_failure: Option<MediaError>) -> MediaError {
+    fn timed_out(
+        &self,
+        ticket: &Ticket<'_>,
+        last_poll: Result<(String, TransportResponse), MediaError>,
+    ) -> MediaError {
         let (id, limit) = (self.exchange.quote(&ticket.id), ticket.queue.timeout.as_millis());
         let message = format!("job {id} timed out after {limit}ms");
         let error = MediaError::new(MediaErrorKind::Timeout, message);
-        match last_failure {
-            Some(failure) => error.noting(&format!("the last poll failed: {failure}")),
-            None => error,
-        }
+        let last_poll = match last_poll {
+            Ok((status, reply)) if status.is_empty() => {
+                let fault = format!("the last poll had no status at {}", ticket.queue.status_path);
+                self.exchange.unexpected(&fault, &reply).to_string()
+            }
+            Ok((status, _)) => format!("its last status was {}", self.exchange.quote(&status)),
+            Err(failure) => format!("the last poll failed: {failure}"),
+        };
+        error.noting(&format!("it was not cancelled; {last_poll}"))
     }
 
     /// Asks the service to drop the job, and says how that went.
@@ -217,8 +232,10 @@ impl Job<'_> {
                 .ok_or_else(|| bad_reply(format!("no web URL at {at}")))?,
         };
         // The style's query may hold a key, just as its headers do.
-        if service.owns(&url) && !endpoint.query.is_empty() {
-            url.query_pairs_mut().extend_pairs(&endpoint.query);
+        if service.owns(&url) {
+            for (name, value) in &endpoint.query {
+                url.query_pairs_mut().append_pair(name, &value.replace("{id}", &ticket.id));
+            }
         }
         Ok(Request::new(&endpoint.method, url))
     }

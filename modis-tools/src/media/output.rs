@@ -7,11 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use serde_json::Value;
 use url::Url;
 
 use super::engine::Settings;
 use super::error::bad_reply;
 use super::exchange::{Exchange, Request, is_web};
+use super::input::is_link;
 use super::style::Operation;
 use super::verbs::Kind;
 use super::{MediaError, MediaErrorKind, MediaFile, MediaResult, TransportResponse, dotted, mime};
@@ -54,8 +56,11 @@ impl Output<'_> {
             result.text = Some(self.exchange.service.secrets.hide(&self.text(&reply)?));
             return Ok(result);
         }
-        let files =
-            if self.operation.is_binary { self.binary(reply)? } else { self.files(&reply)? };
+        let files = if self.operation.is_binary {
+            self.binary(reply)?
+        } else {
+            self.files(&reply, &mut result.warnings)?
+        };
         let Settings { max_bytes, downloads, .. } = *self.exchange.settings;
         let size: usize = files.iter().map(Found::size).sum();
         let mut room =
@@ -81,7 +86,9 @@ impl Output<'_> {
         let whole = || Ok(String::from_utf8_lossy(&reply.body).into_owned());
         match (self.exchange.json(reply), &self.operation.result_path) {
             (Err(error), _) if error.kind() == MediaErrorKind::Api => Err(error),
-            (Ok(json), Some(path)) => dotted::scalar(&json, path).ok_or_else(|| self.no_result()),
+            (Ok(json), Some(path)) => {
+                dotted::scalar(&json, path).ok_or_else(|| self.no_result(reply))
+            }
             (Err(error), _) if !is_plain && !self.operation.is_binary => Err(error),
             _ => whole(),
         }
@@ -89,41 +96,58 @@ impl Output<'_> {
 
     fn binary(&self, reply: TransportResponse) -> Result<Vec<Found>, MediaError> {
         let content_type = reply.header("content-type").unwrap_or_default();
-        let is_text = content_type.starts_with("text/") || content_type.contains("json");
+        let is_text = content_type.starts_with("text/")
+            || content_type.contains("json")
+            || is_message(&reply.body);
         if reply.body.is_empty() || (is_text && mime::of_bytes(&reply.body).is_none()) {
             return Err(match self.exchange.json(&reply) {
                 Err(error) if error.kind() == MediaErrorKind::Api => error,
                 _ => {
-                    let said = self.exchange.quote(&String::from_utf8_lossy(&reply.body));
-                    bad_reply(format!("the reply is no {}: {said}", self.operation.kind.noun()))
+                    let fault = format!("the reply is no {}", self.operation.kind.noun());
+                    self.exchange.unexpected(&fault, &reply)
                 }
             });
         }
         Ok(vec![Found::Bytes { claimed_type: mime::of_header(content_type), bytes: reply.body }])
     }
 
-    fn files(&self, reply: &TransportResponse) -> Result<Vec<Found>, MediaError> {
+    /// One unreadable file does not cost the others.
+    fn files(
+        &self,
+        reply: &TransportResponse,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Found>, MediaError> {
         let json = self.exchange.json(reply)?;
         let at = |path: &Option<String>| {
             path.as_ref().map(|path| dotted::strings(&json, path)).unwrap_or_default()
         };
         let encoded = at(&self.operation.base64_path);
         // A service that gives both gives the same files twice.
-        let files: Result<Vec<_>, _> = match encoded.is_empty() {
+        let found: Vec<_> = match encoded.is_empty() {
             true => at(&self.operation.result_path).into_iter().map(link).collect(),
             false => encoded.into_iter().map(decoded).collect(),
         };
-        match files? {
-            files if files.is_empty() => Err(self.no_result()),
-            files if files.len() > MAX_FILES => Err(bad_reply(format!("over {MAX_FILES} files"))),
-            files => Ok(files),
+        if found.len() > MAX_FILES {
+            return Err(bad_reply(format!("over {MAX_FILES} files")));
+        }
+        let faults: Vec<_> = found
+            .iter()
+            .filter_map(|file| file.as_ref().err())
+            .map(MediaError::to_string)
+            .collect();
+        warnings.extend(faults.iter().map(|fault| format!("left out: {fault}")));
+        let files: Vec<_> = found.into_iter().flatten().collect();
+        match faults.first() {
+            _ if !files.is_empty() => Ok(files),
+            Some(fault) => Err(self.exchange.unexpected(fault, reply)),
+            None => Err(self.no_result(reply)),
         }
     }
 
-    fn no_result(&self) -> MediaError {
+    fn no_result(&self, reply: &TransportResponse) -> MediaError {
         let paths = [&self.operation.result_path, &self.operation.base64_path];
         let paths: Vec<_> = paths.into_iter().flatten().map(String::as_str).collect();
-        bad_reply(format!("no result at {}", paths.join(" or ")))
+        self.exchange.unexpected(&format!("no result at {}", paths.join(" or ")), reply)
     }
 
     async fn download(&self, link: &str, room: usize) -> Result<Found, MediaError> {
@@ -139,6 +163,24 @@ impl Output<'_> {
         }
     }
 
+    /// A link that works away from the service, and holds no secret.
+    fn public_link(&self, link: String, warnings: &mut Vec<String>) -> String {
+        let service = self.exchange.service;
+        let link = match service.base_url.join(&link) {
+            Ok(mut whole) if !is_link(&link) => {
+                // These fail only for a URL that cannot hold credentials.
+                let _ = (whole.set_username(""), whole.set_password(None));
+                whole.into()
+            }
+            _ => link,
+        };
+        let shown = service.secrets.hide(&link);
+        if shown != link {
+            warnings.push("not downloaded, and its URL needs the key that is hidden in it".into());
+        }
+        shown
+    }
+
     /// Bytes that cannot be saved stay in memory: they have been paid for.
     async fn keep(&self, file: Found, warnings: &mut Vec<String>) -> MediaFile {
         let kind = self.operation.kind;
@@ -147,7 +189,7 @@ impl Output<'_> {
             Found::Link(link) => {
                 let path = link.split(['?', '#']).next().unwrap_or_default();
                 let mime_type = mime::of_name(path).unwrap_or(mime::usual(kind));
-                let link = self.exchange.service.secrets.hide(&link);
+                let link = self.public_link(link, warnings);
                 return MediaFile { part: ContentPart::from_url(mime_type, link), path: None };
             }
         };
@@ -172,9 +214,26 @@ fn link(text: &str) -> Result<Found, MediaError> {
     } else if Url::parse(text).is_ok_and(|url| url.scheme() == "file") {
         // A host takes a `file:` URL for one that was saved here.
         Err(bad_reply("the result is a `file:` URL"))
-    } else {
+    } else if is_link(text) || is_relative_link(text) {
         Ok(Found::Link(text.into()))
+    } else {
+        Err(bad_reply("the result is not a URL"))
     }
+}
+
+/// Any text is a relative URL by the standard, even a sentence that refuses the job.
+fn is_relative_link(text: &str) -> bool {
+    let is_path = text.contains('/') && !text.contains(char::is_whitespace);
+    Url::parse(text).is_err() && (is_path || mime::of_name(text).is_some())
+}
+
+/// Whether this is JSON or a web page, whatever type the server gave it.
+fn is_message(body: &[u8]) -> bool {
+    let body = body.trim_ascii_start();
+    let head = body[..body.len().min(16)].to_ascii_lowercase();
+    head.starts_with(b"<!doctype html")
+        || head.starts_with(b"<html")
+        || (head.starts_with(b"{") && serde_json::from_slice::<Value>(body).is_ok())
 }
 
 /// Reads base64 in either alphabet, alone or as a `data:` URL.

@@ -38,7 +38,7 @@ impl MediaResult {
     }
 
     /// Why a file could not be downloaded or saved. It is still in [`files`](Self::files), as the
-    /// URL or the bytes that the service gave.
+    /// URL or the bytes that the service gave. Also says why a file was left out as unreadable.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

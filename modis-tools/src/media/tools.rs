@@ -87,6 +87,7 @@ async fn run(
 /// Services do not say how much is left, so what rises is the time in seconds.
 fn progress(poll: &JobProgress) -> Progress {
     let state = poll.error().unwrap_or(poll.status());
+    let state = if state.is_empty() { "no status" } else { state };
     Progress::new(poll.elapsed().as_secs_f64())
         .with_message(format!("job {}: {state}", poll.job_id()))
 }

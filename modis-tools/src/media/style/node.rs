@@ -118,11 +118,15 @@ impl<'a> Node<'a> {
         if matches!(self.value, Value::Null | Value::Array(_) | Value::Object(_)) {
             return Err(self.expected("a string"));
         }
-        let is_credential = names_credential(self.key.rsplit('.').next().unwrap_or_default());
+        let field = self.key.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+        let is_credential = names_credential(&field);
+        // Stricter, since a body's `keywords` or `max_tokens` is no secret.
+        let takes_secrets = self.key.starts_with("headers.")
+            || CREDENTIAL_WORDS.iter().any(|word| field.ends_with(word));
         let expanded = net::expand(&dotted::text(self.value), |name| {
             // A value read from a file often ends in a line break.
             let value = (self.reader.lookup)(name)?.trim().to_owned();
-            if self.key.starts_with("headers.") || names_credential(name) {
+            if takes_secrets || names_credential(name) {
                 self.conceal(&value);
             }
             Some(value)

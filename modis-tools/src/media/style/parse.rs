@@ -94,6 +94,9 @@ fn operation(verb: &str, node: &Node<'_>) -> Parsed<Operation> {
     let defaults = node.get("defaults");
     defaults.optional(Node::expect_object)?;
     let is_queued = is_second(&node.get("mode"), "sync", "async")?;
+    if node.get("mode").value.is_null() && !node.get("poll").value.is_null() {
+        return Err(node.get("mode").error("is missing, and `poll` needs it to be async"));
+    }
     let operation = Operation {
         kind: match verbs::find(verb) {
             Some(known) if node.get("kind").value.is_null() => known.kind,
@@ -217,6 +220,9 @@ fn endpoint(node: &Node<'_>, usual_method: &str) -> Parsed<Endpoint> {
 
 fn path(node: &Node<'_>, placeholders: &[&str]) -> Parsed<String> {
     let path = node.expanded()?;
+    if Url::parse(&path).is_ok_and(|url| is_web(&url)) {
+        return Err(node.error("must be a path under `baseUrl`, not a whole URL"));
+    }
     if let Some(unknown) = template::placeholders(&path).find(|used| !placeholders.contains(used)) {
         return Err(node.error(format!("nothing fills `{{{unknown}}}`")));
     }
