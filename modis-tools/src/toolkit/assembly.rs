@@ -242,7 +242,14 @@ impl ToolkitBuilder {
         let styles: Result<Vec<_>, _> = self.media_styles.iter().map(load_media_style).collect();
         let folder = self.download_folder.clone().unwrap_or_else(|| self.root().join("media"));
         let media = styles.and_then(Media::new).about("media")?;
-        gathered.add("media", media.with_root(self.root()).with_output_dir(folder).tools());
+        gathered.add(
+            "media",
+            media
+                .with_root(self.root())
+                .with_output_dir(folder)
+                .with_downloads(self.download_folder.is_some())
+                .tools(),
+        );
         Ok(())
     }
 

@@ -131,7 +131,8 @@ impl ToolkitBuilder {
     }
 
     /// Sets the folder for the browser's downloads and generated media. Without one the browser
-    /// saves nothing, and media goes to `media` under the root.
+    /// saves nothing, media that comes as bytes goes to `media` under the root, and
+    /// media at a URL stays there.
     pub fn with_download_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { download_folder: Some(folder.into()), ..self }
     }

@@ -15,7 +15,8 @@ pub(crate) fn note(line: impl Display) {
 
 pub(crate) fn how_far(progress: &Progress) -> String {
     let total = progress.total().map(|total| format!("/{total}")).unwrap_or_default();
-    format!("{}{total} {}", progress.done(), progress.message().unwrap_or_default())
+    let done = (progress.done() * 100.0).round() / 100.0;
+    format!("{done}{total} {}", progress.message().unwrap_or_default())
 }
 
 /// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
