@@ -242,3 +242,21 @@ fn an_untagged_enum_never_drops_a_key() {
     assert_eq!(accepted(&registry, r#"{"by":{"id":"a","note":"n"}}"#)["note"], "n");
     assert_eq!(accepted(&registry, r#"{"by":{"id":1}}"#), json!({ "id": 1 }));
 }
+
+/// The same, for the search for dropped keys that each level of a Rust type gets.
+#[test]
+fn a_deep_untagged_enum_is_checked_once_a_level() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Formula {
+        Not { not: Box<Formula> },
+        Fact { fact: u8 },
+    }
+    /// Evaluate.
+    #[tool]
+    async fn evaluate(formula: Formula) -> Formula {
+        formula
+    }
+    let formula = (0..50).fold(json!({ "fact": 1 }), |inner, _| json!({ "not": inner }));
+    assert_eq!(accepted(&holding(EvaluateTool), json!({ "formula": formula })), formula);
+}

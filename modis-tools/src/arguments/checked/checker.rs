@@ -17,6 +17,9 @@ pub(super) struct Checker<'a> {
     pub(super) limits: &'a Limits,
     /// False if the arguments went through a `Value`, which turns `3.10` into `3.1`.
     digits_as_sent: bool,
+    /// Whether to look for keys that serde would drop. Off during that search, or nested unions
+    /// would each repeat it.
+    pub(super) seeks_lost_keys: bool,
     /// What each union made of each value, by the value's address. Without it, nested unions would
     /// take exponential time. An entry holds its value, so the address is not reused.
     pub(super) verdicts: HashMap<(RuleId, usize, bool), Rc<Verdict>>,
@@ -37,7 +40,15 @@ impl<'a> Checker<'a> {
         digits_as_sent: bool,
     ) -> Self {
         let (rules, verdicts, decoded) = (definition.rules(), HashMap::new(), HashMap::new());
-        Self { definition, rules, limits, digits_as_sent, verdicts, decoded }
+        Self {
+            definition,
+            rules,
+            limits,
+            digits_as_sent,
+            seeks_lost_keys: rules.is_typed,
+            verdicts,
+            decoded,
+        }
     }
 
     /// The value after its repairs. It is fit for use only if `report` gained no problem.

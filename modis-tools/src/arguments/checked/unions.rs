@@ -38,8 +38,10 @@ impl<'a> Checker<'a> {
         let verdict = key.and_then(|key| self.verdicts.get(&key).cloned()).unwrap_or_else(|| {
             let mut report = Report::default();
             let chosen = self.choose(rule, value, path, &mut report);
-            if self.rules.is_typed && !rule.exclusive && report.problem_count() == 0 {
+            if self.seeks_lost_keys && !rule.exclusive && report.problem_count() == 0 {
+                self.seeks_lost_keys = false;
                 self.refuse_if_shadowed(rule, &chosen, path, &mut report);
+                self.seeks_lost_keys = true;
             }
             let verdict = Rc::new(Verdict { _sent: value.clone(), value: chosen, report });
             self.verdicts.extend(key.map(|key| (key, verdict.clone())));
