@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! API_KEY=... cargo run --example provider --features provider -- \
-//!     anthropic https://api.anthropic.com/v1 MODEL "Look up order A-17."
+//!     anthropic https://api.anthropic.com/v1 MODEL "Lookup order A-17."
 //! ```
 //!
 //! A local server needs no key.
