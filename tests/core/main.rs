@@ -2,6 +2,8 @@
 
 mod agreement;
 mod arguments;
+// These build their own copy of the library, and rustc lists more types when features add them.
+#[cfg(not(feature = "full"))]
 mod compile_errors;
 mod descriptions;
 mod executor;
