@@ -37,7 +37,7 @@ fn the_earlier_source_wins_then_the_shallower_then_the_first_by_path() {
     for folder in ["a/b/tidy", "z/tidy", "m/tidy"] {
         first.write(&format!("{folder}/SKILL.md"), clean("tidy"));
     }
-    let loader = first.loader().with_folder(second.root()).with_skill(SkillDef::new("tidy", ""));
+    let loader = first.loader().with_dir(second.root()).with_skill(SkillDef::new("tidy", ""));
     let skills = loader.load().unwrap();
     let winner = skills.get("tidy").unwrap();
     assert_eq!(winner.folder(), Some(&*first.path("m/tidy")));
@@ -51,7 +51,7 @@ fn the_earlier_source_wins_then_the_shallower_then_the_first_by_path() {
 #[test]
 fn a_folder_given_twice_is_read_once() {
     let home = Home::with_skills(&["tidy"]);
-    let skills = home.loader().with_folder(home.root()).with_folder(home.path("tidy"));
+    let skills = home.loader().with_dir(home.root()).with_dir(home.path("tidy"));
     assert_eq!(skills.load().unwrap().inventory().skipped(), []);
 }
 
@@ -63,7 +63,7 @@ fn a_missing_folder_is_an_error_unless_it_is_optional() {
         assert!(matches!(error, SkillError::Folder { .. }));
         assert_has(error, path);
     }
-    let skills = home.loader().with_optional_folder(home.path("absent")).load().unwrap();
+    let skills = home.loader().with_optional_dir(home.path("absent")).load().unwrap();
     assert_eq!(names(&skills), ["tidy"]);
     assert_has(&skills.inventory().warnings()[0], "absent");
 }

@@ -51,7 +51,7 @@ impl Home {
     }
 
     pub(crate) fn loader(&self) -> SkillLoader {
-        SkillLoader::new().with_folder(self.root())
+        SkillLoader::new().with_dir(self.root())
     }
 
     pub(crate) fn load(&self) -> SkillRegistry {

@@ -47,7 +47,7 @@ fn assert_verdicts(cases: &[Case], is_valid_here: bool, is_valid_there: bool) {
 
     let mut disagreements = Vec::new();
     for ((folder, errors), (_, content)) in folders.iter().zip(verdicts.lines()).zip(cases) {
-        let load = |strict| SkillLoader::new().with_folder(folder).with_strict(strict).load();
+        let load = |strict| SkillLoader::new().with_dir(folder).with_strict(strict).load();
         let (strict, lenient) = (load(true).unwrap(), load(false).unwrap());
         let is_valid = !strict.inventory().breaches_specification();
         assert_eq!(strict.skills().len(), usize::from(is_valid));

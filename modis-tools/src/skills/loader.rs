@@ -45,13 +45,13 @@ impl SkillLoader {
 
     /// Adds a folder, which is searched 32 levels deep and may itself be a skill. Loading fails if
     /// it cannot be opened.
-    pub fn with_folder(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_dir(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.push(Source::Folder { path: path.into(), is_optional: false });
         self
     }
 
     /// Adds a folder that may be absent. If it cannot be opened, the inventory has a warning.
-    pub fn with_optional_folder(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_optional_dir(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.push(Source::Folder { path: path.into(), is_optional: true });
         self
     }

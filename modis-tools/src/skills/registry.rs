@@ -29,7 +29,7 @@ impl SkillRegistry {
     /// # Errors
     /// [`SkillError::Folder`] if the folder cannot be opened.
     pub fn from_home(home: impl Into<PathBuf>) -> Result<Self, SkillError> {
-        SkillLoader::new().with_folder(home).load()
+        SkillLoader::new().with_dir(home).load()
     }
 
     /// The skills, by name.

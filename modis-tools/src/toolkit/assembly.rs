@@ -198,7 +198,7 @@ impl ToolkitBuilder {
         }
         let loader = self.skills.take().unwrap_or_default();
         let loader =
-            self.skill_folders.iter().fold(loader, |loader, folder| loader.with_folder(folder));
+            self.skill_folders.iter().fold(loader, |loader, folder| loader.with_dir(folder));
         let skills = loader.load().about("skills")?;
         gathered.warnings.extend(
             skills.inventory().skipped().iter().map(|skill| format!("skipped skill {skill}")),

@@ -133,7 +133,7 @@ impl ToolkitBuilder {
     /// Sets the folder for the browser's downloads and generated media. Without one the browser
     /// saves nothing, media that comes as bytes goes to `media` under the root, and
     /// media at a URL stays there.
-    pub fn with_download_folder(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_download_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { download_folder: Some(folder.into()), ..self }
     }
 
@@ -143,7 +143,7 @@ impl ToolkitBuilder {
     }
 
     /// Adds a folder of skills, and with it the `skills.*` tools.
-    pub fn with_skill_folder(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_skill_dir(self, folder: impl Into<PathBuf>) -> Self {
         self.with(|this| this.skill_folders.push(folder.into()))
     }
 

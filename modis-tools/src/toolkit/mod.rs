@@ -11,7 +11,7 @@
 //! let toolkit = Toolkit::builder()
 //!     .with_builtins([Builtin::Coding])
 //!     .with_policy_name(PolicyName::Workspace)
-//!     .with_skill_folder("skills")
+//!     .with_skill_dir("skills")
 //!     .build()
 //!     .await?;
 //! println!("{:?}", toolkit.registry().names());

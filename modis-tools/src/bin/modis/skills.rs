@@ -21,7 +21,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let loader = args.folders.into_iter().fold(SkillLoader::new(), SkillLoader::with_folder);
+    let loader = args.folders.into_iter().fold(SkillLoader::new(), SkillLoader::with_dir);
     let skills = loader.with_strict(args.strict).load()?;
     let inventory = skills.inventory();
     let text =

@@ -71,7 +71,7 @@ impl Sources {
         builder = self.root.into_iter().fold(builder, B::with_root);
         builder = self.policy.into_iter().fold(builder, B::with_policy_name);
         builder = self.allow_read.into_iter().fold(builder, B::allow_read);
-        builder = self.skills.into_iter().fold(builder, B::with_skill_folder);
+        builder = self.skills.into_iter().fold(builder, B::with_skill_dir);
         builder = self.mcp_config.into_iter().fold(builder, B::with_mcp_file);
         builder = self.openapi.into_iter().fold(builder, B::with_openapi_file);
         builder = self.openapi_base_url.into_iter().fold(builder, B::with_openapi_base_url);
@@ -80,7 +80,7 @@ impl Sources {
         builder = self.search.into_iter().fold(builder, B::with_search);
         builder = self.search_url.into_iter().fold(builder, B::with_search_url);
         builder = self.allow_host.into_iter().fold(builder, B::allow_host);
-        builder = self.downloads.into_iter().fold(builder, B::with_download_folder);
+        builder = self.downloads.into_iter().fold(builder, B::with_download_dir);
         builder = self.disable.into_iter().fold(builder, B::disable);
         Ok(self.require_approval.into_iter().fold(builder, B::require_approval))
     }
