@@ -44,6 +44,7 @@ mod net;
 mod registry;
 mod schema;
 mod session;
+mod text;
 mod tool;
 
 #[cfg(feature = "a2a")]

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::json::Json;
-use super::wording::shortened;
 use crate::arguments::strict::{number_length, unicode_escape};
+use crate::text::shortened;
 
 const PYTHON: &str = "Python literals";
 

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::wording::shortened;
 use crate::arguments::strict::Step;
+use crate::text::shortened;
 use crate::{ErrorKind, ToolError};
 
 /// The most problems, and the most repairs, that are spelled out. The rest are counted.

@@ -1,20 +1,12 @@
 //! How a refusal speaks of what was expected and what came.
 
-use std::borrow::Cow;
-
 use super::json::Json;
 use crate::schema::{Rule, Rules, Types};
+use crate::text::shortened;
 use crate::tool::nearest;
 
 /// The most values or keys that one message lists.
 const MAX_CHOICES: usize = 25;
-
-pub(super) fn shortened(text: &str, max_chars: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
-    }
-}
 
 pub(super) fn shown(value: &Json) -> String {
     match value {
