@@ -55,12 +55,12 @@ impl ToolRegistry {
     }
 
     /// Runs a reply's calls in a given session.
-    pub async fn execute_tool_calls_with(
+    pub fn execute_tool_calls_with(
         &self,
         calls: &[ToolCall],
         session: &Session,
-    ) -> Vec<ToolResult> {
-        self.run_batch(calls, session, false).await
+    ) -> impl Future<Output = Vec<ToolResult>> + Send {
+        self.run_batch(calls, session, false)
     }
 
     /// Runs calls until one fails, for a host that handles failures itself.
@@ -109,10 +109,12 @@ impl ToolRegistry {
         let (hazard, mut results) = (&Hazard::default(), Vec::with_capacity(calls.len()));
         let mut stopped_by = None;
         for step in self.steps(calls) {
-            let run = |call| async move {
-                self.execute(&self.cleared(call, stopped_by, hazard), session, hazard.scope()).await
+            // By index: a closure that takes a reference would keep this future from being `Send`.
+            let run = |at: usize| async move {
+                let call = self.cleared(&step[at], stopped_by, hazard);
+                self.execute(&call, session, hazard.scope()).await
             };
-            let done = join(step.iter().map(run), self.settings.max_concurrency).await;
+            let done = join((0..step.len()).map(run), self.settings.max_concurrency).await;
             if done.iter().any(|result| result.pending().is_some()) {
                 stopped_by = Some("an earlier call is waiting for an answer");
             } else if stop_at_failure && done.iter().any(|result| !result.is_ok()) {
