@@ -97,26 +97,27 @@ pub(crate) struct Property {
 #[derive(Clone, Debug)]
 pub(crate) struct Literal {
     text: String,
-    /// Its first 16 bytes, and a mask of those that it has.
-    head: (u128, u128),
+    /// Its first 16 bytes as two words, each with a mask of the bytes that it has.
+    head: [(u64, u64); 2],
 }
 
 impl Literal {
     pub(super) fn new(name: &str) -> Self {
         let text = format!("{}:", Value::from(name));
-        let head = text.bytes().take(16).rev();
-        let head = head
-            .fold((0, 0), |(bits, mask), byte| (bits << 8 | u128::from(byte), mask << 8 | 0xff));
+        let head = [0, 8].map(|start| {
+            let bytes = text.bytes().skip(start).take(8).rev();
+            bytes.fold((0, 0), |(bits, mask), byte| (bits << 8 | u64::from(byte), mask << 8 | 0xff))
+        });
         Self { text, head }
     }
 
     /// Its length, if `input` starts with it.
     #[inline]
     pub(crate) fn length_in(&self, input: &[u8]) -> Option<usize> {
-        let (bits, mask) = self.head;
-        let is_there = match input.first_chunk() {
-            Some(chunk) if u128::from_le_bytes(*chunk) & mask != bits => false,
-            Some(_) if self.text.len() <= 16 => true,
+        let differs = |word: &[u8; 8], (bits, mask)| u64::from_le_bytes(*word) & mask != bits;
+        let is_there = match input.as_chunks().0 {
+            [first, ..] if differs(first, self.head[0]) => false,
+            [_, second, ..] if self.text.len() <= 16 => !differs(second, self.head[1]),
             _ => input.starts_with(self.text.as_bytes()),
         };
         is_there.then_some(self.text.len())

@@ -23,10 +23,12 @@ struct Inner {
 
 impl ToolCall {
     /// A call whose arguments are text, exactly as the model wrote it.
+    #[inline]
     pub fn new(id: impl AsRef<str>, name: impl AsRef<str>, arguments: impl AsRef<str>) -> Self {
-        let (id, name) = (id.as_ref(), name.as_ref());
+        let (id, name, arguments) = (id.as_ref(), name.as_ref(), arguments.as_ref());
+        let text = String::with_capacity(id.len() + name.len() + arguments.len());
         Self(Arc::new(Inner {
-            text: [id, name, arguments.as_ref()].concat(),
+            text: text + id + name + arguments,
             name_start: id.len(),
             arguments_start: id.len() + name.len(),
             digits_as_sent: true,

@@ -1,65 +1,83 @@
 //! Writes what a tool returns, byte for byte as `serde_json::to_string` would, in less time.
 //!
-//! serde_json looks at each byte of each key and string on its own, which is a quarter of a small
+//! serde_json branches on each byte of each key and string, which is a quarter of a small
 //! call. Here a string that needs no escapes is copied whole, and for a field's name the compiler
 //! knows that already. Numbers and escapes are still written by serde_json.
-
-use std::io;
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result};
 
 #[inline]
 pub(super) fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
-    let mut writer = Writer(String::with_capacity(128));
+    let mut writer = Writer(Vec::with_capacity(128));
     value.serialize(&mut writer)?;
-    Ok(writer.0)
+    String::from_utf8(writer.0).map_err(Error::custom)
 }
 
-struct Writer(String);
+#[inline(always)]
+fn needs_escapes(text: &str) -> bool {
+    const IS_ESCAPED: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128 {
+            table[byte] = matches!(byte as u8, b'"' | b'\\' | ..b' ');
+            byte += 1;
+        }
+        table
+    };
+    text.bytes().fold(false, |any, byte| any | IS_ESCAPED[usize::from(byte)])
+}
+
+struct Writer(Vec<u8>);
 
 impl Writer {
     #[inline(always)]
+    fn write(&mut self, text: &str) {
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline]
     fn string(&mut self, text: &str) -> Result<()> {
-        // Without an early exit, this is a few vector instructions.
-        if text.bytes().fold(false, |any, byte| any | matches!(byte, b'"' | b'\\' | ..b' ')) {
+        if needs_escapes(text) {
             return self.by_serde_json(text);
         }
-        self.0.push('"');
-        self.0.push_str(text);
-        self.0.push('"');
+        self.write("\"");
+        self.write(text);
+        self.write("\"");
+        Ok(())
+    }
+
+    /// Writes `"name":` after `before`. The room is made once, so a field's name becomes one constant.
+    #[inline(always)]
+    fn key(&mut self, before: &str, name: &str) -> Result<()> {
+        if needs_escapes(name) {
+            self.write(before);
+            return self.by_serde_json(name).map(|()| self.write(":"));
+        }
+        let start = self.0.len();
+        self.0.resize(start + before.len() + name.len() + 3, 0);
+        let mut room = &mut self.0[start..];
+        for piece in [before, "\"", name, "\":"] {
+            let (place, rest) = room.split_at_mut(piece.len());
+            place.copy_from_slice(piece.as_bytes());
+            room = rest;
+        }
         Ok(())
     }
 
     #[inline(never)]
     fn by_serde_json<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        serde_json::to_writer(self, value)
+        serde_json::to_writer(&mut self.0, value)
     }
 
     #[inline(always)]
-    fn open(&mut self, bracket: char, end: &'static str) -> Result<Members<'_>> {
-        self.0.push(bracket);
+    fn open(&mut self, bracket: &str, end: &'static str) -> Result<Members<'_>> {
+        self.write(bracket);
         Ok(Members { writer: self, is_first: true, end })
     }
 
     /// Writes `{"Variant":`.
     fn tag(&mut self, variant: &str) -> Result<&mut Self> {
-        self.0.push('{');
-        self.string(variant)?;
-        self.0.push(':');
-        Ok(self)
-    }
-}
-
-/// serde_json writes whole characters only.
-impl io::Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.push_str(str::from_utf8(bytes).map_err(io::Error::other)?);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.key("{", variant).map(|()| self)
     }
 }
 
@@ -92,9 +110,9 @@ impl<'a> Serializer for &'a mut Writer {
     #[inline]
     fn serialize_bool(self, truth: bool) -> Result<()> {
         if truth {
-            self.0.push_str("true")
+            self.write("true")
         } else {
-            self.0.push_str("false")
+            self.write("false")
         }
         Ok(())
     }
@@ -106,7 +124,7 @@ impl<'a> Serializer for &'a mut Writer {
 
     #[inline]
     fn serialize_unit(self) -> Result<()> {
-        self.0.push_str("null");
+        self.write("null");
         Ok(())
     }
 
@@ -137,20 +155,20 @@ impl<'a> Serializer for &'a mut Writer {
         variant: &str,
         value: &T,
     ) -> Result<()> {
-        value.serialize(self.tag(variant)?).map(|()| self.0.push('}'))
+        value.serialize(self.tag(variant)?).map(|()| self.write("}"))
     }
 
     #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Result<Members<'a>> {
-        self.open('[', "]")
+        self.open("[", "]")
     }
 
     fn serialize_tuple(self, _: usize) -> Result<Members<'a>> {
-        self.open('[', "]")
+        self.open("[", "]")
     }
 
     fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Members<'a>> {
-        self.open('[', "]")
+        self.open("[", "]")
     }
 
     fn serialize_tuple_variant(
@@ -160,11 +178,11 @@ impl<'a> Serializer for &'a mut Writer {
         variant: &str,
         _: usize,
     ) -> Result<Members<'a>> {
-        self.tag(variant)?.open('[', "]}")
+        self.tag(variant)?.open("[", "]}")
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Members<'a>> {
-        self.open('{', "}")
+        self.open("{", "}")
     }
 
     #[inline(always)]
@@ -172,7 +190,7 @@ impl<'a> Serializer for &'a mut Writer {
         if is_raw(name) {
             Ok(Members { writer: self, is_first: true, end: "" })
         } else {
-            self.open('{', "}")
+            self.open("{", "}")
         }
     }
 
@@ -183,7 +201,7 @@ impl<'a> Serializer for &'a mut Writer {
         variant: &str,
         _: usize,
     ) -> Result<Members<'a>> {
-        self.tag(variant)?.open('{', "}}")
+        self.tag(variant)?.open("{", "}}")
     }
 }
 
@@ -204,14 +222,14 @@ impl Members<'_> {
     #[inline(always)]
     fn next(&mut self) -> &mut Writer {
         if !std::mem::take(&mut self.is_first) {
-            self.writer.0.push(',');
+            self.writer.write(",");
         }
         self.writer
     }
 
     #[inline(always)]
     fn close(self) -> Result<()> {
-        self.writer.0.push_str(self.end);
+        self.writer.write(self.end);
         Ok(())
     }
 }
@@ -247,11 +265,11 @@ macro_rules! fields {
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<()> {
                 if is_raw(key) && self.end.is_empty() {
-                    self.writer.0.push_str(serde_json::to_value(value)?.as_str().unwrap_or("null"));
+                    self.writer.write(serde_json::to_value(value)?.as_str().unwrap_or("null"));
                     return Ok(());
                 }
-                self.next().string(key)?;
-                self.writer.0.push(':');
+                let comma = if std::mem::take(&mut self.is_first) { "" } else { "," };
+                self.writer.key(comma, key)?;
                 value.serialize(&mut *self.writer)
             }
 
@@ -273,17 +291,17 @@ impl ser::SerializeMap for Members<'_> {
         let writer = self.next();
         let start = writer.0.len();
         key.serialize(&mut *writer)?;
-        match writer.0.as_bytes().get(start) {
+        match writer.0.get(start) {
             Some(b'"') => {}
             Some(b'[' | b'{' | b'n') | None => {
                 return Err(Error::custom("a map's key must be a string or a number"));
             }
             Some(_) => {
-                writer.0.insert(start, '"');
-                writer.0.push('"');
+                writer.0.insert(start, b'"');
+                writer.write("\"");
             }
         }
-        writer.0.push(':');
+        writer.write(":");
         Ok(())
     }
 

@@ -31,6 +31,7 @@ pub struct ToolOutput {
 
 /// Where the structured content comes from, when somebody asks for it.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(usize)] // A lone byte among words makes each move of an output stall.
 enum Structure {
     /// From [`Extras::structured`], if from anywhere.
     #[default]
