@@ -2,12 +2,10 @@
 //! do: `serde_json::from_str`, the function, `serde_json::to_string`.
 
 use std::hint::black_box;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use modis_tools::{AnyTool, ToolCall, ToolRegistry, tool};
-use modis_tools_benches::{medians, report};
+use modis_tools_benches::{medians, now, report};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -78,14 +76,6 @@ fn invoice_by_hand(text: &str) -> String {
     }
     let Arguments { customer, lines, note } = serde_json::from_str(text).unwrap();
     serde_json::to_string(&now(create_invoice(customer, lines, note))).unwrap()
-}
-
-/// Polls a future that never waits, so that neither side pays for a runtime.
-fn now<F: Future>(future: F) -> F::Output {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(output) => output,
-        Poll::Pending => unreachable!("these tools do not wait"),
-    }
 }
 
 fn repeat<T>(times: usize, work: impl Fn() -> T) -> impl FnMut() {

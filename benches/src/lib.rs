@@ -1,5 +1,7 @@
 //! What the benchmarks share: timing contenders side by side, and reading peak memory.
 
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 /// Times each contender `rounds` times and returns each one's median round.
@@ -21,6 +23,15 @@ pub fn medians<const N: usize>(
         times.sort();
         times[times.len() / 2]
     })
+}
+
+/// Polls a future that never waits, so that neither side pays for a runtime.
+#[inline]
+pub fn now<F: Future>(future: F) -> F::Output {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => output,
+        Poll::Pending => unreachable!("these tools do not wait"),
+    }
 }
 
 /// Prints a measured figure beside the most that it may be, and whether it met that.
