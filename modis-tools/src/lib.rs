@@ -87,7 +87,7 @@ pub use crate::arguments::Arguments;
 pub use crate::dialect::{Dialect, DialectError, Reply};
 pub use crate::registry::{BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry};
 pub use crate::session::{
-    Answer, Pending, Progress, Refusal, Request, Session, Suspended, ToolContext,
+    Answer, Pending, Progress, Refusal, Request, Session, StateError, Suspended, ToolContext,
 };
 pub use crate::tool::{
     AnyTool, CallError, CallStatus, ContentPart, DefinitionError, DynamicTool, ErrorKind,

@@ -8,11 +8,13 @@ mod compile_errors;
 mod descriptions;
 mod executor;
 mod hooks;
+mod layers;
 mod output;
 mod registry;
 mod repair;
 mod schemas;
 mod signatures;
+mod state;
 mod suspension;
 mod wire;
 

@@ -149,6 +149,23 @@ fn a_handler_answers_in_place_but_not_for_ever() {
 }
 
 #[tokio::test]
+async fn a_relay_stores_only_its_newest_state() {
+    /// Suspend again and again.
+    #[tool]
+    async fn relay(context: &ToolContext) -> Result<(), ToolError> {
+        context.take_answer();
+        context.ask(Request::new("input", "Next?").with_state(json!("a long transcript")))?;
+        Ok(())
+    }
+    let mut result = run(&holding(RelayTool), "{}");
+    for _ in 0..3 {
+        let pending = stored(result.pending().unwrap());
+        assert_eq!(json!(pending).to_string().matches("a long transcript").count(), 1);
+        result = holding(RelayTool).resume(&pending, Answer::accept()).await;
+    }
+}
+
+#[tokio::test]
 async fn a_relay_goes_on_from_its_stored_state() {
     /// Suspend with state.
     #[tool]

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Dialect;
+use crate::text::first_chars;
 
 /// The most characters of a provider's error that are kept.
 const MAX_MESSAGE_LENGTH: usize = 2_000;
@@ -77,7 +78,7 @@ impl DialectError {
             }
             _ => return None,
         };
-        Some(Self::Provider { message: message.chars().take(MAX_MESSAGE_LENGTH).collect() })
+        Some(Self::Provider { message: first_chars(&message, MAX_MESSAGE_LENGTH).to_owned() })
     }
 }
 

@@ -4,11 +4,15 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::cancel::Signal;
 use super::pending::Answered;
 use super::{lock, runtime};
 use crate::{
-    Answer, ErrorKind, Pending, Progress, Request, Session, Suspended, ToolCall, ToolError,
+    Answer, ErrorKind, Pending, Progress, Request, Session, StateError, Suspended, ToolCall,
+    ToolError,
 };
 
 /// One call's view of its [`Session`]. Take it as a `&ToolContext` parameter.
@@ -104,11 +108,6 @@ impl ToolContext {
         self.session.as_ref().unwrap_or_else(|| &UNUSED)
     }
 
-    /// The same conversation, cancelled with this call: for calls that the tool makes itself.
-    pub fn nested_session(&self) -> Session {
-        self.session().child_under(self.watched_signal())
-    }
-
     /// The value of this type that the host [inserted](Session::insert).
     pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
         self.session().value()
@@ -117,6 +116,17 @@ impl ToolContext {
     /// The conversation's [state](Session::state) of type `T`.
     pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         self.session().state()
+    }
+
+    /// The conversation's [stored state](Session::stored_state) under `key`, which can outlive the process.
+    ///
+    /// # Errors
+    /// The key is in use for another type, or what was restored under it is no `T`.
+    pub fn stored_state<T>(&self, key: &str) -> Result<Arc<T>, StateError>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.session().stored_state(key)
     }
 
     /// Tells the host how far the call has come.
@@ -185,7 +195,13 @@ impl ToolContext {
     /// agent's questions. It goes on from the request's [state](Request::with_state) instead.
     pub fn take_answer(&self) -> Option<(Request, Answer)> {
         let answers = &mut lock(&self.state.get()?.notes).answers;
-        let newest = answers.last().filter(|(_, used)| !used)?.0.clone();
+        let (kept, _) = answers.last_mut().filter(|(_, used)| !*used)?;
+        let newest = kept.clone();
+        // The state has done its job, and may be a whole transcript. A mark stays in its place, so
+        // that this answer is never taken for that of a request without state.
+        if kept.request.state().is_some() {
+            kept.request = kept.request.clone().with_state("taken".into());
+        }
         answers.iter_mut().for_each(|(_, used)| *used = true);
         Some((newest.request, newest.answer))
     }

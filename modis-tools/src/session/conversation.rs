@@ -6,10 +6,15 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
 use super::cancel::Signal;
 use super::lock;
 use super::pending::Answered;
-use crate::{Answer, Pending, Progress, ToolCall};
+use super::stored::Stored;
+use crate::{Answer, Pending, Progress, StateError, ToolCall};
 
 type TypeMap = HashMap<TypeId, Arc<dyn Any + Send + Sync>>;
 type Listener = Arc<dyn Fn(&ToolCall, &Progress) + Send + Sync>;
@@ -32,6 +37,7 @@ struct Inner {
 struct Shared {
     values: Mutex<TypeMap>,
     states: Mutex<TypeMap>,
+    stored: Stored,
     answers: Mutex<Vec<(ToolCall, Vec<Answered>)>>,
     /// Spares the usual call the lock.
     has_answers: AtomicBool,
@@ -48,23 +54,19 @@ impl Session {
     /// Cancelling this session cancels the child; cancelling the child leaves this one usable.
     #[must_use]
     pub fn child(&self) -> Self {
-        self.derive(self.0.shared.clone(), &self.0.signal)
+        self.derive(self.0.shared.clone())
     }
 
     /// A new conversation that starts with this one's host values and is cancelled with it.
     #[must_use]
     pub fn fork(&self) -> Self {
         let values = Mutex::new(lock(&self.0.shared.values).clone());
-        self.derive(Arc::new(Shared { values, ..Shared::default() }), &self.0.signal)
+        self.derive(Arc::new(Shared { values, ..Shared::default() }))
     }
 
-    pub(super) fn child_under(&self, signal: &Arc<Signal>) -> Self {
-        self.derive(self.0.shared.clone(), signal)
-    }
-
-    fn derive(&self, shared: Arc<Shared>, parent: &Arc<Signal>) -> Self {
+    fn derive(&self, shared: Arc<Shared>) -> Self {
         let listener = Mutex::new(lock(&self.0.listener).clone());
-        Self(Arc::new(Inner { shared, signal: parent.child(), listener }))
+        Self(Arc::new(Inner { shared, signal: self.0.signal.child(), listener }))
     }
 
     /// Gives tools a value, such as the user's identity, replacing any other of its type.
@@ -85,6 +87,31 @@ impl Session {
             let stored = lock(states).entry(TypeId::of::<T>()).or_insert(fresh.clone()).clone();
             stored.downcast().unwrap_or(fresh)
         })
+    }
+
+    /// This conversation's state under `key`, made on first use. Unlike [`state`](Self::state), it
+    /// can be [saved](Self::save_state), and the agent loop keeps it in its run.
+    ///
+    /// # Errors
+    /// The key is in use for another type, or what was restored under it is no `T`.
+    pub fn stored_state<T>(&self, key: &str) -> Result<Arc<T>, StateError>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.0.shared.stored.get(key)
+    }
+
+    /// All [stored state](Self::stored_state) as JSON, by key.
+    ///
+    /// # Errors
+    /// A state cannot be serialized, as one in a poisoned `Mutex` cannot.
+    pub fn save_state(&self) -> Result<Map<String, Value>, StateError> {
+        self.0.shared.stored.save()
+    }
+
+    /// Takes in what [`save_state`](Self::save_state) gave. A key that is here already keeps its state.
+    pub fn restore_state(&self, saved: Map<String, Value>) {
+        self.0.shared.stored.restore(saved);
     }
 
     /// Sets the function that hears of each call's progress. It should return quickly.
@@ -122,7 +149,7 @@ impl Session {
     /// Whether a tool has kept [state](Self::state) here.
     #[cfg(feature = "mcp")]
     pub(crate) fn has_state(&self) -> bool {
-        !lock(&self.0.shared.states).is_empty()
+        !lock(&self.0.shared.states).is_empty() || !self.0.shared.stored.is_empty()
     }
 
     /// Whether both are views of one conversation.

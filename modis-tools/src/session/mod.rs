@@ -2,7 +2,8 @@
 //!
 //! A [`Session`] holds what lasts across calls. Each call gets a [`ToolContext`], through which its
 //! tool reads that, reports [`Progress`], hears of cancellation and asks a [`Request`]. A call that
-//! waits for its [`Answer`] is a [`Pending`].
+//! waits for its [`Answer`] is a [`Pending`]. `stored` is the state that can be saved, `cancel` the
+//! tree of cancellations, and `runtime` the source of timers and threads.
 
 mod cancel;
 mod context;
@@ -11,6 +12,7 @@ mod pending;
 mod progress;
 mod request;
 pub(crate) mod runtime;
+mod stored;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -20,6 +22,7 @@ pub use self::conversation::Session;
 pub use self::pending::{Pending, Suspended};
 pub use self::progress::Progress;
 pub use self::request::{Answer, Refusal, Request};
+pub use self::stored::StateError;
 
 /// Locks without minding poison: a tool's panic is contained, and must not break later calls.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
