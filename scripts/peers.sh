@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Functions that the scripts in scripts/setup share. What they install goes under .peers.
+# Functions that the other scripts share. What they install goes under .peers.
 
 peers="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.peers"
 mkdir -p "$peers"
@@ -10,7 +10,7 @@ python_env() {
     shift
     [[ -f "$home/installed" && "$(cat "$home/installed")" == "$*" ]] && return
     python3 -m venv --clear "$home"
-    "$home/bin/pip" install --quiet --disable-pip-version-check "$@"
+    "$home/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
     echo "$*" >"$home/installed"
 }
 
@@ -25,15 +25,31 @@ node_packages() {
     echo "$*" >"$home/installed"
 }
 
+# cargo_program CRATE VERSION: builds this program in .peers/CRATE. Unoptimised, it builds in a third of the time.
+cargo_program() {
+    local home="$peers/$1"
+    [[ -f "$home/installed" && "$(cat "$home/installed")" == "$2" ]] && return
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --force --root "$home" "$1@$2"
+    echo "$2" >"$home/installed"
+}
+
+# as_root COMMAND...: runs the command as root, through sudo for any other user.
+as_root() {
+    if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
 # system_program PROGRAM PACKAGE: installs Debian's PACKAGE unless PROGRAM is on PATH.
 system_program() {
     command -v "$1" >/dev/null && return
-    if ! command -v apt-get >/dev/null; then
-        echo "The tests need $1 on PATH (Debian calls the package $2)." >&2
+    if ! command -v apt-get >/dev/null || ! as_root apt-get update -qq; then
+        echo "$1 is not on PATH, and cannot be installed from here. Debian calls its package $2." >&2
+        echo "docs/development.md lists all that the tests need." >&2
         return 1
     fi
-    local as_root=()
-    [[ $EUID -eq 0 ]] || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
+}
+
+# features CHECKOUT: the library's features that users may name.
+features() {
+    sed -n '/^\[features\]/,/^\[dependencies\]/s/^\([a-z][a-z0-9_]*\) = .*/\1/p' "$1/modis-tools/Cargo.toml"
 }

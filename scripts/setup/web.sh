@@ -10,9 +10,7 @@ source "$(dirname "$0")/../peers.sh"
 unpack() {
     local home="$peers/$1" needed
     [[ -f "$home/installed" ]] && return
-    if ! apt-cache show "$2" >/dev/null 2>&1; then
-        if [[ $EUID -eq 0 ]]; then apt-get update -qq; else sudo apt-get update -qq; fi
-    fi
+    apt-cache show "$2" >/dev/null 2>&1 || as_root apt-get update -qq
     mapfile -t needed < <(
         { echo "$2" && apt-get install -s --no-install-recommends "$2" | awk '/^Inst/ { print $2 }'; } | sort -u
     )
