@@ -45,7 +45,7 @@ async fn every_source_shares_one_registry_and_one_handler() {
         CallStatus::Denied
     );
     assert!(registry.get("bash").is_none() && registry.get("skills.read").is_some());
-    assert!(toolkit.system_prompt().unwrap().contains("Tidies."));
+    assert!(toolkit.system_prompt().contains("Tidies."));
     assert!(toolkit.warnings().iter().any(|warning| warning.contains("`dead`")));
 
     toolkit.shutdown().await;

@@ -1,8 +1,8 @@
 //! Every source of tools in one registry.
 //!
-//! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`). Building it
-//! (`assembly`) loads and connects them, and gives a [`Toolkit`]: the registry, the skills'
-//! prompt, and what must be shut down.
+//! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`), some of them by
+//! the names in `choices`. Building it (`assembly`, with `local` for the builtins) loads and connects
+//! them, and gives a [`Toolkit`]: the registry, the skills' prompt, and what must be shut down.
 //!
 //! ```no_run
 //! use modis_tools::toolkit::{Builtin, PolicyName, Toolkit};
@@ -24,6 +24,7 @@ mod assembly;
 mod builder;
 mod choices;
 mod file;
+mod local;
 
 use std::error::Error;
 use std::fmt;
@@ -63,9 +64,9 @@ impl Toolkit {
         self.skills.as_ref().map(|(skills, _)| skills)
     }
 
-    /// What a model's system prompt should say about those skills.
-    pub fn system_prompt(&self) -> Option<&str> {
-        self.skills.as_ref().map(|(_, prompt)| prompt.as_str())
+    /// What a model's system prompt should say about those skills; empty if there are none.
+    pub fn system_prompt(&self) -> &str {
+        self.skills.as_ref().map_or("", |(_, prompt)| prompt)
     }
 
     /// The MCP servers, with their statuses.

@@ -1,0 +1,136 @@
+//! A toolkit's builtins, with the policy and the web engine that they share.
+
+use std::path::Path;
+
+use super::{About, Builtin, PolicyName, SearchService, ToolkitBuilder, ToolkitError};
+use crate::process::{PolicyError, Profile, ShellPolicy};
+use crate::web::{DuckDuckGo, Fetcher, Searxng, Serper, Tavily, Valyu, Web};
+use crate::{AnyTool, ToolGroup, builtins};
+
+impl ToolkitBuilder {
+    pub(super) fn builtin_tools(
+        &self,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<AnyTool>, ToolkitError> {
+        use Builtin::{Browser, Coding, FileSearch, Python, Research, Shell};
+        let wants = |groups: &[Builtin]| groups.iter().any(|group| self.builtins.contains(group));
+        let mut tools = Vec::new();
+        if wants(&[Shell, Python, Coding, FileSearch]) {
+            let policy = self.make_policy().about("policy")?;
+            let confines = !matches!(policy.profile(), Profile::TrustedLocal | Profile::Disabled);
+            if confines && !policy.is_sandboxed() && wants(&[Shell, Python, Coding]) {
+                warnings.push(
+                    "this system has no sandbox, so only the arguments of commands are checked"
+                        .into(),
+                );
+            }
+            tools.extend(
+                wants(&[Shell]).then(|| builtins::shell_group(policy.clone()).into_tools()),
+            );
+            tools.extend(
+                wants(&[Python]).then(|| builtins::python_group(policy.clone()).into_tools()),
+            );
+            if wants(&[Coding]) {
+                tools.push(
+                    builtins::coding_group(policy.clone())
+                        .with_fetcher(self.make_fetcher()?)
+                        .into_tools(),
+                );
+            }
+            tools.extend(
+                wants(&[FileSearch]).then(|| builtins::file_search_group(policy).into_tools()),
+            );
+        }
+        if wants(&[Builtin::Web, Research]) {
+            let web = self.make_web()?;
+            let research = builtins::research_group(web.clone());
+            let research =
+                if wants(&[Builtin::Web]) { research.beside_web_group() } else { research };
+            tools.extend(wants(&[Builtin::Web]).then(|| builtins::web_group(web).into_tools()));
+            tools.extend(wants(&[Research]).then(|| research.into_tools()));
+        }
+        if wants(&[Browser]) {
+            tools.push(self.browser_tools()?);
+        }
+        Ok(tools.concat())
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        let of_policy = self.policy.as_ref().and_then(ShellPolicy::root);
+        of_policy.or(self.root.as_deref()).unwrap_or(Path::new("."))
+    }
+
+    fn make_policy(&self) -> Result<ShellPolicy, PolicyError> {
+        let policy = match (&self.policy, self.policy_name) {
+            (Some(own), _) => own.clone(),
+            (None, PolicyName::ReadonlyProject) => ShellPolicy::readonly_project(self.root())?,
+            (None, PolicyName::Workspace) => ShellPolicy::workspace(self.root())?,
+            (None, PolicyName::TrustedLocal) => {
+                ShellPolicy::trusted_local().with_root(self.root())?
+            }
+            (None, PolicyName::Disabled) => ShellPolicy::disabled().with_root(self.root())?,
+        };
+        let loaded = self
+            .config_files
+            .iter()
+            .chain(&self.mcp_files)
+            .chain(&self.api_files)
+            .chain(&self.media_styles);
+        let policy = loaded
+            .filter_map(|path| std::path::absolute(path).ok())
+            .fold(policy, ShellPolicy::protect);
+        // A skill's instructions may tell the model to run the scripts beside it.
+        let skills = self.skill_folders.iter().filter(|folder| folder.exists());
+        self.readable.iter().chain(skills).try_fold(policy, ShellPolicy::allow_read)
+    }
+
+    fn make_fetcher(&self) -> Result<Fetcher, ToolkitError> {
+        match &self.web {
+            Some(web) => Ok(web.fetcher().clone()),
+            None => self
+                .allowed_hosts
+                .iter()
+                .try_fold(Fetcher::new(), |f, host| f.allow_host(host))
+                .about("allow_host"),
+        }
+    }
+
+    fn make_web(&self) -> Result<Web, ToolkitError> {
+        if let Some(web) = &self.web {
+            return Ok(web.clone());
+        }
+        let url = self.search_url.as_deref();
+        macro_rules! at_url {
+            ($provider:expr) => {
+                Web::new(
+                    url.into_iter().fold($provider, |provider, url| provider.with_base_url(url)),
+                )
+            };
+        }
+        let default =
+            if url.is_some() { SearchService::Searxng } else { SearchService::DuckDuckGo };
+        let web = match self.search.unwrap_or(default) {
+            SearchService::DuckDuckGo => at_url!(DuckDuckGo::new()),
+            SearchService::Valyu => at_url!(Valyu::from_env().about("search")?),
+            SearchService::Serper => at_url!(Serper::from_env().about("search")?),
+            SearchService::Tavily => at_url!(Tavily::from_env().about("search")?),
+            SearchService::Searxng => Web::new(Searxng::new(
+                url.ok_or("give its address as the search URL").about("SearXNG")?,
+            )),
+        };
+        Ok(web.with_fetcher(self.make_fetcher()?))
+    }
+
+    #[cfg(feature = "browser")]
+    fn browser_tools(&self) -> Result<Vec<AnyTool>, ToolkitError> {
+        let browser = crate::web::Browser::new().with_fetcher(self.make_fetcher()?);
+        Ok(builtins::browser_group(
+            self.download_folder.iter().fold(browser, |b, folder| b.with_download_dir(folder)),
+        ))
+    }
+
+    #[cfg(not(feature = "browser"))]
+    fn browser_tools(&self) -> Result<Vec<AnyTool>, ToolkitError> {
+        Err("this program was built without the feature `browser`").about("builtins")
+    }
+}
