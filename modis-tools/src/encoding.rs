@@ -1,6 +1,6 @@
 //! What a file's bytes are: text in some encoding, media that a model can take, or neither.
 //!
-//! [`detect`] names the encoding, [`decode`] gives the text, and [`media_type`] recognises
+//! [`detect`] names the encoding, [`decode`] gives the text, and `media_type` recognises
 //! images, PDFs and audio.
 
 use std::borrow::Cow;
@@ -174,6 +174,13 @@ pub(crate) fn declaration(bytes: &[u8]) -> Option<&'static Encoding> {
 ///
 /// The content decides, never the name: a provider refuses a whole request over one part whose
 /// bytes are not of the stated type.
+#[cfg(any(
+    feature = "files",
+    feature = "http",
+    feature = "media",
+    feature = "skills",
+    feature = "web"
+))]
 pub(crate) fn media_type(head: &[u8]) -> Option<&'static str> {
     Some(match head {
         [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => "image/png",

@@ -151,7 +151,7 @@ fn disabled_does_neither() {
 #[test]
 fn workspace_protects_what_would_run_later() {
     let project = Project::under(|root| {
-        ShellPolicy::workspace(root).unwrap().protect(root.join("modis.toml"))
+        ShellPolicy::workspace(root).unwrap().deny_edit(root.join("modis.toml"))
     });
     project.put("inside", "x\n").put(".git/config", "x\n").put("modis.toml", "x\n");
     for path in [".git/config", ".git/hooks/pre-commit", "a/../.git/config", "modis.toml"] {
@@ -192,7 +192,7 @@ fn deleting_a_link_to_the_outside_removes_only_the_link() {
 
 #[test]
 fn relative_guards_start_at_the_root_whenever_it_is_set() {
-    let guarded = |policy: ShellPolicy| policy.deny_path(".env").protect("LICENSE");
+    let guarded = |policy: ShellPolicy| policy.deny_path(".env").deny_edit("LICENSE");
     for project in [
         Project::under(|root| guarded(ShellPolicy::workspace(root).unwrap())),
         Project::under(|root| guarded(ShellPolicy::trusted_local()).with_root(root).unwrap()),

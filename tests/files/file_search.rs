@@ -47,7 +47,7 @@ fn extensions_and_depth_narrow_what_is_seen() {
 #[test]
 fn every_limit_leaves_a_note() {
     let project =
-        project(|group| group.with_max_results(1).with_max_file_size(30).with_max_read_size(15));
+        project(|group| group.with_max_results(1).with_max_file_bytes(30).with_max_read_bytes(15));
     project.put("big", "many\n".repeat(7)).put("eleven", "z\n".repeat(11));
     for (arguments, expected) in [
         (json!({}), "a.py (22 bytes)\n[The limit of 1 cut this list."),

@@ -9,6 +9,10 @@ use crate::project::{Project, edit, patch};
 
 const NAMES: [&str; 9] =
     ["bash", "read", "write", "edit", "apply_patch", "grep", "glob", "question", "todowrite"];
+const TOOLS: [CodingTool; 9] = {
+    use CodingTool::{ApplyPatch, Bash, Edit, Glob, Grep, Question, Read, TodoWrite, Write};
+    [Bash, Read, Write, Edit, ApplyPatch, Grep, Glob, Question, TodoWrite]
+};
 
 #[test]
 fn each_tool_has_its_own_switch() {
@@ -21,8 +25,7 @@ fn each_tool_has_its_own_switch() {
         names.sort_by_key(|name| NAMES.iter().position(|known| known == name));
         names
     };
-    for name in NAMES {
-        let tool: CodingTool = serde_json::from_value(json!(name)).unwrap();
+    for (name, tool) in NAMES.into_iter().zip(TOOLS) {
         let without = coding_group(ShellPolicy::disabled()).with_tool(tool, false);
         assert_eq!(
             names(without.clone()),

@@ -5,6 +5,7 @@ mod edit;
 mod encodings;
 mod file_search;
 mod group;
+mod limits;
 mod patch;
 mod project;
 mod properties;

@@ -146,3 +146,12 @@ fn a_change_waits_for_the_lock_that_another_process_would_hold() {
     });
     assert_eq!(project.text("a.txt"), "A B");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_change_gives_up_on_a_lock_that_is_held_for_thirty_seconds() {
+    let project = Project::with("a.txt", "a");
+    let lock = fs::File::open(&project.root).unwrap();
+    lock.lock().unwrap();
+    project.refuses("edit", edit("a.txt", "a", "b"), "locked for 30s");
+}

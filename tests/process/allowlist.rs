@@ -22,6 +22,15 @@ async fn an_empty_list_allows_nothing() {
 }
 
 #[tokio::test]
+async fn allowing_commands_starts_a_list_where_there_is_none() {
+    let none = ShellPolicy::trusted_local().allow_commands([""; 0]);
+    Tools::new(none.clone()).cmd("echo a").await.denial();
+    let tools = Tools::new(none.allow_commands(["echo"]).allow_commands(["cat"]));
+    assert_eq!(tools.cmd("echo a | cat").await.stdout(), "a\n");
+    tools.cmd("echo a | wc").await.denial();
+}
+
+#[tokio::test]
 async fn restricted_takes_only_argv_by_default() {
     let project = Project::new();
     assert!(Tools::new(project.restricted(&["ls"])).cmd("ls").await.denial().contains("argv"));
@@ -105,7 +114,7 @@ async fn shell_syntax_cannot_add_a_command() {
 #[tokio::test]
 async fn a_denied_command_is_found_anywhere_in_a_line() {
     let project = Project::new();
-    let tools = Tools::new(project.workspace().deny_command("rm"));
+    let tools = Tools::new(project.workspace().deny_commands(["rm"]));
     tools.words("/bin/rm notes.txt").await.denial();
     for line in ["rm notes.txt", "ls; 'r'm notes.txt", "echo $(rm notes.txt)", "A=b rm notes.txt"] {
         tools.cmd(line).await.denial();

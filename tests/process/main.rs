@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod allowlist;
+mod limits;
 mod output;
 mod policy;
 mod python;

@@ -4,19 +4,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use modis_tools::Answer;
-use modis_tools::process::{PolicyError, Sandbox, ShellPolicy};
+use modis_tools::process::{Sandbox, ShellPolicy};
 use serde_json::json;
 
 use crate::support::{Outcome, Project, SECRET, Tools, in_own_process};
 
 #[tokio::test]
 async fn disabled_denies_everything() {
-    let switched_off = ShellPolicy::trusted_local().with_enabled(false);
-    for policy in [ShellPolicy::disabled().with_enabled(true), switched_off] {
-        let tools = Tools::new(policy);
-        assert!(tools.words("true").await.denial().contains("disabled"));
-        assert!(tools.python("1").await.denial().contains("disabled"));
-    }
+    let tools = Tools::new(ShellPolicy::disabled().allow_commands(["true", "python3"]));
+    assert!(tools.words("true").await.denial().contains("disabled"));
+    assert!(tools.python("1").await.denial().contains("disabled"));
 }
 
 #[test]
@@ -26,7 +23,8 @@ fn a_root_must_be_a_folder() {
         let error = ShellPolicy::workspace(project.root.join(root)).unwrap_err();
         assert!(error.to_string().contains(root), "{error}");
     }
-    assert!(matches!(ShellPolicy::restricted(["ls"], [""; 0]), Err(PolicyError::NoWorkdir)));
+    let error = ShellPolicy::restricted(["ls"], [""; 0]).unwrap_err();
+    assert!(error.to_string().contains("at least one workdir"), "{error}");
 }
 
 #[tokio::test]
@@ -65,9 +63,9 @@ async fn only_trusted_local_sees_the_hosts_environment() {
     }
     let project = Project::new();
     assert!(Tools::trusted().words("env").await.stdout().contains(SECRET));
-    let readonly = project.readonly().allow_command("env");
+    let readonly = project.readonly().allow_commands(["env"]);
     for policy in [project.workspace(), project.restricted(&["env"]), readonly] {
-        let env = Tools::new(policy.pass_env("SHARED")).words("env").await.stdout();
+        let env = Tools::new(policy.allow_host_env(["SHARED"])).words("env").await.stdout();
         assert!(!env.contains(SECRET) && env.contains("SHARED=on purpose"), "{env}");
     }
 }
@@ -80,9 +78,14 @@ async fn environment_keys_follow_the_policy() {
     };
     let listed = project.restricted(&["printenv"]);
     assert_eq!(set(project.workspace(), "MODE").await.stdout(), "set\n");
-    assert_eq!(set(listed.clone().with_allowed_env_keys(["MODE"]), "MODE").await.stdout(), "set\n");
+    assert_eq!(set(listed.clone().allow_env_keys(["MODE"]), "MODE").await.stdout(), "set\n");
+    let two = project.workspace().allow_env_keys(["MODE"]).allow_env_keys(["LEVEL"]);
+    assert_eq!(set(two.clone(), "MODE").await.stdout(), "set\n");
+    assert!(set(two, "OTHER").await.denial().contains("OTHER"));
     assert!(set(listed, "LD_PRELOAD").await.denial().contains("LD_PRELOAD"));
-    assert!(set(project.workspace().deny_env_key("MODE"), "MODE").await.denial().contains("MODE"));
+    assert!(
+        set(project.workspace().deny_env_keys(["MODE"]), "MODE").await.denial().contains("MODE")
+    );
 }
 
 #[tokio::test]

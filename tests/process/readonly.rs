@@ -220,8 +220,6 @@ async fn what_a_wildcard_expands_to_is_checked() {
         assert!(!denial.contains("secret") && !denial.contains("main.c"), "{denial}");
     }
     assert_eq!(project.read("notes.txt"), NOTES);
-    (0..=2000).for_each(|n| fs::write(project.root.join(format!("{n}.o")), "").unwrap());
-    assert!(tools.cmd("ls *.o").await.denial().contains("over 2000 paths"));
 }
 
 /// GNU sed's `--sandbox` rejects a script that holds `e`, `r` or `w`, so it can judge our reading.

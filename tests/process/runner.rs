@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use modis_tools::process::{ResourceLimits, ShellPolicy};
+use modis_tools::process::ShellPolicy;
 use serde_json::json;
 
 use crate::support::{Outcome, Project, Tools, in_own_process, write_script};
@@ -66,8 +66,9 @@ async fn a_relative_program_starts_at_the_workdir() {
 #[tokio::test]
 async fn cpu_time_and_file_size_are_limited() {
     let project = Project::new();
-    let limits = ResourceLimits::new().with_cpu_time(Duration::from_secs(1)).with_file_size(1000);
-    let tools = Tools::new(project.workspace().with_limits(limits));
+    let policy = project.workspace().with_max_cpu_time(Duration::from_secs(1));
+    let tools = Tools::new(policy.with_max_file_bytes(1000));
+    tools.cmd("head -c 1000 /dev/zero > big").await.stdout();
     tools.cmd("head -c 5000 /dev/zero > big").await.complaint();
     assert_eq!(project.read("big").len(), 1000);
     tools.shell(json!({"cmd": "while :; do :; done", "timeout_seconds": 300})).await.complaint();
@@ -76,8 +77,7 @@ async fn cpu_time_and_file_size_are_limited() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn memory_is_limited() {
-    let limits = ResourceLimits::new().with_memory(200 << 20);
-    let tools = Tools::new(ShellPolicy::trusted_local().with_limits(limits));
+    let tools = Tools::new(ShellPolicy::trusted_local().with_max_memory_bytes(200 << 20));
     assert_eq!(tools.python("len(bytearray(10**7))").await.stdout(), "10000000\n");
     assert!(tools.python("bytearray(10**9)").await.complaint().contains("MemoryError"));
 }

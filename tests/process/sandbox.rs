@@ -14,7 +14,7 @@ use modis_tools::process::{Sandbox, ShellPolicy};
 use crate::support::{NOTES, Outcome, Project, SECRET, Tools, in_own_process, write_script};
 
 fn confining(project: &Project) -> [Tools; 3] {
-    [project.workspace(), project.restricted(&["sh"]), project.readonly().allow_command("sh")]
+    [project.workspace(), project.restricted(&["sh"]), project.readonly().allow_commands(["sh"])]
         .map(|policy| Tools::new(policy.with_sandbox(Sandbox::Required)))
 }
 
@@ -85,7 +85,7 @@ async fn no_profile_changes_a_file_outside_even_a_readable_one() {
 async fn readonly_changes_nothing_in_the_project() {
     let project = Project::new();
     let before = state(&project.root.join("notes.txt"));
-    let tools = Tools::new(project.readonly().allow_command("sh"));
+    let tools = Tools::new(project.readonly().allow_commands(["sh"]));
     for line in [
         "sed -i d notes.txt",
         "sed 'w made' notes.txt",
@@ -186,6 +186,19 @@ async fn git_works_below_a_repositorys_top_and_in_a_worktree() {
         let git = "git log --format=%s && git status --short .";
         assert_eq!(sh(&tools, git).await.stdout(), "first\n");
         sh(&tools, &format!("cat {}/notes.txt", project.root.display())).await.complaint();
+    }
+}
+
+#[tokio::test]
+async fn a_grant_that_is_denied_whole_is_closed_to_commands() {
+    let project = Project::new();
+    let policy = ShellPolicy::workspace(project.root.join("src")).unwrap();
+    let policy = policy.allow_write(&project.outside).unwrap();
+    let open = Tools::new(policy.clone());
+    let closed = Tools::new(policy.deny_path("../.git").deny_path(&project.outside));
+    for line in ["cat ../.git/HEAD", "cat ../link.txt", "touch ../door/made"] {
+        assert!(sh(&closed, line).await.complaint().contains("Permission denied"), "{line}");
+        sh(&open, line).await.stdout();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::future::{pending, ready};
 
-use modis_tools::skills::{SkillDef, SkillError, SkillLoader, SkillRegistry, SkipReason};
+use modis_tools::skills::{SkillDef, SkillLoader, SkillRegistry, SkipReason};
 use serde_json::json;
 
 use crate::home::{Home, assert_has, clean, fenced, names};
@@ -18,7 +18,7 @@ fn folders_are_searched_recursively() {
         .write("README.md", "Not a skill.");
     let skills = home.load();
     assert_eq!(names(&skills), ["deep", "hidden", "inner", "top"]);
-    assert!(!skills.inventory().breaches_specification(), "{}", skills.inventory());
+    assert!(!skills.inventory().has_breaches(), "{}", skills.inventory());
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn the_earlier_source_wins_then_the_shallower_then_the_first_by_path() {
     let loader = first.loader().with_dir(second.root()).with_skill(SkillDef::new("tidy", ""));
     let skills = loader.load().unwrap();
     let winner = skills.get("tidy").unwrap();
-    assert_eq!(winner.folder(), Some(&*first.path("m/tidy")));
+    assert_eq!(winner.dir(), Some(&*first.path("m/tidy")));
     assert_eq!(skills.inventory().skipped().len(), 4);
     for skip in skills.inventory().skipped() {
         assert_eq!(skip.reason(), SkipReason::DuplicateName);
@@ -60,7 +60,7 @@ fn a_missing_folder_is_an_error_unless_it_is_optional() {
     let home = Home::with_skills(&["tidy"]);
     for path in ["absent", "tidy/SKILL.md"] {
         let error = SkillRegistry::from_home(home.path(path)).unwrap_err();
-        assert!(matches!(error, SkillError::Folder { .. }));
+        assert_has(&error, "cannot open the skills folder");
         assert_has(error, path);
     }
     let skills = home.loader().with_optional_dir(home.path("absent")).load().unwrap();
@@ -84,18 +84,18 @@ fn near_misses_are_reported() {
 fn filters_choose_skills_and_the_inventory_keeps_the_rest() {
     let home = Home::with_skills(&["merge", "sort", "tidy"]);
     for (loader, expected) in [
-        (home.loader().with_enabled(["tidy", "sort"]), &["sort", "tidy"][..]),
-        (home.loader().with_enabled([""; 0]), &[]),
-        (home.loader().with_filter([("sort", false)]), &["merge", "tidy"]),
-        (home.loader().with_filter([("sort", false), ("tidy", true)]), &["tidy"]),
-        (home.loader().with_filter([("", true); 0]), &["merge", "sort", "tidy"]),
+        (home.loader().allow_skills(["tidy", "sort"]), &["sort", "tidy"][..]),
+        (home.loader().allow_skills([""; 0]), &[]),
+        (home.loader().deny_skills(["sort"]), &["merge", "tidy"]),
+        (home.loader().deny_skills(["sort"]).allow_skills(["sort", "tidy"]), &["tidy"]),
+        (home.loader().deny_skills([""; 0]), &["merge", "sort", "tidy"]),
     ] {
         let skills = loader.load().unwrap();
         assert_eq!(names(&skills), expected);
         assert_eq!(skills.inventory().disabled().len(), 3 - expected.len());
         assert_eq!(skills.get("sort").is_ok(), expected.contains(&"sort"));
     }
-    let skills = home.loader().with_enabled(["tidyy"]).load().unwrap();
+    let skills = home.loader().allow_skills(["tidyy"]).load().unwrap();
     assert_has(
         &skills.inventory().warnings()[0],
         r#""tidyy", which is no skill. Did you mean `tidy`?"#,

@@ -166,7 +166,7 @@ fn a_file_may_end_at_its_closing_fence() {
 fn a_name_unlike_the_folders_wins_and_lengths_count_characters() {
     let file = |length| fenced(&format!("name: tidy-notes\ndescription: {}", "字".repeat(length)));
     let (skill, home) = tidy(file(400));
-    assert_eq!((skill.name(), skill.folder()), ("tidy-notes", Some(&*home.path("tidy"))));
+    assert_eq!((skill.name(), skill.dir()), ("tidy-notes", Some(&*home.path("tidy"))));
     assert_eq!(skill.warnings(), [r#"the name "tidy-notes" differs from its folder's, "tidy""#]);
     assert_warns(&tidy(file(1025)).0, "1025 characters");
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use modis_tools::skills::{SkillError, SkipReason};
+use modis_tools::skills::SkipReason;
 
 use crate::home::{Home, assert_has, assert_warns, clean, names};
-use crate::resources::{paths, text};
+use crate::resources::Files;
 
 #[test]
 fn the_hosts_links_are_followed_and_a_dangling_one_is_reported() {
@@ -22,9 +22,9 @@ fn the_hosts_links_are_followed_and_a_dangling_one_is_reported() {
     assert_eq!(names(&skills), ["sort", "tidy"]);
     let (sort, tidy) = (skills.get("sort").unwrap(), skills.get("tidy").unwrap());
     assert_eq!(tidy.warnings(), [""; 0]);
-    assert_eq!(text(tidy, "notes.md"), "Notes.");
+    assert_eq!(Files::of(skills.clone(), "tidy").text("notes.md"), "Notes.");
     assert_eq!(sort.read_body().unwrap(), "Steps.");
-    assert_eq!(paths(sort), [""; 0]);
+    assert_eq!(Files::of(skills.clone(), "sort").paths(), [""; 0]);
 
     let skipped = skills.inventory().skipped().iter();
     let skipped: Vec<_> =
@@ -38,8 +38,8 @@ fn cycles_end() {
     let home = Home::with_skills(&["tidy"]);
     home.link("again", ".").link("group/up", "..").link("alias", "tidy").link("tidy/itself", ".");
     let skill = home.only_skill();
-    assert_eq!(skill.folder(), Some(&*home.path("tidy")));
-    assert_eq!(paths(&skill), [""; 0]);
+    assert_eq!(skill.dir(), Some(&*home.path("tidy")));
+    assert_eq!(Files::of(home.load(), "tidy").paths(), [""; 0]);
 
     let skills = home.link("a", "b").link("b", "a").load();
     assert_eq!((names(&skills), skills.inventory().skipped().len()), (vec!["tidy"], 2));
@@ -57,23 +57,23 @@ fn a_skills_links_stay_inside_it() {
         .link("tidy/absolute.md", home.path("tidy/docs/notes.md"));
     let skill = home.only_skill();
     assert_warns(&skill, r#"the link "private""#);
-    assert_eq!(paths(&skill), ["absolute.md", "docs/notes.md", "relative.md"]);
-    assert_eq!(text(&skill, "relative.md"), "Notes.");
-    assert_eq!(text(&skill, "absolute.md"), "Notes.");
+    let files = Files::of(home.load(), "tidy");
+    assert_eq!(files.paths(), ["absolute.md", "docs/notes.md", "relative.md"]);
+    assert_eq!(files.text("relative.md"), "Notes.");
+    assert_eq!(files.text("absolute.md"), "Notes.");
     for path in ["key.txt", "private/key.txt", "private/absent.txt"] {
-        let error = skill.read_resource(path, 0, 100).unwrap_err();
-        assert!(matches!(error, SkillError::Refused { .. }), "{path}: {error}");
+        files.assert_denied(path);
     }
 }
 
 #[test]
 fn a_folder_swapped_for_a_link_after_loading_is_refused() {
     let home = Home::with_skills(&["tidy"]);
-    let skill = home.only_skill();
+    let files = Files::of(home.load(), "tidy");
     std::fs::remove_dir_all(home.path("tidy")).unwrap();
     home.write("../private/key.txt", "secret").link("tidy", "../private");
-    assert_has(skill.read_resource("key.txt", 0, 100).unwrap_err(), "outside");
-    assert!(skill.resources().is_err());
+    assert_has(files.failure("key.txt"), "outside");
+    assert!(!files.list().is_ok());
 }
 
 #[test]
@@ -84,5 +84,5 @@ fn a_pipe_is_never_opened() {
     assert!(Command::new("mkfifo").args(pipes).status().unwrap().success());
     let skills = home.load();
     assert_has(skills.inventory().skipped()[0].detail(), "not a regular file");
-    assert_has(skills.get("tidy").unwrap().read_resource("pipe", 0, 9).unwrap_err(), "no resource");
+    assert_has(Files::of(skills, "tidy").failure("pipe"), "no resource");
 }

@@ -3,6 +3,7 @@
 mod discovery;
 mod front_matter;
 mod home;
+mod limits;
 #[cfg(unix)]
 mod links;
 mod prompts;

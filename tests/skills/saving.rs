@@ -4,6 +4,7 @@ use modis_tools::skills::Skill;
 use serde_json::{Value, json};
 
 use crate::home::{Home, assert_warns, latin1, tidy, utf16};
+use crate::resources::Files;
 
 const CLEAN: &str = "---\nname: tidy\ndescription: |\n  Tidies the café's notes,\n  déjà vu.\n\
                      allowed-tools: Read Grep\n---\n# Étapes\n\nOne.\n\n---\n\nTwo.\n";
@@ -92,7 +93,7 @@ fn the_case_of_the_files_name_changes_nothing() {
         let home = Home::new();
         let skill = home.write(&format!("tidy/{name}"), CLEAN).only_skill();
         assert_eq!(meaning(&skill), expected(), "{name}");
-        assert_eq!(skill.resources().unwrap(), []);
+        assert_eq!(Files::of(home.load(), "tidy").paths(), [""; 0]);
     }
 }
 

@@ -49,9 +49,9 @@ fn assert_verdicts(cases: &[Case], is_valid_here: bool, is_valid_there: bool) {
     for ((folder, errors), (_, content)) in folders.iter().zip(verdicts.lines()).zip(cases) {
         let load = |strict| SkillLoader::new().with_dir(folder).with_strict(strict).load();
         let (strict, lenient) = (load(true).unwrap(), load(false).unwrap());
-        let is_valid = !strict.inventory().breaches_specification();
+        let is_valid = !strict.inventory().has_breaches();
         assert_eq!(strict.skills().len(), usize::from(is_valid));
-        assert_eq!(lenient.inventory().breaches_specification(), !is_valid);
+        assert_eq!(lenient.inventory().has_breaches(), !is_valid);
         if (is_valid, errors == "[]") != (is_valid_here, is_valid_there) {
             disagreements.push(format!(
                 "{}\n{}\n{errors}",

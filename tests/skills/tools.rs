@@ -74,7 +74,7 @@ async fn a_model_lists_a_skill_reads_it_and_reads_its_files() {
 async fn failures_have_a_kind_and_a_way_forward() {
     let home = Home::with_skills(&["tidy", "sort", "hidden"]);
     home.write("tidy/forms.md", "Forms.");
-    let skills = home.loader().with_filter([("hidden", false)]).load().unwrap();
+    let skills = home.loader().deny_skills(["hidden"]).load().unwrap();
     let mut registry = registry_of(skills_group(skills.clone()));
     registry.include(skill_tool(skills)).unwrap();
     let resource = |path, offset| json!({"name": "tidy", "path": path, "offset": offset});
@@ -142,7 +142,7 @@ async fn a_long_list_comes_in_pages_and_none_is_lost() {
 #[tokio::test]
 async fn the_single_tool_wraps_the_body_and_samples_the_files() {
     let skill = SkillDef::new("tidy", "Steps.").with_resource("a.md", "").with_resource("b.md", "");
-    let registry = registry_of(skill_tool(in_memory([skill])).with_sample_limit(1));
+    let registry = registry_of(skill_tool(in_memory([skill])).with_max_listed_files(1));
     assert_eq!(
         call(&registry, "skill", json!({"name": "tidy"})).await.content(),
         "<skill_content name=\"tidy\">\n# Skill: tidy\n\nSteps.\n\n\
@@ -168,7 +168,7 @@ async fn the_sample_is_ten_files_by_default_and_can_be_left_out() {
     );
     assert_has(result.content(), "/skills/my%20notes/\n");
     let bare =
-        call(&registry_of(tool.with_sample_limit(0)), "skill", json!({"name": "tidy"})).await;
+        call(&registry_of(tool.with_max_listed_files(0)), "skill", json!({"name": "tidy"})).await;
     assert!(bare.is_ok() && !bare.content().contains("<skill_files>"));
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::coding::calls::{in_root, listing, media_output};
+use super::attachment::attachment;
+use super::file_calls::{in_root, listing};
 use crate::files::{self, Content, FileError, IsCancelled, Query, Root, Search, Window};
 use crate::process::ShellPolicy;
 use crate::{ToolContext, ToolError, ToolOutput, tool, tool_group};
@@ -29,55 +30,51 @@ pub fn file_search_group(policy: ShellPolicy) -> FileSearchGroup {
         policy: Arc::new(policy),
         max_results: 50,
         max_depth: 10,
-        max_file_size: 100_000,
-        max_read_size: 10_000,
+        max_file_bytes: 100_000,
+        max_read_bytes: 10_000,
         extensions: Vec::new(),
     }
 }
 
 /// What [`file_search_group`] returns.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct FileSearchGroup {
     policy: Arc<ShellPolicy>,
     max_results: usize,
     max_depth: usize,
-    max_file_size: u64,
-    max_read_size: usize,
+    max_file_bytes: u64,
+    max_read_bytes: usize,
     extensions: Vec<String>,
 }
 
 impl FileSearchGroup {
     /// The most files in a result: 50 by default, and at least one. A note says if there are more.
-    #[must_use]
     pub fn with_max_results(self, files: usize) -> Self {
         Self { max_results: files.max(1), ..self }
     }
 
     /// How many levels of folders a search enters: 10 by default. Deeper files are not found.
-    #[must_use]
     pub fn with_max_depth(self, levels: usize) -> Self {
         Self { max_depth: levels, ..self }
     }
 
     /// The largest file, in bytes, whose text a search of a folder looks at: 100,000 by default.
     /// A note names those that are larger.
-    #[must_use]
-    pub fn with_max_file_size(self, bytes: u64) -> Self {
-        Self { max_file_size: bytes, ..self }
+    pub fn with_max_file_bytes(self, bytes: u64) -> Self {
+        Self { max_file_bytes: bytes, ..self }
     }
 
     /// How many bytes of text `read_file` returns: 10,000 by default. A note says if there is more.
-    #[must_use]
-    pub fn with_max_read_size(self, bytes: usize) -> Self {
-        Self { max_read_size: bytes.min(u32::MAX as usize), ..self }
+    pub fn with_max_read_bytes(self, bytes: usize) -> Self {
+        Self { max_read_bytes: bytes.min(u32::MAX as usize), ..self }
     }
 
     /// Lets the tool list, search and read only files with these extensions, given with or
     /// without the dot and in any case. By default, and with an empty list, it takes every file.
-    #[must_use]
-    pub fn with_extensions(self, extensions: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub fn with_extensions(self, extensions: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let dotted = |given: &str| format!(".{}", given.trim_start_matches('.').to_lowercase());
-        let extensions = extensions.into_iter().map(|given| dotted(given.as_ref())).collect();
+        let extensions = extensions.into_iter().map(|given| dotted(&given.into())).collect();
         Self { extensions, ..self }
     }
 
@@ -94,10 +91,10 @@ impl FileSearchGroup {
                 "{location} is not among the allowed: {allowed}"
             )));
         }
-        let (max_bytes, max_line_bytes) = (self.max_read_size, self.max_read_size);
+        let (max_bytes, max_line_bytes) = (self.max_read_bytes, self.max_read_bytes);
         let window = Window { first_line: 1, max_lines: u64::MAX, max_bytes, max_line_bytes };
         Ok(match files::read(root, &location, window, is_cancelled)? {
-            Content::Media { media_type, bytes } => media_output(path, media_type, &bytes),
+            Content::Media { media_type, bytes } => attachment(path, media_type, &bytes),
             Content::Text { mut text, lines, has_more, .. } => {
                 if has_more {
                     text += &format!("[Cut after line {lines}. Use query to see later lines.]");
@@ -124,7 +121,7 @@ impl FileSearchGroup {
             is_plain: !is_regex,
             // The extra one shows that the file has more.
             max_per_file: MAX_MATCHES_PER_FILE + 1,
-            max_file_bytes: self.max_file_size,
+            max_file_bytes: self.max_file_bytes,
             shown_bytes: SHOWN_LINE_BYTES,
         })?;
         let lines = std::mem::take(&mut found.items);

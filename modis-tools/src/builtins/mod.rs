@@ -1,9 +1,18 @@
 //! Ready-made tools, each behind the Cargo feature of its engine.
 
+// A module holds the group or tool of its name. Three hold what several share: `commands` the way
+// to the process runner, `file_calls` the way to the file engine, and `attachment` the result for a
+// file that is not text.
+#[cfg(any(feature = "files", feature = "skills"))]
+mod attachment;
 #[cfg(feature = "browser")]
 mod browser;
 #[cfg(feature = "files")]
 mod coding;
+#[cfg(feature = "process")]
+mod commands;
+#[cfg(feature = "files")]
+mod file_calls;
 #[cfg(feature = "files")]
 mod file_search;
 #[cfg(feature = "process")]

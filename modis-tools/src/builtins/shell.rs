@@ -1,20 +1,8 @@
-//! `shell.run`, and the steps that every tool takes to run a command under a policy.
+//! `shell.run`.
 
-use std::collections::BTreeMap;
-use std::io;
-use std::time::Duration;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
-use crate::process::{Decision, Ending, Execution, Invocation, Refusal, ShellPolicy, excerpt};
-use crate::{
-    AnyTool, ErrorKind, Request, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group,
-};
-
-/// How much of a command or a source a result repeats, as JSON. The rest of its room is for output.
-const MAX_ECHO_BYTES: usize = 4000;
+use super::commands::{Report, RunOptions, fit_to_policy, invalid, run_under_policy};
+use crate::process::{Invocation, ShellPolicy};
+use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
 /// The group with `shell.run`, which runs one command under `policy`.
 ///
@@ -32,6 +20,7 @@ pub fn shell_group(policy: ShellPolicy) -> ShellGroup {
 
 /// What [`shell_group`] returns.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct ShellGroup {
     policy: ShellPolicy,
 }
@@ -72,147 +61,6 @@ impl Shell {
         };
         let command = invocation.text();
         let execution = run_under_policy(&self.policy, options.apply(invocation)?, context).await?;
-        let shell = Some(argv.is_none());
-        let argv = argv.filter(|argv| json!(argv).to_string().len() <= MAX_ECHO_BYTES);
-        ToolOutput::json(&Report { argv, shell, ..Report::new(&command, &execution) })
+        ToolOutput::json(&Report::new(&command, &execution).with_argv(argv))
     }
-}
-
-// The parameters that `shell.run` and `python.run` share.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct RunOptions {
-    /// The folder to run in. Default: the project's root.
-    workdir: Option<String>,
-    /// Seconds until the command is stopped. Default: 30.
-    timeout_seconds: Option<f64>,
-    /// Environment variables to set.
-    pub(super) env: Option<BTreeMap<String, String>>,
-    /// The most characters to return from each stream. Default: 20000.
-    #[schemars(range(min = 1))]
-    max_output_chars: Option<usize>,
-}
-
-impl RunOptions {
-    pub(super) fn apply(self, invocation: Invocation) -> Result<Invocation, ToolError> {
-        if self.timeout_seconds.is_some_and(|seconds| seconds <= 0.0) {
-            return Err(invalid("`timeout_seconds` must be more than 0."));
-        }
-        let duration = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-        Ok(invocation
-            .with_workdir(self.workdir.as_deref())
-            .with_timeout(self.timeout_seconds.map(duration))
-            .with_env(self.env.unwrap_or_default())
-            .with_max_output_chars(self.max_output_chars))
-    }
-}
-
-/// The result of `shell.run` or `python.run`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Report<'a> {
-    command: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    argv: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    shell: Option<bool>,
-    stdout: &'a str,
-    stderr: &'a str,
-    exit_code: i32,
-    duration_seconds: f64,
-    timed_out: bool,
-    truncated: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    workdir: Option<&'a str>,
-    sandboxed: bool,
-    policy_decision: &'a Decision,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    code: Option<String>,
-}
-
-impl<'a> Report<'a> {
-    pub(super) fn new(command: &str, execution: &'a Execution) -> Self {
-        Self {
-            command: excerpt(command, MAX_ECHO_BYTES),
-            argv: None,
-            shell: None,
-            stdout: &execution.stdout,
-            stderr: &execution.stderr,
-            exit_code: execution.ending.exit_code(),
-            duration_seconds: execution.duration.as_micros() as f64 / 1e6,
-            timed_out: execution.ending == Ending::TimedOut,
-            truncated: execution.truncated,
-            workdir: execution.decision.metadata.workdir.as_deref(),
-            sandboxed: execution.sandboxed,
-            policy_decision: &execution.decision,
-            code: None,
-        }
-    }
-
-    pub(super) fn with_code(self, code: &str) -> Self {
-        Self { code: Some(excerpt(code, MAX_ECHO_BYTES)), ..self }
-    }
-}
-
-/// Has the policy judge `invocation`, asks for approval if the policy requires it, and runs it.
-/// A cancelled call still returns what the command wrote.
-pub(super) async fn run_under_policy(
-    policy: &ShellPolicy,
-    invocation: Invocation,
-    context: &ToolContext,
-) -> Result<Execution, ToolError> {
-    let question = policy.requires_approval().then(|| invocation.text());
-    let program = invocation.program().to_owned();
-    let mut authorized = policy.authorize(invocation).map_err(refusal_error)?;
-    if let Some(command) = question {
-        let data = json!({"command": command, "policyDecision": authorized.decision});
-        context.ask(Request::approval(format!("Run this?\n{command}")).with_data(data))?;
-        authorized.approve();
-    }
-    let decision = authorized.decision.clone();
-    authorized.run(context.cancelled()).await.map_err(|error| {
-        start_error(&program, &error).with_metadata("policyDecision", json!(decision))
-    })
-}
-
-/// A limit for the executor that lets the policy's own limit come first.
-pub(super) fn tool_timeout(policy: &ShellPolicy) -> Duration {
-    policy.max_timeout().saturating_add(Duration::from_secs(30))
-}
-
-/// The tools of `group`, with time for what `policy` allows and with `rules` told to the model.
-pub(super) fn fit_to_policy(
-    group: impl ToolGroup,
-    policy: &ShellPolicy,
-    rules: &str,
-) -> Vec<AnyTool> {
-    let fit = |tool: AnyTool| {
-        let description = format!("{} {rules}", crate::Tool::definition(&tool).description());
-        tool.with_description(description.trim_end()).with_timeout(tool_timeout(policy))
-    };
-    group.into_tools().into_iter().map(fit).collect()
-}
-
-pub(super) fn invalid(message: impl Into<String>) -> ToolError {
-    ToolError::new(ErrorKind::InvalidArguments, message.into())
-}
-
-fn refusal_error(refusal: Refusal) -> ToolError {
-    match refusal {
-        Refusal::Denied(decision) => ToolError::new(ErrorKind::PolicyDenied, &decision.reason)
-            .with_details(json!(decision))
-            .with_metadata("policyDecision", json!(decision)),
-        Refusal::Invalid(message) => invalid(message),
-        Refusal::Failed(error) => format!("Cannot prepare the sandbox: {error}.").into(),
-    }
-}
-
-fn start_error(program: &str, error: &io::Error) -> ToolError {
-    let kind = match error.kind() {
-        io::ErrorKind::NotFound => ErrorKind::custom("not_found"),
-        io::ErrorKind::ArgumentListTooLong => {
-            return invalid("The command is too long for the system: put it in a file.");
-        }
-        _ => ErrorKind::Internal,
-    };
-    ToolError::new(kind, format!("Cannot start '{program}': {error}."))
 }

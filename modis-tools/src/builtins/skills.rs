@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::attachment::attachment;
 use crate::skills::{
-    ResourceContent, SkillError, SkillMode, SkillRegistry, TextWindow, WINDOW_BYTES,
+    Failure, ResourceContent, SkillError, SkillMode, SkillRegistry, TextWindow, WINDOW_BYTES,
     build_skill_system_prompt, wrap_skill,
 };
-use crate::{ContentPart, ErrorKind, ToolError, ToolOutput, tool, tool_group};
+use crate::{ErrorKind, ToolError, ToolOutput, tool, tool_group};
 
 /// The most JSON in one page of a listing, which keeps it under the executor's text cap.
 const PAGE_BYTES: usize = 96 * 1024;
@@ -50,7 +51,7 @@ impl SkillsGroup {
             json!({
                 "name": skill.name(),
                 "description": skill.description(),
-                "path": skill.folder().map_or(skill.location(), |folder| folder.to_string_lossy()),
+                "path": skill.dir().map_or(skill.location(), |dir| dir.to_string_lossy()),
                 "skillFile": skill.location(),
             })
         });
@@ -68,7 +69,7 @@ impl SkillsGroup {
         offset: u64,
     ) -> Result<ToolOutput, ToolError> {
         let window = self.skills.get(name).and_then(|skill| skill.read_window(offset));
-        Ok(window_output(&window.map_err(tool_error)?))
+        Ok(window_output(window.map_err(tool_error)?))
     }
 
     /// List the other files that come with a skill: references, scripts and assets.
@@ -86,8 +87,8 @@ impl SkillsGroup {
         let entries = resources.iter().map(|resource| {
             json!({
                 "skill": skill.name(),
-                "path": resource.path(),
-                "sizeBytes": resource.size_bytes(),
+                "path": resource.path,
+                "sizeBytes": resource.size_bytes,
             })
         });
         page(entries, offset)
@@ -110,11 +111,8 @@ impl SkillsGroup {
     ) -> Result<ToolOutput, ToolError> {
         let skill = self.skills.get(name).map_err(tool_error)?;
         Ok(match skill.read_resource(path, offset, limit).map_err(tool_error)? {
-            ResourceContent::Text(window) => window_output(&window),
-            ResourceContent::Media { mime_type, bytes } => {
-                ToolOutput::text(format!("{path} ({mime_type}, {} bytes)", bytes.len()))
-                    .with_part(ContentPart::from_bytes(mime_type, &bytes).with_name(path))
-            }
+            ResourceContent::Text(window) => window_output(window),
+            ResourceContent::Media { mime_type, bytes } => attachment(path, mime_type, &bytes),
         })
     }
 
@@ -137,7 +135,7 @@ impl SkillsGroup {
 /// [`build_skill_tool_prompt`](crate::skills::build_skill_tool_prompt) gives the prompt that goes
 /// with it.
 pub fn skill_tool(skills: SkillRegistry) -> SkillTool {
-    SkillTool { skills, sample_limit: 10 }
+    SkillTool { skills, max_listed_files: 10 }
 }
 
 /// The tool that [`skill_tool`] returns.
@@ -145,14 +143,14 @@ pub fn skill_tool(skills: SkillRegistry) -> SkillTool {
 #[must_use]
 pub struct SkillTool {
     skills: SkillRegistry,
-    sample_limit: usize,
+    max_listed_files: usize,
 }
 
 impl SkillTool {
     /// Sets how many of a skill's files are named; the rest are counted. The default is 10, and
     /// 0 leaves the list out.
-    pub fn with_sample_limit(mut self, files: usize) -> Self {
-        self.sample_limit = files;
+    pub fn with_max_listed_files(mut self, files: usize) -> Self {
+        self.max_listed_files = files;
         self
     }
 }
@@ -167,7 +165,7 @@ impl SkillTool {
         name: &str,
     ) -> Result<ToolOutput, ToolError> {
         let skill = self.skills.get(name).map_err(tool_error)?;
-        Ok(ToolOutput::text(wrap_skill(skill, self.sample_limit).map_err(tool_error)?))
+        Ok(ToolOutput::text(wrap_skill(skill, self.max_listed_files).map_err(tool_error)?))
     }
 }
 
@@ -193,26 +191,26 @@ fn page(
     Ok(ToolOutput::text(text).with_structured(page).with_metadata("nextOffset", next))
 }
 
-fn window_output(window: &TextWindow) -> ToolOutput {
-    let (text, start, size) = (window.text(), window.offset(), window.size_bytes());
-    let output = match window.next_offset() {
-        None => ToolOutput::text(text),
-        Some(next) => ToolOutput::text(format!(
-            "{text}\n\n[Bytes {start} to {next} of {size}. Continue with offset={next}.]"
+fn window_output(window: TextWindow) -> ToolOutput {
+    let TextWindow { text, offset, end, size_bytes: size } = window;
+    let output = match end < size {
+        false => ToolOutput::text(text),
+        true => ToolOutput::text(format!(
+            "{text}\n\n[Bytes {offset} to {end} of {size}. Continue with offset={end}.]"
         ))
-        .with_metadata("nextOffset", next),
+        .with_metadata("nextOffset", end),
     };
     output.with_metadata("sizeBytes", size)
 }
 
 fn tool_error(error: SkillError) -> ToolError {
-    let kind = match error {
-        SkillError::UnknownSkill { .. } | SkillError::UnknownResource { .. } => {
+    let kind = match error.0 {
+        Failure::UnknownSkill { .. } | Failure::UnknownResource { .. } => {
             ErrorKind::custom("not_found")
         }
-        SkillError::Refused { .. } => ErrorKind::PolicyDenied,
-        SkillError::PastTheEnd { .. } => ErrorKind::InvalidArguments,
-        _ => ErrorKind::Internal,
+        Failure::Refused { .. } => ErrorKind::PolicyDenied,
+        Failure::PastTheEnd { .. } | Failure::UnknownMode(_) => ErrorKind::InvalidArguments,
+        Failure::Folder { .. } | Failure::Unreadable { .. } => ErrorKind::Internal,
     };
     ToolError::new(kind, error.to_string())
 }

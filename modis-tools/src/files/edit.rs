@@ -10,7 +10,8 @@ use super::{FileError, Root, declaration};
 pub(crate) fn edit(
     root: &Root,
     path: &str,
-    (old, new): (&str, &str),
+    old: &str,
+    new: &str,
     replace_all: bool,
 ) -> Result<usize, FileError> {
     if old.is_empty() {

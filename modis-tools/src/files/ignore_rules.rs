@@ -13,6 +13,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::root::open_regular;
 use crate::encoding;
 
+/// Rules beyond this are not read.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The rules of a folder and of those above it, outermost first.
@@ -64,8 +65,13 @@ impl IgnoreRules {
 
 fn text_of(dir: &Dir, name: &str) -> Option<String> {
     dir.symlink_metadata(name).ok().filter(|metadata| metadata.is_file())?;
-    let (file, _) = open_regular(dir, OsStr::new(name)).ok()?;
+    let (file, metadata) = open_regular(dir, OsStr::new(name)).ok()?;
     let mut bytes = Vec::new();
     file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(encoding::decode(&bytes).ok()?.into_owned())
+    let mut text = encoding::decode(&bytes).ok()?.into_owned();
+    if metadata.len() > MAX_FILE_BYTES {
+        // The start of a rule is another rule: `*.log` cut short would ignore everything.
+        text.truncate(text.rfind('\n').unwrap_or(0));
+    }
+    Some(text)
 }

@@ -1,15 +1,19 @@
-//! The engine behind the coding tools and file search. Hosts need only [`Patch`] from it.
+//! The engine behind the coding tools and file search. It is public only so that the fuzz target
+//! can reach the patch parser, and is no part of the stable API.
 //!
-//! Everything starts at a `Root`, which turns a model's path into a `Location` that the policy
+//! Everything starts at a `root`, which turns a model's path into a `Location` that the policy
 //! allows and opens it without following links. From there:
 //!
-//! - `read` and `search` pull text through a `TextStream`, in constant memory, and `search` finds
-//!   its files with `walk`. `gaps` explains a search that found nothing.
-//! - `edit` and `patch` load a `Document`, which changes only the bytes that it is asked to, and
-//!   save through a `Transaction`, which is all or nothing. `declaration` keeps the bytes in the
-//!   encoding that the text names.
+//! - `read` and `search` pull text through a `stream`, in constant memory. `search` prepares its
+//!   `pattern` and finds its files with `walk`, under `ignore_rules`. `gaps` explains a search that
+//!   found nothing, and `excerpt` shortens a long line.
+//! - `edit` and `patch` load a `document`, which changes only the bytes that it is asked to, with
+//!   `endings` for its lines and `declaration` for its encoding. `nearest` explains a miss.
+//! - They save through a `transaction`, which `commit` puts on disk, all or nothing, with each
+//!   file's `attributes`.
 //!
 //! All of it blocks, so the tools call it on the blocking pool.
+#![doc(hidden)]
 
 mod attributes;
 mod commit;
@@ -18,6 +22,7 @@ mod document;
 mod edit;
 mod endings;
 mod error;
+mod excerpt;
 mod gaps;
 mod ignore_rules;
 mod nearest;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::read::shortened;
+use super::excerpt::excerpt;
 
 const SHOWN_LINES: usize = 20;
 const SHOWN_LINE_BYTES: usize = 300;
@@ -15,7 +15,7 @@ pub(super) fn nearest_text(text: &str, wanted: &str) -> String {
     let Some(start) = best_start(text, &wanted) else { return String::new() };
     let mut report = format!(" The nearest text is at line {}:", start + 1);
     for (number, line) in (1..).zip(text.lines()).skip(start).take(wanted.len().min(SHOWN_LINES)) {
-        let _ = write!(report, "\n{number}: {}", shortened(line.as_bytes(), 0, SHOWN_LINE_BYTES));
+        let _ = write!(report, "\n{number}: {}", excerpt(line.as_bytes(), 0, SHOWN_LINE_BYTES));
     }
     report
 }

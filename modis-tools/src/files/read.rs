@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read, Seek};
 
 use cap_std::fs::File;
 
+use super::excerpt::excerpt;
 use super::root::Location;
 use super::stream::{Buffers, Opened, TextStream};
 use super::{FileError, IsCancelled, Root};
@@ -110,20 +111,7 @@ fn next_line(stream: &mut TextStream, max_bytes: usize) -> io::Result<String> {
     if line.len() <= max_bytes || line.ends_with(b"\n") {
         return Ok(String::from_utf8_lossy(&line).into_owned());
     }
-    let shown = shortened(&line, 0, max_bytes);
+    let shown = excerpt(&line, 0, max_bytes);
     stream.skip_until(b'\n')?;
     Ok(format!("{shown} [line shortened to {max_bytes} bytes]\n"))
-}
-
-/// At most `max_bytes` of `line`, from a little before `focus`, with an ellipsis at each cut.
-pub(super) fn shortened(line: &[u8], focus: usize, max_bytes: usize) -> String {
-    let boundary = |index: usize| {
-        let is_start = |&index: &usize| line.get(index).is_none_or(|byte| byte & 0xC0 != 0x80);
-        (index.saturating_sub(3)..=index).rev().find(is_start).unwrap_or(index)
-    };
-    let start = focus.saturating_sub(max_bytes / 2).min(line.len().saturating_sub(max_bytes));
-    let (start, end) = (boundary(start), boundary(line.len().min(start + max_bytes)));
-    let cut = |is_cut| if is_cut { "…" } else { "" };
-    let text = String::from_utf8_lossy(&line[start..end]);
-    format!("{}{text}{}", cut(start > 0), cut(end < line.len()))
 }

@@ -10,9 +10,9 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, sinks};
 use memchr::memmem::Finder;
 
+use super::excerpt::excerpt;
 use super::gaps::{Seen, glob_advice};
 use super::pattern::{required_text, with_decomposed_letters};
-use super::read::shortened;
 use super::root::{Location, open_regular};
 use super::stream::{Buffers, Opened, TextStream};
 use super::walk::{Found, Walk};
@@ -278,7 +278,7 @@ impl<'a> Scanner<'a> {
         let sink = sinks::Bytes(|number, line| {
             let line = line.strip_suffix(b"\n").unwrap_or(line);
             let focus = matcher.find(line).ok().flatten().map_or(0, |span| span.start());
-            let text = shortened(line, focus, self.query.shown_bytes);
+            let text = excerpt(line, focus, self.query.shown_bytes);
             found.push(MatchedLine { location: self.search.root.location_of(path), number, text });
             Ok(found.len() < enough)
         });

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::{File, TryLockError};
 use std::io::Read;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::commit::{Change, commit};
 use super::root::Location;
 use super::{FileError, Root};
+use crate::session::lock;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
@@ -27,7 +28,7 @@ pub(super) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     pub(super) fn begin(root: &'a Root) -> Result<Self, FileError> {
-        let locks = (lock_folder(root)?, CHANGING.lock().unwrap_or_else(PoisonError::into_inner));
+        let locks = (lock_folder(root)?, lock(&CHANGING));
         Ok(Self { root, changes: BTreeMap::new(), _locks: locks })
     }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType};
@@ -17,6 +17,7 @@ use cap_std::fs::{Dir, FileType};
 use super::gaps::Seen;
 use super::ignore_rules::IgnoreRules;
 use super::{FileError, IsCancelled, Root};
+use crate::session::lock;
 
 const MAX_THREADS: usize = 12;
 /// Files are handed out in runs, so that threads share a large folder but seldom meet at the lock.
@@ -114,9 +115,7 @@ impl Walk<'_> {
         changed: &Condvar,
         mut visit: impl FnMut(&Dir, &Path, &mut Vec<T>) -> io::Result<()>,
     ) {
-        let lock =
-            || -> MutexGuard<State<T>> { shared.lock().unwrap_or_else(PoisonError::into_inner) };
-        let mut state = lock();
+        let mut state = lock(shared);
         loop {
             let Some((path, job)) = state.jobs.pop_first() else {
                 if state.busy_threads == 0 {
@@ -135,7 +134,7 @@ impl Walk<'_> {
             drop(state);
             // The other threads would wait for ever on one that panicked while counted as busy.
             let outcome = catch_unwind(AssertUnwindSafe(|| self.perform(&path, job, &mut visit)));
-            state = lock();
+            state = lock(shared);
             state.busy_threads -= 1;
             if state.idle_threads > 0 {
                 changed.notify_all();

@@ -55,7 +55,7 @@ impl Captured {
     }
 
     /// The whole stream, or `None` if it was longer than the limit.
-    #[allow(dead_code, reason = "for features that run programs with binary output")]
+    #[cfg(any(all(test, unix), feature = "web"))]
     pub(crate) fn into_bytes(self) -> Option<Vec<u8>> {
         self.is_whole().then_some(self.head)
     }

@@ -11,9 +11,10 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::ChildStdin;
 use tokio::time::{sleep, timeout};
 
+use super::capture::Captured;
 use super::environment::Environment;
 use super::platform::Confinement;
-use super::{Captured, Child, ResourceLimits, paths};
+use super::{Child, ResourceLimits, paths};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_OUTPUT_BYTES: usize = 1 << 20;
@@ -67,7 +68,6 @@ pub(crate) struct Output {
     pub(crate) duration: Duration,
 }
 
-#[allow(dead_code, reason = "each feature uses its own part of the builder")]
 impl Command {
     /// A bare name is looked up on the command's `PATH`; other paths start at its workdir.
     pub(crate) fn new(program: impl Into<PathBuf>) -> Self {
@@ -102,6 +102,7 @@ impl Command {
     }
 
     /// Starts again from only those of our variables that programs need in order to run.
+    #[cfg(any(feature = "mcp", feature = "web"))]
     pub(crate) fn with_minimal_env(mut self) -> Self {
         self.environment = Environment::minimal();
         self
@@ -137,12 +138,11 @@ impl Command {
     }
 
     /// Starts the program with all three streams piped, and leaves it running.
+    #[cfg(any(all(test, unix), feature = "browser", feature = "mcp"))]
     pub(crate) fn spawn(&self) -> io::Result<Child> {
         Child::start(self, true)
     }
-}
 
-impl Command {
     /// Runs the program until it exits, its time is up or `cancelled` completes. No process of
     /// its tree is left then, nor when this future is dropped.
     pub(crate) async fn run(self, cancelled: impl Future<Output = ()>) -> io::Result<Output> {

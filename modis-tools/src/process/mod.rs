@@ -7,17 +7,19 @@
 //! ```
 //! use std::time::Duration;
 //!
-//! use modis_tools::process::{ResourceLimits, Sandbox, ShellPolicy};
+//! use modis_tools::process::{Sandbox, ShellPolicy};
 //!
 //! let policy = ShellPolicy::workspace(".")?
 //!     .with_sandbox(Sandbox::Required)
 //!     .with_max_timeout(Duration::from_secs(120))
-//!     .with_limits(ResourceLimits::new().with_memory(2 << 30));
+//!     .with_max_memory_bytes(2 << 30);
 //! # Ok::<(), modis_tools::process::PolicyError>(())
 //! ```
 
 // `policy` turns what a model asked for into a `Command`, or refuses it. `command` runs one to
 // its end and `child` keeps one alive, both on the process tree that `platform` provides.
+// `environment`, `limits` and `paths` are what a command starts with, and `capture` is what is
+// kept of its output.
 mod capture;
 mod child;
 mod command;
@@ -27,13 +29,16 @@ mod paths;
 mod platform;
 mod policy;
 
-pub use self::limits::ResourceLimits;
-pub use self::policy::{PolicyError, Profile, Sandbox, ShellPolicy};
-#[allow(unused_imports, reason = "each feature uses its own part of the engine")]
+#[cfg(feature = "files")]
+pub(crate) use self::paths::resolve;
+#[cfg(feature = "toolkit")]
+pub(crate) use self::policy::Profile;
+pub use self::policy::{PolicyError, Sandbox, ShellPolicy};
 pub(crate) use self::{
-    capture::{Captured, excerpt},
+    capture::excerpt,
     child::Child,
-    command::{Command, Ending, Output},
-    paths::{find_program, resolve},
+    command::{Command, Ending},
+    limits::ResourceLimits,
+    paths::find_program,
     policy::{Decision, Execution, Invocation, Refusal},
 };

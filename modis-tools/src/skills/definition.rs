@@ -11,6 +11,7 @@ use super::skill::{Skill, Source};
 
 /// A skill that has no folder: built into the program, or fetched from a database.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct SkillDef {
     name: String,
     description: String,
@@ -21,8 +22,8 @@ pub struct SkillDef {
 
 impl SkillDef {
     /// A skill whose instructions are `content`, which is Markdown with no front matter.
-    pub fn new(name: impl AsRef<str>, content: impl Into<String>) -> Self {
-        let name = composed(name.as_ref().trim()).into_owned();
+    pub fn new(name: impl Into<String>, content: impl Into<String>) -> Self {
+        let name = composed(name.into().trim()).into_owned();
         Self {
             base: format!("skill://{name}/"),
             name,
@@ -33,8 +34,8 @@ impl SkillDef {
     }
 
     /// Says what the skill does and when to use it. Without one it loads with a warning.
-    pub fn with_description(mut self, description: impl AsRef<str>) -> Self {
-        self.description = description.as_ref().trim().to_owned();
+    pub fn with_description(mut self, description: impl Into<String>) -> Self {
+        self.description = description.into().trim().to_owned();
         self
     }
 

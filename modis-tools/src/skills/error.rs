@@ -3,69 +3,35 @@
 use std::io;
 use std::path::PathBuf;
 
-/// A failure to open a skills folder, or to find or read something in a skill.
+/// A failure to open a skills folder, to find or read a skill, or to parse a mode.
 ///
 /// A skill that cannot be loaded is not an error: it is a [`SkillSkip`](super::SkillSkip).
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum SkillError {
-    /// A folder given to the loader is missing, unreadable or not a folder.
+#[error(transparent)]
+pub struct SkillError(#[from] pub(crate) Failure);
+
+/// A `hint` is a sentence that gives the nearest names.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
     #[error("cannot open the skills folder {}: {cause}", path.display())]
-    #[non_exhaustive]
-    Folder {
-        /// The folder as it was given.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// No skill has this name.
+    Folder { path: PathBuf, cause: io::Error },
     #[error("there is no skill named {name:?}.{hint}")]
-    #[non_exhaustive]
-    UnknownSkill {
-        /// The name asked for.
-        name: String,
-        /// A sentence that gives the nearest names.
-        hint: String,
-    },
-    /// The skill has no such file.
+    UnknownSkill { name: String, hint: String },
     #[error("the skill {skill:?} has no resource {path:?}.{hint}")]
-    #[non_exhaustive]
-    UnknownResource {
-        /// The skill's name.
-        skill: String,
-        /// The path asked for.
-        path: String,
-        /// A sentence that gives the nearest paths.
-        hint: String,
-    },
-    /// The path is not a resource: it leaves the skill's folder, for one.
+    UnknownResource { skill: String, path: String, hint: String },
     #[error("{path:?} is not a resource: {reason}")]
-    #[non_exhaustive]
-    Refused {
-        /// The path asked for.
-        path: String,
-        /// The rule that it breaks.
-        reason: &'static str,
-    },
-    /// A window starts beyond the end of the text.
+    Refused { path: String, reason: &'static str },
     #[error("offset {offset} is past the end: there are {size} bytes")]
-    #[non_exhaustive]
-    PastTheEnd {
-        /// The offset asked for.
-        offset: u64,
-        /// The size in bytes.
-        size: u64,
-    },
+    PastTheEnd { offset: u64, size: u64 },
     /// The file cannot be read, is too large, or is neither text nor media.
     #[error("cannot read {path}: {cause}")]
-    #[non_exhaustive]
-    Unreadable {
-        /// The file.
-        path: String,
-        /// Why not.
-        cause: io::Error,
-    },
-    /// The text names no [`SkillMode`](super::SkillMode).
+    Unreadable { path: String, cause: io::Error },
     #[error("{0:?} is not a skill mode: use tools_only, shell_only or hybrid")]
     UnknownMode(String),
+}
+
+impl SkillError {
+    pub(super) fn unreadable(path: impl Into<String>, cause: io::Error) -> Self {
+        Self(Failure::Unreadable { path: path.into(), cause })
+    }
 }

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::prompt::one_line;
 use super::skill::Skill;
+use crate::text::shortened;
 
 /// How much of a description a terminal listing shows.
 const SHOWN_CHARS: usize = 96;
@@ -34,12 +35,12 @@ impl SkillInventory {
         &self.skipped
     }
 
-    /// The skills that loaded but that the host's filter leaves out, by name.
+    /// The skills that loaded but that the host does not allow, by name.
     pub fn disabled(&self) -> &[Skill] {
         &self.disabled
     }
 
-    /// Warnings that belong to no one skill, such as an enabled name that no skill has.
+    /// Warnings that belong to no one skill, such as an allowed name that no skill has.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -48,11 +49,17 @@ impl SkillInventory {
     ///
     /// A [strict](super::SkillLoader::with_strict) load lists each breach under
     /// [`skipped`](Self::skipped).
-    pub fn breaches_specification(&self) -> bool {
+    pub fn has_breaches(&self) -> bool {
         let mut loaded = self.skills.iter().chain(&self.disabled).peekable();
         !self.skipped.is_empty()
             || loaded.peek().is_none()
             || loaded.any(|skill| !skill.findings.breaches.is_empty())
+    }
+
+    // LEAD: use `has_breaches` in bin/modis/skills.rs, and delete this.
+    #[doc(hidden)]
+    pub fn breaches_specification(&self) -> bool {
+        self.has_breaches()
     }
 
     pub(super) fn skip(&mut self, skip: SkillSkip) {
@@ -71,10 +78,8 @@ impl Display for SkillInventory {
         for skill in &self.skills {
             writeln!(f, "{}  {}", one_line(skill.name()), one_line(&skill.location()))?;
             let description = one_line(skill.description());
-            match description.char_indices().nth(SHOWN_CHARS) {
-                Some((cut, _)) => writeln!(f, "    {}...", &description[..cut])?,
-                None if description.is_empty() => {}
-                None => writeln!(f, "    {description}")?,
+            if !description.is_empty() {
+                writeln!(f, "    {}", shortened(&description, SHOWN_CHARS))?;
             }
             for warning in skill.warnings() {
                 writeln!(f, "    warning: {}", one_line(warning))?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::definition::SkillDef;
 use super::discovery::Discovery;
 use super::document::composed;
-use super::error::SkillError;
+use super::error::{Failure, SkillError};
 use super::file;
 use super::inventory::{SkillInventory, SkillSkip, SkipReason};
 use super::registry::SkillRegistry;
@@ -25,8 +25,8 @@ const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
 #[must_use]
 pub struct SkillLoader {
     sources: Vec<Source>,
-    enabled: Option<BTreeSet<String>>,
-    disabled: BTreeSet<String>,
+    allowed: Option<BTreeSet<String>>,
+    denied: BTreeSet<String>,
     is_strict: bool,
 }
 
@@ -77,27 +77,17 @@ impl SkillLoader {
         self
     }
 
-    /// Uses only the skills with these names, and none if there are no names. By default all are
-    /// used. A name that no skill has gives a warning.
-    pub fn with_enabled(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let names = names.into_iter().map(|name| composed(name.as_ref()).into_owned());
-        self.enabled.get_or_insert_default().extend(names);
+    /// Adds to the list of skills to use. By default there is no list and all are used; this starts
+    /// one, even if `names` is empty. A name that no skill has gives a warning.
+    pub fn allow_skills(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allowed.get_or_insert_default().extend(names.into_iter().map(listed_name));
         self
     }
 
-    /// Leaves out the names paired with `false`. If any name is paired with `true`, only such
-    /// skills are used.
-    pub fn with_filter(
-        mut self,
-        filter: impl IntoIterator<Item = (impl AsRef<str>, bool)>,
-    ) -> Self {
-        for (name, is_enabled) in filter {
-            if is_enabled {
-                self = self.with_enabled([name]);
-            } else {
-                self.disabled.insert(composed(name.as_ref()).into_owned());
-            }
-        }
+    /// Leaves out the skills with these names, allowed or not. A name that no skill has gives a
+    /// warning.
+    pub fn deny_skills(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.denied.extend(names.into_iter().map(listed_name));
         self
     }
 
@@ -110,7 +100,7 @@ impl SkillLoader {
     /// Reads every source, blocking while it does. A bad skill is skipped, never an error.
     ///
     /// # Errors
-    /// [`SkillError::Folder`] if a folder that is not optional cannot be opened.
+    /// If a folder that is not optional cannot be opened.
     pub fn load(mut self) -> Result<SkillRegistry, SkillError> {
         let mut inventory = SkillInventory::default();
         let mut discovery = Discovery::default();
@@ -151,27 +141,31 @@ impl SkillLoader {
                     folders.into_iter().filter_map(load).collect()
                 }
                 Err(cause) if is_optional => {
-                    inventory.warn(SkillError::Folder { path, cause }.to_string());
+                    inventory.warn(Failure::Folder { path, cause }.to_string());
                     Vec::new()
                 }
-                Err(cause) => return Err(SkillError::Folder { path, cause }),
+                Err(cause) => return Err(Failure::Folder { path, cause }.into()),
             },
         })
     }
 
     fn uses(&self, name: &str) -> bool {
-        !self.disabled.contains(name)
-            && self.enabled.as_ref().is_none_or(|enabled| enabled.contains(name))
+        !self.denied.contains(name)
+            && self.allowed.as_ref().is_none_or(|allowed| allowed.contains(name))
     }
 
     fn warn_of_unknown_names(&self, sorted: &[Skill], inventory: &mut SkillInventory) {
-        for name in self.enabled.iter().flatten().chain(&self.disabled) {
+        for name in self.allowed.iter().flatten().chain(&self.denied) {
             if sorted.binary_search_by_key(&name.as_str(), Skill::name).is_err() {
                 let hint = suggestion(name, sorted.iter().map(Skill::name));
                 inventory.warn(format!("the filter names {name:?}, which is no skill.{hint}"));
             }
         }
     }
+}
+
+fn listed_name(name: impl Into<String>) -> String {
+    composed(&name.into()).into_owned()
 }
 
 /// Sorts skills by name and keeps the first of each name.

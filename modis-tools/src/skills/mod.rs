@@ -15,8 +15,11 @@
 //! # Ok::<(), modis_tools::skills::SkillError>(())
 //! ```
 
-// `discovery` finds each SKILL.md, and `file` takes it through `document` (the fences), `yaml` or
-// `rescue` (the syntax), `properties` (the fields) and `rules` (the specification).
+// `loader` gathers each `definition`, and each SKILL.md that `discovery` finds, into an `inventory`
+// and a `registry`. `file` makes a `skill` of a SKILL.md by way of `document` (the fences), `simple`,
+// `yaml` or `rescue` (the syntax), `properties` (the fields) and `rules` (the specification).
+// `resources` finds a skill's other files, `window` reads a piece of one, and `prompt` is what a
+// model is told.
 mod definition;
 mod discovery;
 mod document;
@@ -35,8 +38,6 @@ mod skill;
 mod window;
 mod yaml;
 
-pub(crate) use self::prompt::wrap_skill;
-pub(crate) use self::window::WINDOW_BYTES;
 pub use self::{
     definition::SkillDef,
     error::SkillError,
@@ -44,7 +45,10 @@ pub use self::{
     loader::SkillLoader,
     prompt::{SkillMode, build_skill_system_prompt, build_skill_tool_prompt},
     registry::{PromptSkillEvaluator, SkillRegistry},
-    resources::SkillResource,
     skill::Skill,
-    window::{ResourceContent, TextWindow},
+};
+pub(crate) use self::{
+    error::Failure,
+    prompt::wrap_skill,
+    window::{ResourceContent, TextWindow, WINDOW_BYTES},
 };

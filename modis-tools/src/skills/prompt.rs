@@ -5,11 +5,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::SkillError;
+use super::error::{Failure, SkillError};
 use super::registry::SkillRegistry;
 use super::skill::Skill;
 
 /// How the prompt tells a model to reach skills. It changes the advice, never what tools allow.
+///
+/// It displays, parses and serializes in snake case, as `tools_only`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -61,7 +63,7 @@ impl FromStr for SkillMode {
     fn from_str(text: &str) -> Result<Self, SkillError> {
         let mut modes = [Self::ToolsOnly, Self::ShellOnly, Self::Hybrid].into_iter();
         let mode = modes.find(|mode| mode.to_string() == text.replace('-', "_"));
-        mode.ok_or_else(|| SkillError::UnknownMode(text.to_owned()))
+        mode.ok_or_else(|| Failure::UnknownMode(text.to_owned()).into())
     }
 }
 
@@ -124,11 +126,11 @@ fn list(bullets: impl Iterator<Item = String>) -> String {
     if list.is_empty() { "There are no skills.".into() } else { list }
 }
 
-/// What the `skill` tool returns: the instructions, where they live, and up to `sample_limit` of
+/// What the `skill` tool returns: the instructions, where they live, and up to `max_files` of
 /// the skill's files.
-pub(crate) fn wrap_skill(skill: &Skill, sample_limit: usize) -> Result<String, SkillError> {
+pub(crate) fn wrap_skill(skill: &Skill, max_files: usize) -> Result<String, SkillError> {
     let name = inert(skill.name());
-    let base = skill.folder().map_or_else(|| skill.location().into_owned(), file_uri);
+    let base = skill.dir().map_or_else(|| skill.location().into_owned(), file_uri);
     let mut text = format!(
         "<skill_content name=\"{}\">\n# Skill: {name}\n\n{}\n\n\
          Paths in this skill are relative to its base: {}\n",
@@ -136,16 +138,16 @@ pub(crate) fn wrap_skill(skill: &Skill, sample_limit: usize) -> Result<String, S
         without_wrapper_tags(&skill.read_body()?),
         inert(&base),
     );
-    if sample_limit > 0 {
+    if max_files > 0 {
         let resources = skill.resources()?;
         text.push_str("\n<skill_files>\n");
-        for resource in resources.iter().take(sample_limit) {
-            let path = skill.folder().unwrap_or("".as_ref()).join(resource.path());
+        for resource in resources.iter().take(max_files) {
+            let path = skill.dir().unwrap_or("".as_ref()).join(&resource.path);
             let _ = writeln!(text, "<file>{}</file>", inert(&path.to_string_lossy()));
         }
         text.push_str("</skill_files>\n");
-        if resources.len() > sample_limit {
-            let _ = writeln!(text, "These are {sample_limit} of its {} files.", resources.len());
+        if resources.len() > max_files {
+            let _ = writeln!(text, "These are {max_files} of its {} files.", resources.len());
         }
     }
     Ok(text + "</skill_content>")

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::document::composed;
-use super::error::SkillError;
+use super::error::{Failure, SkillError};
 use super::inventory::SkillInventory;
 use super::loader::SkillLoader;
 use super::prompt::inert;
@@ -27,7 +27,7 @@ impl SkillRegistry {
     /// Loads every skill in one folder, leniently. [`SkillLoader`] has the other options.
     ///
     /// # Errors
-    /// [`SkillError::Folder`] if the folder cannot be opened.
+    /// If the folder cannot be opened.
     pub fn from_home(home: impl Into<PathBuf>) -> Result<Self, SkillError> {
         SkillLoader::new().with_dir(home).load()
     }
@@ -45,7 +45,7 @@ impl SkillRegistry {
     /// The skill with this name, as its author wrote it or as the prompt shows it.
     ///
     /// # Errors
-    /// [`SkillError::UnknownSkill`], with the nearest names.
+    /// If there is none. The message gives the nearest names.
     pub fn get(&self, name: &str) -> Result<&Skill, SkillError> {
         let (skills, name) = (self.skills(), composed(name.trim()));
         if let Ok(index) = skills.binary_search_by_key(&&*name, Skill::name) {
@@ -53,7 +53,7 @@ impl SkillRegistry {
         }
         skills.iter().find(|skill| inert(skill.name()) == name).ok_or_else(|| {
             let hint = suggestion(&name, skills.iter().map(Skill::name));
-            SkillError::UnknownSkill { name: name.into_owned(), hint }
+            Failure::UnknownSkill { name: name.into_owned(), hint }.into()
         })
     }
 }

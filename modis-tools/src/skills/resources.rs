@@ -4,50 +4,31 @@ use std::fs::{self, File};
 use std::io::{self, Cursor};
 use std::path::{Component, Path, PathBuf};
 
-use serde::Serialize;
-
 use super::discovery::{self, MAX_DEPTH, is_ignored, is_skill_file};
 use super::document::composed;
-use super::error::SkillError;
+use super::error::{Failure, SkillError};
 use super::file::OnDisk;
 use super::skill::{Skill, Source};
 use super::window::{self, ResourceContent};
+use crate::text::shortened;
 use crate::tool::suggestion;
 
 const MAX_LISTED_ENTRIES: usize = 100_000;
 const MAX_PATH_BYTES: usize = 4096;
 
 /// A file that belongs to a skill.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SkillResource {
-    path: String,
-    size_bytes: u64,
-}
-
-impl SkillResource {
-    /// Its path within the skill, with `/` between folders.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// Its size in bytes.
-    pub fn size_bytes(&self) -> u64 {
-        self.size_bytes
-    }
+pub(crate) struct SkillResource {
+    /// Within the skill, with `/` between folders.
+    pub(crate) path: String,
+    pub(crate) size_bytes: u64,
 }
 
 impl Skill {
     /// Lists the skill's files other than SKILL.md, by path, 32 levels deep.
-    ///
-    /// # Errors
-    /// [`SkillError::Unreadable`] if its folder is gone or holds over 100,000 entries.
-    pub fn resources(&self) -> Result<Vec<SkillResource>, SkillError> {
+    pub(crate) fn resources(&self) -> Result<Vec<SkillResource>, SkillError> {
         match &self.source {
-            Source::Disk(disk) => list(&disk.real_folder).map_err(|cause| SkillError::Unreadable {
-                path: disk.real_folder.display().to_string(),
-                cause,
-            }),
+            Source::Disk(disk) => list(&disk.real_folder)
+                .map_err(|cause| SkillError::unreadable(disk.real_folder.to_string_lossy(), cause)),
             Source::Memory(definition) => {
                 let resource = |(path, content): (&String, &Vec<u8>)| SkillResource {
                     path: path.clone(),
@@ -62,19 +43,14 @@ impl Skill {
     ///
     /// The window starts `offset` bytes into the file and spans at most `limit` bytes, which is
     /// itself held to 64 KiB. It never splits a character.
-    ///
-    /// # Errors
-    /// [`SkillError::Refused`] if `path` resolves outside the skill's real folder or is its
-    /// SKILL.md, and [`SkillError::UnknownResource`], with the nearest paths, if nothing is there.
-    pub fn read_resource(
+    pub(crate) fn read_resource(
         &self,
         path: &str,
         offset: u64,
         limit: usize,
     ) -> Result<ResourceContent, SkillError> {
         if path.len() > MAX_PATH_BYTES {
-            let path = format!("{}...", &path[..path.floor_char_boundary(64)]);
-            return Err(SkillError::Refused { path, reason: "the path is over 4096 bytes long" });
+            return Err(refused(&shortened(path, 64), "the path is over 4096 bytes long"));
         }
         if let Some(content) = self.read_exactly(path, offset, limit)? {
             return Ok(content);
@@ -84,15 +60,14 @@ impl Skill {
         let wanted = spelling(path);
         let wanted = wanted.trim().trim_start_matches("./");
         let resources = self.resources()?;
-        let paths = resources.iter().map(SkillResource::path);
+        let paths = resources.iter().map(|resource| resource.path.as_str());
         let content = match paths.clone().find(|listed| spelling(listed) == wanted) {
             Some(listed) => self.read_exactly(listed, offset, limit)?,
             None => None,
         };
-        content.ok_or_else(|| SkillError::UnknownResource {
-            skill: self.name().to_owned(),
-            path: path.to_owned(),
-            hint: suggestion(wanted, paths),
+        content.ok_or_else(|| {
+            let (skill, hint) = (self.name().to_owned(), suggestion(wanted, paths));
+            Failure::UnknownResource { skill, path: path.to_owned(), hint }.into()
         })
     }
 
@@ -104,7 +79,7 @@ impl Skill {
     ) -> Result<Option<ResourceContent>, SkillError> {
         let content = match &self.source {
             Source::Disk(disk) => resolve(disk, path)?.map(|real| {
-                let file = File::open(real).map_err(|cause| window::unreadable(path, cause))?;
+                let file = File::open(real).map_err(|cause| SkillError::unreadable(path, cause))?;
                 window::read(file, path, offset, limit)
             }),
             Source::Memory(definition) => {
@@ -117,10 +92,13 @@ impl Skill {
     }
 }
 
+fn refused(path: &str, reason: &'static str) -> SkillError {
+    Failure::Refused { path: path.to_owned(), reason }.into()
+}
+
 /// The real path of the regular file that `path` names, or `None` if there is none.
 fn resolve(disk: &OnDisk, path: &str) -> Result<Option<PathBuf>, SkillError> {
-    let refused = |reason| SkillError::Refused { path: path.to_owned(), reason };
-    let outside = || refused("it is outside the skill's folder");
+    let outside = || refused(path, "it is outside the skill's folder");
     let mut folders = disk.file.parent().into_iter().chain([&*disk.real_folder]);
     let given = Path::new(path);
     let relative = folders.find_map(|folder| given.strip_prefix(folder).ok()).unwrap_or(given);
@@ -131,7 +109,7 @@ fn resolve(disk: &OnDisk, path: &str) -> Result<Option<PathBuf>, SkillError> {
     let real = match fs::canonicalize(disk.real_folder.join(relative)) {
         Ok(real) => real,
         Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
-            return Err(window::unreadable(path, cause));
+            return Err(SkillError::unreadable(path, cause));
         }
         Err(_) => {
             let mut existing = relative.ancestors().map(|parent| disk.real_folder.join(parent));
@@ -142,10 +120,10 @@ fn resolve(disk: &OnDisk, path: &str) -> Result<Option<PathBuf>, SkillError> {
     };
     let inside = real.strip_prefix(&disk.real_folder).map_err(|_| outside())?;
     if is_skill_file(inside.as_os_str()) {
-        return Err(refused("it holds the skill's instructions, so read the skill itself"));
+        return Err(refused(path, "it holds the skill's instructions, so read the skill itself"));
     }
     if inside.iter().any(is_ignored) {
-        return Err(refused("it is in a folder of version control or installed packages"));
+        return Err(refused(path, "it is in a folder of version control or installed packages"));
     }
     Ok(real.is_file().then_some(real))
 }

@@ -82,7 +82,7 @@ impl Skill {
     }
 
     /// The absolute path of its folder. `None` for a skill defined in memory.
-    pub fn folder(&self) -> Option<&Path> {
+    pub fn dir(&self) -> Option<&Path> {
         self.file()?.parent()
     }
 
@@ -95,6 +95,9 @@ impl Skill {
     }
 
     /// Reads the whole SKILL.md, in a form that is the same however the file was saved.
+    ///
+    /// # Errors
+    /// If the file is gone, is no longer text, or has grown beyond 4 MiB.
     pub fn read(&self) -> Result<String, SkillError> {
         match &self.source {
             Source::Disk(disk) => {
@@ -108,6 +111,9 @@ impl Skill {
     }
 
     /// Reads the instructions alone, without the front matter.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read), and if the front matter is no longer closed.
     pub fn read_body(&self) -> Result<String, SkillError> {
         let text = self.read()?;
         if let Source::Memory(_) = self.source {
@@ -118,7 +124,7 @@ impl Skill {
     }
 
     fn unreadable(&self, cause: io::Error) -> SkillError {
-        SkillError::Unreadable { path: self.location().into_owned(), cause }
+        SkillError::unreadable(self.location(), cause)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::error::SkillError;
+use super::error::{Failure, SkillError};
 use super::skill::Skill;
 use crate::encoding::{self, Detected, SAMPLE_BYTES};
 
@@ -17,50 +17,19 @@ const MAX_MEDIA_BYTES: u64 = 10 * 1024 * 1024;
 const CHARACTER_BYTES: usize = 4;
 
 /// What [`Skill::read_resource`] found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ResourceContent {
+pub(crate) enum ResourceContent {
     /// Some or all of a text file.
     Text(TextWindow),
     /// A whole image, PDF or audio file.
-    #[non_exhaustive]
-    Media {
-        /// Its type, judged by its content.
-        mime_type: &'static str,
-        /// Its content.
-        bytes: Vec<u8>,
-    },
+    Media { mime_type: &'static str, bytes: Vec<u8> },
 }
 
-/// A stretch of a text file. Positions count the file's bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TextWindow {
-    text: String,
-    offset: u64,
-    end: u64,
-    size_bytes: u64,
-}
-
-impl TextWindow {
-    /// The text, decoded but otherwise as it is in the file.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// Where it starts.
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    /// Where the next window starts. `None` at the end of the file.
-    pub fn next_offset(&self) -> Option<u64> {
-        (self.end < self.size_bytes).then_some(self.end)
-    }
-
-    /// The size of the whole file.
-    pub fn size_bytes(&self) -> u64 {
-        self.size_bytes
-    }
+/// A stretch of a text file, decoded but otherwise as it is there. Positions count the file's bytes.
+pub(crate) struct TextWindow {
+    pub(crate) text: String,
+    pub(crate) offset: u64,
+    pub(crate) end: u64,
+    pub(crate) size_bytes: u64,
 }
 
 impl Skill {
@@ -69,7 +38,7 @@ impl Skill {
         let text = self.read()?;
         let size = text.len() as u64;
         if offset > size {
-            return Err(SkillError::PastTheEnd { offset, size });
+            return Err(Failure::PastTheEnd { offset, size }.into());
         }
         let start = text.floor_char_boundary(offset as usize);
         let end = text.floor_char_boundary(start + WINDOW_BYTES);
@@ -78,21 +47,18 @@ impl Skill {
     }
 }
 
-pub(super) fn unreadable(path: &str, cause: io::Error) -> SkillError {
-    SkillError::Unreadable { path: path.to_owned(), cause }
-}
-
 pub(super) fn read(
     mut file: impl Read + Seek,
     path: &str,
     offset: u64,
     limit: usize,
 ) -> Result<ResourceContent, SkillError> {
-    let size = file.seek(SeekFrom::End(0)).map_err(|cause| unreadable(path, cause))?;
+    let unreadable = |cause| SkillError::unreadable(path, cause);
+    let size = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
     if offset > size {
-        return Err(SkillError::PastTheEnd { offset, size });
+        return Err(Failure::PastTheEnd { offset, size }.into());
     }
-    Reader { file, size }.content(offset, limit).map_err(|cause| unreadable(path, cause))
+    Reader { file, size }.content(offset, limit).map_err(unreadable)
 }
 
 struct Reader<F> {
@@ -104,7 +70,7 @@ impl<F: Read + Seek> Reader<F> {
     fn content(&mut self, offset: u64, limit: usize) -> io::Result<ResourceContent> {
         let size = self.size;
         let head = self.bytes(0, SAMPLE_BYTES)?;
-        if let Some(mime_type) = encoding::media_type(&head[..head.len().min(64)]) {
+        if let Some(mime_type) = encoding::media_type(&head) {
             if size > MAX_MEDIA_BYTES {
                 return Err(io::Error::other(format!(
                     "the file is {size} bytes of {mime_type}, over the limit of {MAX_MEDIA_BYTES}"

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::builtins::shell::{fit_to_policy, run_under_policy};
+use crate::builtins::commands::{fit_to_policy, run_under_policy};
 use crate::process::{Ending, Invocation, ShellPolicy};
 use crate::{AnyTool, ErrorKind, ToolContext, ToolError, ToolOutput, tool, tool_group};
 

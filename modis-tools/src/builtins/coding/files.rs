@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::calls::{MAX_OUTPUT_BYTES, in_root, media_output, tool_error};
+use crate::builtins::attachment::attachment;
+use crate::builtins::file_calls::{MAX_OUTPUT_BYTES, in_root, tool_error};
 use crate::files::{self, Content, FileError, Patch, Window};
 use crate::process::ShellPolicy;
 use crate::{Request, ToolContext, ToolError, ToolOutput, tool, tool_group};
@@ -41,7 +42,7 @@ impl FileTools {
         };
         in_root(&self.policy, context, move |root, is_cancelled| {
             Ok(match files::read(root, &root.locate_existing(&path)?, window, is_cancelled)? {
-                Content::Media { media_type, bytes } => media_output(&path, media_type, &bytes),
+                Content::Media { media_type, bytes } => attachment(&path, media_type, &bytes),
                 Content::Text { lines: 0, .. } => ToolOutput::text("(empty file)"),
                 Content::Text { text, has_more: false, encoding, .. } => {
                     ToolOutput::text(text).with_metadata("encoding", encoding)
@@ -98,7 +99,7 @@ impl FileTools {
     ) -> Result<ToolOutput, ToolError> {
         self.get_approval(context, "Edit", [path.as_str()]).await?;
         in_root(&self.policy, context, move |root, _| {
-            let count = files::edit(root, &path, (&old, &new), replace_all)?;
+            let count = files::edit(root, &path, &old, &new, replace_all)?;
             let text = format!("Edited {path} ({})", counted(count, "replacement"));
             Ok(ToolOutput::text(text).with_metadata("replacements", count))
         })

@@ -2,15 +2,12 @@
 //! file gathers them into a group with a switch for each.
 
 mod bash;
-pub(super) mod calls;
 mod files;
 mod question;
 mod search;
 mod todos;
 
 use std::sync::Arc;
-
-use serde::Deserialize;
 
 pub use self::todos::{Todo, TodoList};
 use crate::process::ShellPolicy;
@@ -44,6 +41,7 @@ pub fn coding_group(policy: ShellPolicy) -> CodingGroup {
 
 /// What [`coding_group`] returns.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct CodingGroup {
     policy: Arc<ShellPolicy>,
     switched_off: Vec<CodingTool>,
@@ -51,9 +49,8 @@ pub struct CodingGroup {
     fetcher: Fetcher,
 }
 
-/// One tool of a [`CodingGroup`]. It deserializes from the tool's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// One tool of a [`CodingGroup`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CodingTool {
     /// Runs a shell command.
@@ -65,7 +62,6 @@ pub enum CodingTool {
     /// Replaces a piece of a file's text.
     Edit,
     /// Changes several files, all or nothing.
-    #[serde(rename = "apply_patch")]
     ApplyPatch,
     /// Finds lines by regular expression.
     Grep,
@@ -81,7 +77,7 @@ pub enum CodingTool {
 
 impl CodingTool {
     /// The name that a model calls it by.
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Bash => "bash",
             Self::Read => "read",
@@ -99,7 +95,6 @@ impl CodingTool {
 
 impl CodingGroup {
     /// Switches one tool on or off. All are on by default, and a model never sees one that is off.
-    #[must_use]
     pub fn with_tool(mut self, tool: CodingTool, is_on: bool) -> Self {
         self.switched_off.retain(|off| *off != tool);
         self.switched_off.extend((!is_on).then_some(tool));
@@ -109,7 +104,6 @@ impl CodingGroup {
     /// Sets what `webfetch` may reach. By default that is public addresses, whatever the policy
     /// says about the network of commands.
     #[cfg(feature = "web")]
-    #[must_use]
     pub fn with_fetcher(self, fetcher: Fetcher) -> Self {
         Self { fetcher, ..self }
     }

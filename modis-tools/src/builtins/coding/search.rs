@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::calls::{in_root, listing};
+use crate::builtins::file_calls::{in_root, listing};
 use crate::files::{Query, Search};
 use crate::process::ShellPolicy;
 use crate::{ToolContext, ToolError, ToolOutput, tool, tool_group};

@@ -1,12 +1,13 @@
 //! `todowrite`: the model's plan, kept where the host can show it.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::session::lock;
 use crate::{ErrorKind, ToolContext, ToolError, ToolOutput, tool};
 
 /// One conversation's todo list. A host gets it with `session.state::<TodoList>()`.
@@ -27,7 +28,7 @@ pub struct Todo {
 impl TodoList {
     /// The list as the model last wrote it.
     pub fn items(&self) -> Vec<Todo> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.0).clone()
     }
 }
 
@@ -68,6 +69,6 @@ pub(super) async fn todowrite(
     let lines: Vec<String> = todos.iter().map(Todo::as_line).collect();
     let text = if lines.is_empty() { "(no todos)".to_owned() } else { lines.join("\n") };
     let output = ToolOutput::text(text).with_metadata("todos", json!(todos));
-    *context.state::<TodoList>().0.lock().unwrap_or_else(PoisonError::into_inner) = todos;
+    *lock(&context.state::<TodoList>().0) = todos;
     Ok(output)
 }

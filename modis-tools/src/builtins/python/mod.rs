@@ -1,6 +1,8 @@
 //! `python.run`. The interpreter starts on `bootstrap.py`, which reads the model's code from stdin.
 
-use super::shell::{Report, RunOptions, fit_to_policy, invalid, run_under_policy};
+use std::path::PathBuf;
+
+use super::commands::{Report, RunOptions, fit_to_policy, invalid, run_under_policy};
 use crate::process::{Invocation, ShellPolicy, find_program};
 use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
@@ -36,6 +38,7 @@ pub fn python_group(policy: ShellPolicy) -> PythonGroup {
 
 /// What [`python_group`] returns.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct PythonGroup {
     policy: ShellPolicy,
     executable: Option<String>,
@@ -45,9 +48,8 @@ pub struct PythonGroup {
 impl PythonGroup {
     /// Sets the interpreter for calls that name none: a name on `PATH`, or an absolute path. The
     /// default is `python3`, or `python` if only that is installed.
-    #[must_use]
-    pub fn with_executable(mut self, executable: impl Into<String>) -> Self {
-        self.executable = Some(executable.into());
+    pub fn with_executable(mut self, executable: impl Into<PathBuf>) -> Self {
+        self.executable = Some(executable.into().to_string_lossy().into_owned());
         self
     }
 
@@ -56,7 +58,6 @@ impl PythonGroup {
     /// In safe mode, code imports only `collections`, `datetime`, `functools`, `itertools`,
     /// `json`, `math`, `random`, `re` and `statistics`, and has no `open`, `eval` or `exec`. That
     /// stops mistakes. Determined code gets round it, so the real boundary is the policy's sandbox.
-    #[must_use]
     pub fn with_safe_mode(mut self, safe_mode: bool) -> Self {
         self.safe_mode = safe_mode;
         self

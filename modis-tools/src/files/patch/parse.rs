@@ -12,15 +12,7 @@ const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 const END_OF_FILE: &str = "*** End of File";
 
-/// The text that `apply_patch` takes, parsed. A hook can use it to see what a call would touch.
-///
-/// ```
-/// use modis_tools::files::Patch;
-///
-/// let patch: Patch = "*** Begin Patch\n*** Delete File: old.txt\n*** End Patch".parse()?;
-/// assert_eq!(patch.paths().collect::<Vec<_>>(), ["old.txt"]);
-/// # Ok::<(), modis_tools::files::PatchError>(())
-/// ```
+/// The text that `apply_patch` takes, parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
     pub(super) sections: Vec<Section>,

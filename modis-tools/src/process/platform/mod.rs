@@ -1,7 +1,8 @@
 //! What differs between operating systems.
 //!
 //! Each provides a `Tree`, which is a program with everything it starts, and a `Confinement`,
-//! which is the kernel's sandbox. Only `linux` has a real one; the others share `portable`.
+//! which is the kernel's sandbox. Only `linux` has a real one; `unix` and `windows` share
+//! `portable`. `posix` is what `linux` and `unix` have in common.
 
 use std::io::{PipeReader, PipeWriter};
 use std::path::PathBuf;
@@ -33,7 +34,10 @@ pub(super) struct Streams {
 }
 
 /// All that a confined command may reach. Each folder includes what lies below it.
-#[allow(dead_code, reason = "only Linux reads the fields")]
+#[cfg_attr(
+    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    expect(dead_code, reason = "a system without a sandbox reads none of it")
+)]
 pub(super) struct Grants {
     pub(super) readable: Vec<PathBuf>,
     pub(super) writable: Vec<PathBuf>,

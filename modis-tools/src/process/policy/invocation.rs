@@ -30,25 +30,27 @@ pub(crate) struct Invocation {
 #[derive(Clone)]
 pub(super) enum Form {
     Argv(Vec<String>),
-    Shell(String),
-    /// For a shell if the policy has one, and otherwise split into arguments.
-    Line(String),
+    Line {
+        line: String,
+        /// Whether a policy without a shell refuses it, rather than split it into arguments.
+        needs_shell: bool,
+    },
 }
 
-#[allow(dead_code, reason = "each tool uses its own part of the builder")]
 impl Invocation {
     pub(crate) fn argv(argv: Vec<String>) -> Self {
         Self::new(Form::Argv(argv))
     }
 
     pub(crate) fn shell(line: impl Into<String>) -> Self {
-        Self::new(Form::Shell(line.into()))
+        Self::new(Form::Line { line: line.into(), needs_shell: true })
     }
 
     /// A shell line from a tool that has no `argv`. Under a policy without a shell it still runs,
     /// if it is one plain command.
+    #[cfg(feature = "files")]
     pub(crate) fn line(line: impl Into<String>) -> Self {
-        Self::new(Form::Line(line.into()))
+        Self::new(Form::Line { line: line.into(), needs_shell: false })
     }
 
     fn new(form: Form) -> Self {
@@ -89,6 +91,7 @@ impl Invocation {
         self
     }
 
+    #[cfg(feature = "files")]
     pub(crate) fn merging_streams(mut self) -> Self {
         self.merges_streams = true;
         self
@@ -99,7 +102,7 @@ impl Invocation {
         match (&self.form, &self.input) {
             (_, Some(source)) => format!("{}:\n{source}", self.program()),
             (Form::Argv(argv), None) => script::join(argv),
-            (Form::Shell(line) | Form::Line(line), None) => line.clone(),
+            (Form::Line { line, .. }, None) => line.clone(),
         }
     }
 
@@ -107,7 +110,7 @@ impl Invocation {
     pub(crate) fn program(&self) -> &str {
         match &self.form {
             Form::Argv(argv) => argv.first().map_or("", String::as_str),
-            Form::Shell(line) | Form::Line(line) => script::loose_words(line).next().unwrap_or(""),
+            Form::Line { line, .. } => script::loose_words(line).next().unwrap_or(""),
         }
     }
 }

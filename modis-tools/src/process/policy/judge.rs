@@ -11,6 +11,7 @@ use super::{Sandbox, ShellPolicy};
 use crate::process::capture::MAX_CHAR_BYTES;
 use crate::process::command::DEFAULT_TIMEOUT;
 use crate::process::environment::same_key;
+use crate::text::first_chars;
 
 pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
 /// No file has a longer name, but the first word of a line can be of any length.
@@ -45,11 +46,17 @@ impl ShellPolicy {
             false => decide(Action::Allow, "Allowed by policy.".into()),
         };
 
-        command.workdir = workdir;
         command.confinement = setup.confinement.as_ref().map(Arc::clone);
-        command.merges_streams = invocation.merges_streams;
         command.environment = setup.environment.clone();
-        invocation.env.into_iter().for_each(|(key, value)| command.environment.set(key, value));
+        for (key, value) in invocation.env {
+            command = command.with_env(key, value);
+        }
+        if let Some(workdir) = workdir {
+            command = command.with_workdir(workdir);
+        }
+        if invocation.merges_streams {
+            command = command.merging_streams();
+        }
         if let Some(input) = invocation.input {
             command = command.with_input(input.into_bytes());
         }
@@ -68,11 +75,10 @@ impl ShellPolicy {
         workdir: Option<&Path>,
     ) -> Decision {
         let metadata = Subject {
-            command: file_name(invocation.program()).chars().take(MAX_NAME_CHARS).collect(),
+            command: first_chars(file_name(invocation.program()), MAX_NAME_CHARS).into(),
             shell: match invocation.form {
                 Form::Argv(_) => false,
-                Form::Shell(_) => true,
-                Form::Line(_) => self.shell,
+                Form::Line { needs_shell, .. } => needs_shell || self.shell,
             },
             workdir: workdir.map(|workdir| workdir.display().to_string()),
             env_keys: invocation.env.keys().cloned().collect(),
@@ -81,7 +87,7 @@ impl ShellPolicy {
     }
 
     fn check_availability(&self) -> Result<(), String> {
-        if !self.enabled {
+        if !self.is_enabled() {
             return Err("Running commands is disabled by policy.".into());
         }
         if self.sandbox == Sandbox::Required && !self.is_sandboxed() {
@@ -129,9 +135,7 @@ impl ShellPolicy {
 fn check_shape(invocation: &Invocation) -> Result<(), String> {
     let (empty, words) = match &invocation.form {
         Form::Argv(argv) => (argv.first().is_none_or(String::is_empty), &argv[..]),
-        Form::Shell(line) | Form::Line(line) => {
-            (line.trim().is_empty(), std::slice::from_ref(line))
-        }
+        Form::Line { line, .. } => (line.trim().is_empty(), std::slice::from_ref(line)),
     };
     if empty {
         return Err("The command is empty.".into());

@@ -1,21 +1,27 @@
 //! What a host lets commands do.
 //!
-//! This file holds the settings. `judge` applies them to an `Invocation`, with the help of
+//! This file holds the settings, and `profiles` their five starting points. `judge` applies them
+//! to an `invocation` and gives a `decision`, with the help of `reach` (which paths are open),
 //! `programs` (which file a name means), `script` (what a shell line runs), `wildcards` (which
 //! paths a word means) and `readonly` (which arguments only read). `setup` prepares what a policy's
 //! commands share: their environment, private folders and sandbox, in which `git` and `toolchains`
-//! keep ordinary work possible.
+//! keep ordinary work possible. `summary` words the rules for a model, and `coding` answers the
+//! coding tools.
 
+#[cfg(feature = "files")]
+mod coding;
 mod decision;
-mod files;
+mod error;
 mod git;
 mod invocation;
 mod judge;
 mod profiles;
 mod programs;
+mod reach;
 mod readonly;
 mod script;
 mod setup;
+mod summary;
 mod toolchains;
 mod wildcards;
 
@@ -24,9 +30,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use self::decision::{Decision, Refusal};
-use self::files::GuardedPaths;
+pub use self::error::PolicyError;
 pub(crate) use self::invocation::{Execution, Invocation};
-pub use self::profiles::{Profile, Sandbox};
+pub(crate) use self::profiles::Profile;
+pub use self::profiles::Sandbox;
+use self::reach::GuardedPaths;
 use self::setup::SharedSetup;
 use super::{ResourceLimits, paths, platform};
 
@@ -45,9 +53,9 @@ use super::{ResourceLimits, paths, platform};
 /// Under the middle three, commands start from a minimal environment, and get a private `HOME`
 /// and `TMPDIR`. Clones share those folders, which are removed when the last clone is dropped.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct ShellPolicy {
     profile: Profile,
-    enabled: bool,
     approval: bool,
     shell: bool,
     /// `None` until the host chooses one.
@@ -71,23 +79,6 @@ pub struct ShellPolicy {
     max_output_chars: usize,
     limits: ResourceLimits,
     setup: SharedSetup,
-}
-
-/// Why a policy could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum PolicyError {
-    /// A path does not exist, cannot be reached, or is not the folder that it has to be.
-    #[error("cannot use {} in a shell policy: {source}", path.display())]
-    Path {
-        /// The path as it was given.
-        path: PathBuf,
-        /// What is wrong with it.
-        source: io::Error,
-    },
-    /// [`ShellPolicy::restricted`] was given no folder to work in.
-    #[error("a restricted shell policy needs at least one workdir")]
-    NoWorkdir,
 }
 
 impl ShellPolicy {
@@ -124,52 +115,49 @@ impl ShellPolicy {
         self.changing(|it| it.writable.push(path.clone())).allow_read(path)
     }
 
-    /// Keeps the file tools from writing a path, such as the host's own configuration. It does
-    /// not stop a command: the kernel's rules cannot exempt part of a writable folder.
+    /// Keeps the file tools from changing a path and all below it, such as the host's own
+    /// configuration. **A command can still write it**: the kernel's rules cannot exempt part of a
+    /// writable folder.
     ///
     /// A relative path starts at the root, also at one that is set later.
-    #[must_use]
-    pub fn protect(self, path: impl AsRef<Path>) -> Self {
+    pub fn deny_edit(self, path: impl AsRef<Path>) -> Self {
         let resolved = self.locate(path.as_ref());
         self.changing(|it| it.protected.add(path.as_ref(), resolved))
     }
 
+    // LEAD: use `deny_edit` in toolkit/assembly.rs, and delete this.
+    #[cfg(feature = "toolkit")]
+    pub(crate) fn protect(self, path: impl AsRef<Path>) -> Self {
+        self.deny_edit(path)
+    }
+
     /// Refuses a path, and all below it, as a workdir, as an argument under `readonly_project`,
-    /// and to the file tools. A command that finds it by itself, as `rg --hidden` or Python code
-    /// can, still reads it.
+    /// and to the file tools. The sandbox also stops granting what lies wholly within it, such as
+    /// an enclosing `.git` or a toolchain.
+    ///
+    /// **Inside the root, or another folder that stays granted, a command can still read it**, and
+    /// write it if the profile writes. Keep secrets outside the root.
     ///
     /// A relative path starts at the root, also at one that is set later.
-    #[must_use]
     pub fn deny_path(self, path: impl AsRef<Path>) -> Self {
         let resolved = self.locate(path.as_ref());
         self.changing(|it| it.denied_paths.add(path.as_ref(), resolved))
     }
 
-    /// Allows only these commands, in place of any earlier list. An empty list allows nothing.
+    /// Adds to the list of allowed commands, outside which nothing runs. `trusted_local` and
+    /// `workspace` have no list, so there this starts one, even if `names` is empty.
     ///
     /// A name means the program on the host's `PATH`, never a namesake in the root. A path means
-    /// that file, and starts at the root if it is relative.
-    #[must_use]
-    pub fn with_allowed_commands(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.changing(|it| it.allowed_commands = Some(names.into_iter().map(Into::into).collect()))
+    /// that file, and starts at the root if it is relative. Under `readonly_project`, only the
+    /// kernel keeps an added command from writing: its arguments are not checked.
+    pub fn allow_commands(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.changing(|it| extend(it.allowed_commands.get_or_insert_default(), names))
     }
 
-    /// Adds to the list of allowed commands, if there is one. Under `readonly_project`, only the
-    /// kernel keeps a command added in this way from writing: its arguments are not checked.
-    #[must_use]
-    pub fn allow_command(self, name: impl Into<String>) -> Self {
-        self.changing(|it| {
-            if let Some(allowed) = &mut it.allowed_commands {
-                allowed.push(name.into());
-            }
-        })
-    }
-
-    /// Refuses a command by its file name. This catches a mistake, not an evasion: any allowed
+    /// Refuses commands by their file names. This catches a mistake, not an evasion: any allowed
     /// program can start another.
-    #[must_use]
-    pub fn deny_command(self, name: impl Into<String>) -> Self {
-        self.changing(|it| it.denied_commands.push(name.into()))
+    pub fn deny_commands(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.changing(|it| extend(&mut it.denied_commands, names))
     }
 
     /// Sets whether a command may be a shell line, rather than only `argv`. The default is yes
@@ -177,64 +165,53 @@ impl ShellPolicy {
     ///
     /// With a list of allowed commands, a line may hold only those, joined by `|`, `&&`, `||`
     /// or `;`.
-    #[must_use]
     pub fn with_shell(self, allowed: bool) -> Self {
         self.changing(|it| it.shell = allowed)
     }
 
     /// Sets the shell that runs a line. The default is `/bin/sh`, or `cmd.exe` on Windows.
     /// On Unix the `bash` tool defaults to an installed bash, unless commands are listed.
-    #[must_use]
     pub fn with_shell_program(self, program: impl Into<PathBuf>) -> Self {
         self.changing(|it| it.shell_program = Some(program.into()))
     }
 
-    /// Lets a model set only these environment variables. By default it may set any, or none if
-    /// there is a list of allowed commands, since `LD_PRELOAD` and its like run other code.
-    #[must_use]
-    pub fn with_allowed_env_keys(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.changing(|it| it.allowed_env_keys = Some(keys.into_iter().map(Into::into).collect()))
+    /// Adds to the list of environment variables that a call may set, and starts it if there is
+    /// none. Without that list a call may set any, or none if commands are listed, since
+    /// `LD_PRELOAD` and its like run other code.
+    pub fn allow_env_keys(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.changing(|it| extend(it.allowed_env_keys.get_or_insert_default(), keys))
     }
 
-    /// Refuses a call that sets this environment variable.
-    #[must_use]
-    pub fn deny_env_key(self, key: impl Into<String>) -> Self {
-        self.changing(|it| it.denied_env_keys.push(key.into()))
+    /// Refuses a call that sets one of these environment variables.
+    pub fn deny_env_keys(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.changing(|it| extend(&mut it.denied_env_keys, keys))
     }
 
-    /// Adds one of the host's own variables to the minimal environment, where a model can read it.
-    #[must_use]
-    pub fn pass_env(self, key: impl Into<String>) -> Self {
-        self.changing(|it| it.passed_env_keys.push(key.into()))
+    /// Adds these of the host's own variables to the minimal environment, where a model can read
+    /// them.
+    pub fn allow_host_env(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.changing(|it| extend(&mut it.passed_env_keys, keys))
     }
 
     /// Sets whether sandboxed commands may use the network. The default is no.
-    #[must_use]
     pub fn with_network(self, allowed: bool) -> Self {
         self.changing(|it| it.network = allowed)
     }
 
     /// Sets whether the kernel enforces the policy. The default is [`Sandbox::Preferred`].
-    #[must_use]
     pub fn with_sandbox(self, sandbox: Sandbox) -> Self {
         self.changing(|it| it.sandbox = sandbox)
     }
 
-    /// Sets whether each allowed command waits for a person's approval. The default is no.
-    #[must_use]
+    /// Sets whether each allowed command, and each change by a file tool, waits for a person's
+    /// approval. The default is no.
     pub fn with_approval(self, required: bool) -> Self {
         self.changing(|it| it.approval = required)
     }
 
-    /// Sets whether anything runs at all. The default is yes, for every profile but `disabled`.
-    #[must_use]
-    pub fn with_enabled(self, enabled: bool) -> Self {
-        self.changing(|it| it.enabled = enabled && it.profile != Profile::Disabled)
-    }
-
     /// Sets the longest timeout that a call may ask for; each profile states its default. A call
-    /// that asks for more is denied, and one that does not ask gets 30 seconds or this, if less.
-    #[must_use]
+    /// that asks for more is denied, and one that does not ask gets 30 seconds (60 in `bash`) or
+    /// this, if less.
     pub fn with_max_timeout(self, timeout: Duration) -> Self {
         self.changing(|it| it.max_timeout = timeout)
     }
@@ -242,45 +219,33 @@ impl ShellPolicy {
     /// Sets the most characters of each stream that a call may ask for; each profile states its
     /// default. A call that asks for more is denied, and one that does not ask gets 20,000 or
     /// this, if less.
-    #[must_use]
     pub fn with_max_output_chars(self, characters: usize) -> Self {
         self.changing(|it| it.max_output_chars = characters)
     }
 
-    /// Sets limits on memory, processor time and file size. There are none by default.
-    #[must_use]
-    pub fn with_limits(self, limits: ResourceLimits) -> Self {
-        self.changing(|it| it.limits = limits)
+    /// Limits the private writable memory of each process, in bytes, on Linux. There is no limit
+    /// by default. Beyond it, allocations fail.
+    ///
+    /// Address space that is only reserved does not count, so Node.js, Go and Java still start.
+    pub fn with_max_memory_bytes(self, bytes: u64) -> Self {
+        self.changing(|it| it.limits = it.limits.with_memory(bytes))
     }
 
-    /// The profile that the policy started from.
-    pub fn profile(&self) -> Profile {
-        self.profile
+    /// Limits the processor time of each process, rounded up to whole seconds, on Unix. There is
+    /// no limit by default. Beyond it, the process is killed.
+    pub fn with_max_cpu_time(self, time: Duration) -> Self {
+        self.changing(|it| it.limits = it.limits.with_cpu_time(time))
+    }
+
+    /// Limits the size of each file that a command writes, in bytes, on Unix. There is no limit by
+    /// default. A write beyond it ends the process, or fails if the process ignores `SIGXFSZ`.
+    pub fn with_max_file_bytes(self, bytes: u64) -> Self {
+        self.changing(|it| it.limits = it.limits.with_file_size(bytes))
     }
 
     /// The root, with symlinks resolved. Without one, commands start in the current directory.
     pub fn root(&self) -> Option<&Path> {
         self.workdirs.first().map(PathBuf::as_path)
-    }
-
-    /// The paths added with [`allow_read`](Self::allow_read) or [`allow_write`](Self::allow_write).
-    pub fn readable_paths(&self) -> &[PathBuf] {
-        &self.readable
-    }
-
-    /// The shell that runs a line.
-    pub fn shell_program(&self) -> &Path {
-        self.shell_program.as_deref().unwrap_or(Path::new(platform::DEFAULT_SHELL))
-    }
-
-    /// Whether anything runs at all.
-    pub fn is_enabled(&self) -> bool {
-        self.enabled
-    }
-
-    /// Whether each command waits for approval.
-    pub fn requires_approval(&self) -> bool {
-        self.approval
     }
 
     /// Whether the kernel enforces this policy on this machine.
@@ -290,14 +255,25 @@ impl ShellPolicy {
             && platform::Confinement::is_supported()
     }
 
-    /// The longest timeout that a call may ask for.
-    pub fn max_timeout(&self) -> Duration {
-        self.max_timeout
+    #[cfg(feature = "toolkit")]
+    pub(crate) fn profile(&self) -> Profile {
+        self.profile
     }
 
-    /// The most characters of each stream that a call may ask for.
-    pub fn max_output_chars(&self) -> usize {
-        self.max_output_chars
+    pub(crate) fn shell_program(&self) -> &Path {
+        self.shell_program.as_deref().unwrap_or(Path::new(platform::DEFAULT_SHELL))
+    }
+
+    pub(crate) fn is_enabled(&self) -> bool {
+        self.profile != Profile::Disabled
+    }
+
+    pub(crate) fn requires_approval(&self) -> bool {
+        self.approval
+    }
+
+    pub(crate) fn max_timeout(&self) -> Duration {
+        self.max_timeout
     }
 
     /// A changed policy must not go on with the sandbox that it shared with its clones.
@@ -308,14 +284,17 @@ impl ShellPolicy {
     }
 }
 
+fn extend(list: &mut Vec<String>, more: impl IntoIterator<Item = impl Into<String>>) {
+    list.extend(more.into_iter().map(Into::into));
+}
+
 fn existing(path: &Path) -> Result<PathBuf, PolicyError> {
-    path.canonicalize().map_err(|source| PolicyError::Path { path: path.into(), source })
+    path.canonicalize().map_err(|cause| PolicyError::at(path, cause))
 }
 
 fn existing_folder(path: &Path) -> Result<PathBuf, PolicyError> {
-    let source = io::ErrorKind::NotADirectory.into();
     let folder = Some(existing(path)?).filter(|folder| folder.is_dir());
-    folder.ok_or_else(|| PolicyError::Path { path: path.into(), source })
+    folder.ok_or_else(|| PolicyError::at(path, io::ErrorKind::NotADirectory.into()))
 }
 
 fn from_current_dir(path: &Path) -> PathBuf {

@@ -3,24 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::setup::SYSTEM_PROGRAMS;
-use super::{GuardedPaths, PolicyError, SharedSetup, ShellPolicy, existing_folder, readonly};
+use super::error::{PolicyError, Problem};
+use super::{GuardedPaths, SharedSetup, ShellPolicy, existing_folder, readonly};
+use crate::process::ResourceLimits;
 use crate::process::command::DEFAULT_TIMEOUT;
-use crate::process::{ResourceLimits, find_program, paths};
 
 /// Which constructor a [`ShellPolicy`] started from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Profile {
-    /// [`ShellPolicy::trusted_local`].
+pub(crate) enum Profile {
     TrustedLocal,
-    /// [`ShellPolicy::workspace`].
     Workspace,
-    /// [`ShellPolicy::restricted`].
     Restricted,
-    /// [`ShellPolicy::readonly_project`].
     ReadonlyProject,
-    /// [`ShellPolicy::disabled`].
     Disabled,
 }
 
@@ -65,7 +59,6 @@ impl ShellPolicy {
     pub fn trusted_local() -> Self {
         Self {
             profile: Profile::TrustedLocal,
-            enabled: true,
             approval: false,
             shell: true,
             shell_program: None,
@@ -90,7 +83,7 @@ impl ShellPolicy {
 
     /// Denies everything.
     pub fn disabled() -> Self {
-        Self { profile: Profile::Disabled, enabled: false, ..Self::trusted_local() }
+        Self { profile: Profile::Disabled, ..Self::trusted_local() }
     }
 
     /// Any command, with writes only under `root` and a private temporary folder, and no network.
@@ -125,8 +118,8 @@ impl ShellPolicy {
             max_output_chars: 20_000,
             ..Self::trusted_local()
         };
-        policy.root().ok_or(PolicyError::NoWorkdir)?;
-        Ok(policy.with_allowed_commands(commands))
+        policy.root().ok_or(PolicyError(Problem::NoWorkdir))?;
+        Ok(policy.allow_commands(commands))
     }
 
     /// Only `cat`, `find`, `git`, `head`, `ls`, `pwd`, `rg`, `sed`, `tail` and `wc`, given as
@@ -148,48 +141,10 @@ impl ShellPolicy {
     pub(crate) fn admitting_interpreter(self, interpreter: &str) -> Self {
         match self.profile {
             Profile::ReadonlyProject => {
-                self.with_allowed_commands([interpreter]).with_sandbox(Sandbox::Required)
+                let allowed_commands = Some(vec![interpreter.into()]);
+                Self { allowed_commands, ..self }.with_sandbox(Sandbox::Required)
             }
             _ => self,
         }
-    }
-
-    /// The policy for a tool that is called `bash`, to which models write in bash's own syntax.
-    ///
-    /// A list of commands allows none of that syntax, and on Windows `bash` may start another
-    /// system. The sandbox stays shared, since without a list it lets any installed program run.
-    #[allow(dead_code, reason = "for the coding tools")]
-    pub(crate) fn preferring_bash(mut self) -> Self {
-        if cfg!(unix) && self.shell_program.is_none() && self.allowed_commands.is_none() {
-            let bash = Path::new("bash");
-            self.shell_program =
-                paths::search(bash, SYSTEM_PROGRAMS).or_else(|| find_program(bash));
-        }
-        self
-    }
-
-    /// Tells a model which shell reads its lines, if the policy has one.
-    pub(crate) fn shell_summary(&self) -> Option<String> {
-        let name = self.shell_program().file_name().unwrap_or_default();
-        self.shell.then(|| format!("The shell is {}.", name.display()))
-    }
-
-    /// The rules in a few sentences, so that a model need not find them by being refused.
-    pub(crate) fn summary(&self) -> String {
-        let mut sentences = Vec::new();
-        if let Some(commands) = &self.allowed_commands {
-            sentences.push(format!("Allowed commands: {}.", commands.join(", ")));
-        }
-        match self.profile {
-            Profile::ReadonlyProject => sentences.push("Reads the project only.".into()),
-            Profile::Workspace | Profile::Restricted => {
-                sentences.push("Writes only in the project and $TMPDIR.".into());
-            }
-            Profile::TrustedLocal | Profile::Disabled => {}
-        }
-        if self.profile.confines() && !self.network {
-            sentences.push("No network.".into());
-        }
-        sentences.join(" ")
     }
 }

@@ -19,9 +19,11 @@ impl Programs<'_> {
     pub(super) fn command(&self, form: &Form) -> Result<Command, String> {
         match form {
             Form::Argv(argv) => self.direct(argv),
-            Form::Shell(line) | Form::Line(line) if self.policy.shell => self.shell_line(line),
-            Form::Shell(_) => Err("The policy allows no shell: pass `argv`, not `cmd`.".into()),
-            Form::Line(line) => {
+            Form::Line { line, .. } if self.policy.shell => self.shell_line(line),
+            Form::Line { needs_shell: true, .. } => {
+                Err("The policy allows no shell: pass `argv`, not `cmd`.".into())
+            }
+            Form::Line { line, .. } => {
                 let refuse = |what| format!("The policy runs one plain command, without {what}.");
                 self.direct(&script::parse(line).and_then(script::into_argv).map_err(refuse)?)
             }

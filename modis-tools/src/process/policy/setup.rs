@@ -1,7 +1,7 @@
 //! What all of a policy's commands share, made when the first one runs.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{env, fmt, fs, io};
 
 use tempfile::TempDir;
@@ -11,6 +11,7 @@ use super::{Profile, ShellPolicy, git, readonly, toolchains};
 use crate::process::environment::Environment;
 use crate::process::paths;
 use crate::process::platform::{Confinement, Grants};
+use crate::session::lock;
 
 /// These hold the real programs even if the root is `/`.
 pub(super) const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
@@ -20,7 +21,7 @@ pub(super) struct SharedSetup(Arc<Mutex<Option<Arc<Setup>>>>);
 
 impl SharedSetup {
     pub(super) fn get(&self, policy: &ShellPolicy) -> io::Result<Arc<Setup>> {
-        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.0);
         match &*slot {
             Some(setup) if setup.private.as_ref().is_none_or(PrivateFolders::exist) => {
                 Ok(Arc::clone(setup))
@@ -93,18 +94,17 @@ fn grants(policy: &ShellPolicy, search_path: &[PathBuf], private: &PrivateFolder
     let listed = policy.allowed_commands.as_deref().unwrap_or_default();
     let mut programs: Vec<_> =
         listed.iter().filter_map(|it| policy.find(it, search_path)).collect();
-    programs.extend(
-        policy
-            .shell
-            .then(|| policy.shell_program().to_str())
-            .flatten()
-            .and_then(|shell| policy.find(shell, search_path)),
-    );
+    let shell = policy.shell_program().to_str().filter(|_| policy.shell);
+    programs.extend(shell.and_then(|shell| policy.find(shell, search_path)));
 
     let mut readable = [&policy.workdirs[..], &policy.readable].concat();
     readable.extend(policy.workdirs.iter().flat_map(|folder| git::enclosing_repository(folder)));
     let installed = programs.iter().filter(|program| !is_in_project(policy, program));
     readable.extend(toolchains::readable(search_path, installed));
+    // Part of a granted folder cannot be closed, but a grant that is denied whole can be left out.
+    let is_open = |path: &PathBuf| !policy.denied_paths.cover(path);
+    readable.retain(is_open);
+    let writable = policy.writable_folders().cloned().filter(is_open);
 
     // Only the ten built-in commands are known to need no other program, but for git itself.
     let is_built_in = |entry: &String| readonly::COMMANDS.contains(&file_name(entry));
@@ -112,7 +112,7 @@ fn grants(policy: &ShellPolicy, search_path: &[PathBuf], private: &PrivateFolder
     programs.extend(programs.iter().flat_map(|it| git::other_copies(it)).collect::<Vec<_>>());
     Grants {
         readable,
-        writable: policy.writable_folders().chain([&private.path]).cloned().collect(),
+        writable: writable.chain([private.path.clone()]).collect(),
         programs: only_these.then_some(programs),
         network: policy.network,
     }

@@ -141,7 +141,10 @@ pub(super) fn operands<'a>(parsed: &[Argument<'a>]) -> impl Iterator<Item = &'a 
 
 pub(super) fn check_ripgrep(args: &[String], scope: &Scope<'_>) -> Result<(), String> {
     let parsed = RIPGREP.parse(args, scope)?;
-    let replaces_pattern = |argument: &Argument<'_>| matches!(argument, Argument::Option(name, _) if is_among(name, "-e -f --regexp --file --files"));
+    let replaces_pattern = |argument: &Argument<'_>| match argument {
+        Argument::Option(name, _) => is_among(name, "-e -f --regexp --file --files"),
+        Argument::Operand(_) => false,
+    };
     let patterns = usize::from(!parsed.iter().any(replaces_pattern));
     operands(&parsed).skip(patterns).try_for_each(|path| scope.check_path(path))
 }

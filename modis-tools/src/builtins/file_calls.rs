@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use crate::files::{FileError, Found, IsCancelled, Root};
 use crate::process::ShellPolicy;
-use crate::{ContentPart, ErrorKind, ToolContext, ToolError, ToolOutput};
+use crate::{ErrorKind, ToolContext, ToolError, ToolOutput};
 
 /// Below the executor's own cap, so that a result is cut here, where a note can say how to go on.
-pub(crate) const MAX_OUTPUT_BYTES: usize = 100_000;
+pub(super) const MAX_OUTPUT_BYTES: usize = 100_000;
 const SHOWN_UNREAD: usize = 5;
 
 /// Does `work` in the policy's root, on the blocking pool.
-pub(crate) async fn in_root<T: Send + 'static>(
+pub(super) async fn in_root<T: Send + 'static>(
     policy: &Arc<ShellPolicy>,
     context: &ToolContext,
     work: impl FnOnce(&Root, IsCancelled) -> Result<T, FileError> + Send + 'static,
@@ -22,7 +22,7 @@ pub(crate) async fn in_root<T: Send + 'static>(
     context.run_blocking(work).await?.map_err(tool_error)
 }
 
-pub(crate) fn tool_error(error: FileError) -> ToolError {
+pub(super) fn tool_error(error: FileError) -> ToolError {
     let kind = match error {
         FileError::Denied(_) => ErrorKind::PolicyDenied,
         FileError::Invalid(_) => ErrorKind::InvalidArguments,
@@ -35,14 +35,8 @@ pub(crate) fn tool_error(error: FileError) -> ToolError {
     ToolError::new(kind, error.to_string())
 }
 
-pub(crate) fn media_output(path: &str, media_type: &str, bytes: &[u8]) -> ToolOutput {
-    let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
-    ToolOutput::text(format!("{path} ({media_type}, {} bytes)", bytes.len()))
-        .with_part(ContentPart::from_bytes(media_type, bytes).with_name(name))
-}
-
 /// One result to a line, then a note on whatever is missing. `advice` follows one about the limit.
-pub(crate) fn listing<T>(
+pub(super) fn listing<T>(
     found: Found<T>,
     advice: &str,
     mut show: impl FnMut(T) -> String,
