@@ -40,8 +40,9 @@ impl Files {
     }
 
     pub(crate) fn paths(&self) -> Vec<String> {
-        let listed: Vec<Value> = serde_json::from_str(self.list().content()).unwrap();
-        listed.iter().map(|entry| entry["path"].as_str().unwrap().to_owned()).collect()
+        let listed = self.list().structured_content().unwrap();
+        let path = |entry: &Value| entry["path"].as_str().unwrap().to_owned();
+        listed.as_array().unwrap().iter().map(path).collect()
     }
 
     pub(crate) fn read(&self, path: &str, offset: u64) -> ToolResult {
