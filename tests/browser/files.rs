@@ -84,7 +84,8 @@ async fn a_download_needs_a_folder_and_has_a_size_limit() {
     let endless = json!({ "url": format!("{site}/endless") });
     assert_has(User::new(browser()).failure("download", endless.clone()).await, "policy_denied");
 
-    let user = User::new(browser().with_download_dir(folder.path()).with_max_bytes(100_000));
+    let user =
+        User::new(browser().with_download_dir(folder.path()).with_max_transfer_bytes(100_000));
     assert_has(user.failure("download", endless).await, "too_large");
     user.fetch(site).await;
     user.js("void (prices.href = URL.createObjectURL(new Blob([new Uint8Array(100001)])), prices.download = 'big')").await;

@@ -5,7 +5,9 @@ mod files;
 mod guard;
 #[cfg(target_os = "linux")]
 mod lifetime;
+mod limits;
 mod pages;
+mod searching;
 mod shop;
 #[path = "../web/support/mod.rs"]
 mod support;

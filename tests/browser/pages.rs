@@ -150,7 +150,7 @@ async fn code_gives_its_value_or_its_exception() {
 
 #[tokio::test]
 async fn a_failed_load_names_its_cause() {
-    let (site, user) = (shop::start().await, User::new(browser().with_max_bytes(200_000)));
+    let (site, user) = (shop::start().await, User::new(browser().with_max_transfer_bytes(200_000)));
     let cases = [
         ("/status/404", "page_http: HTTP 404"),
         ("/loop", "too_many_redirects"),

@@ -1,5 +1,6 @@
 //! The research tools, on a local site, a real searx and Poppler.
 
+mod limits;
 mod pictures;
 mod reading;
 mod searching;
@@ -12,9 +13,13 @@ use modis_tools::{Dialect, ToolRegistry, ToolResult};
 use modis_tools_tests::call;
 use serde_json::Value;
 
-/// The tools, searching at `searx` and reading loopback.
+/// Searches at `searx`, and reads loopback.
+fn web(searx: &str) -> Web {
+    Web::new(Searxng::new(searx)).with_fetcher(support::fetcher())
+}
+
 fn group(searx: &str) -> ResearchGroup {
-    research_group(Web::new(Searxng::new(searx)).with_fetcher(support::fetcher()))
+    research_group(web(searx))
 }
 
 fn registry(group: ResearchGroup) -> ToolRegistry {

@@ -9,7 +9,7 @@ use modis_tools::{Session, ToolCall};
 use serde_json::json;
 
 use crate::support::{file, site, site_with};
-use crate::{column, content, failure, group, ok, registry};
+use crate::{column, content, failure, group, ok, registry, web};
 
 #[tokio::test]
 async fn a_page_comes_with_its_provenance() {
@@ -58,7 +58,7 @@ async fn a_snapshot_outlives_a_change_of_its_page() {
 async fn going_on_from_each_excerpt_gives_the_whole_text() {
     let text = format!("first\n{}\nlast", "жé🙂".repeat(1500));
     let site = site_with(Router::new().route("/wide", file("text/plain", text.clone()))).await;
-    let tools = registry(group(&site).with_max_content_chars(2000));
+    let tools = registry(research_group(web(&site).with_max_excerpt_chars(2000)));
     let (mut read, mut start, mut offset) = (vec![String::new(); 3], json!(1), json!(0));
     while !start.is_null() {
         let page = ok(

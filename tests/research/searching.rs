@@ -1,10 +1,11 @@
 use axum::Router;
+use modis_tools::builtins::research_group;
 use modis_tools_tests::call;
 use serde_json::{Value, json};
 
 use crate::pictures::{png, quadrants, shown};
 use crate::support::{Searx, file, site_with};
-use crate::{column, failure, group, ok, registry};
+use crate::{column, failure, group, ok, registry, web};
 
 #[tokio::test]
 async fn results_are_filtered_counted_and_opened_by_id() {
@@ -46,7 +47,7 @@ async fn results_are_filtered_counted_and_opened_by_id() {
     );
 
     let few = ok(
-        &registry(group(searx.url()).with_max_results(2)),
+        &registry(research_group(web(searx.url()).with_max_results(2))),
         "web_search",
         json!({ "query": "tides" }),
     )
@@ -110,6 +111,8 @@ async fn found_pictures_are_filtered_by_their_files_and_opened_by_id() {
         format!("{site}/article")
     );
 
-    let no_domain = json!({ "query": "charts", "blocked_image_domains": ["stock photos"] });
-    assert_eq!(failure(&tools, "web_image_search", no_domain).await, "invalid_arguments");
+    for text in ["stock photos", "example.net/ and others", "stock/photos"] {
+        let no_domain = json!({ "query": "charts", "blocked_image_domains": [text] });
+        assert_eq!(failure(&tools, "web_image_search", no_domain).await, "invalid_arguments");
+    }
 }

@@ -68,10 +68,10 @@ async fn size_is_counted_after_decompression() {
             .await;
     let url = format!("{site}/packed");
     assert_eq!(
-        fetcher().with_max_bytes(1_000_000).read(&url).await.unwrap().markdown().len(),
+        fetcher().with_max_response_bytes(1_000_000).read(&url).await.unwrap().markdown().len(),
         1_000_000
     );
-    let error = fetcher().with_max_bytes(999_999).read(&url).await.unwrap_err();
+    let error = fetcher().with_max_response_bytes(999_999).read(&url).await.unwrap_err();
     assert_eq!(error.kind(), WebErrorKind::TooLarge);
 }
 

@@ -3,9 +3,11 @@
 mod extraction;
 mod fetching;
 mod guard;
+mod limits;
 mod live;
 mod mock;
 mod options;
+mod own;
 mod pdfs;
 mod providers;
 mod reading;

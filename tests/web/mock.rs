@@ -64,12 +64,10 @@ impl Canned {
 impl SearchProvider for Canned {
     async fn search(&self, query: &SearchQuery) -> Result<SearchResults, WebError> {
         self.queries.lock().unwrap().push(query.clone());
-        Ok(self.results.clone().into())
+        Ok(SearchResults::new(self.results.clone()))
     }
 }
 
 pub(crate) fn with_content(url: &str, content: &str) -> SearchResult {
-    let mut result = SearchResult::new("Title", url);
-    result.content = Some(content.into());
-    result
+    SearchResult::new("Title", url).with_content(content)
 }

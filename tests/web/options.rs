@@ -17,9 +17,7 @@ fn urls(hits: &[Value]) -> Vec<&str> {
 
 fn dated(dates: &[&str]) -> Canned {
     Canned::new(dates.iter().enumerate().map(|(n, &date)| {
-        let mut result = SearchResult::new(date, format!("https://example.com/{n}"));
-        result.publication_date = Some(date.into());
-        result
+        SearchResult::new(date, format!("https://example.com/{n}")).with_publication_date(date)
     }))
 }
 
@@ -40,6 +38,7 @@ fn search_has_the_sixteen_parameters_of_modis() {
         json!(["all", "web", "proprietary", "news"]),
         "{parameters}"
     );
+    assert!(!parameters.to_string().contains("SearchQuery"), "rustdoc is not for the model");
     let defaults = ["num_results", "search_type", "relevance_threshold", "fast_mode"]
         .map(|name| &properties[name]["default"]);
     assert_eq!(json!(defaults), json!([10, "all", 0.5, false]));
@@ -109,13 +108,12 @@ async fn dates_are_filtered_here() {
             .ends_with("or dates: 3.\nNote: Results left out with no date to check: 1.")
     );
 
-    let mut query = SearchQuery::new("a");
-    query.time_range = Some(TimeRange::Week);
+    let query = SearchQuery::new("a").with_time_range(TimeRange::Week);
     let found = Web::new(dated(&["2 weeks ago", "5 hours ago", "2001-01-01"]))
         .search(&query, &Session::new())
         .await
         .unwrap();
-    assert_eq!((found.results.len(), found.results[0].title.as_str()), (1, "5 hours ago"));
+    assert_eq!((found.results().len(), found.results()[0].title()), (1, "5 hours ago"));
 }
 
 #[tokio::test]
@@ -155,8 +153,7 @@ async fn bad_options_never_reach_the_provider() {
             words,
         );
     }
-    let mut query = SearchQuery::new("a");
-    query.search_type = SearchType::Images;
+    let query = SearchQuery::new("a").with_search_type(SearchType::Images);
     let error = Web::new(provider.clone()).search(&query, &Session::new()).await.unwrap_err();
     assert!(error.to_string().contains("cannot search for images"));
     assert!(provider.queries.lock().unwrap().is_empty());

@@ -101,6 +101,14 @@ async fn valyu_keeps_extra_fields_and_any_content() {
 }
 
 #[tokio::test]
+async fn valyu_is_sent_no_threshold_when_it_is_null() {
+    let service = Service::answering(200, json!({"results": []})).await;
+    let arguments = json!({"query": "a", "relevance_threshold": null});
+    ok(&registry(web("valyu", &service)), "web.search", arguments).await;
+    assert_eq!(service.requests()[0]["body"].get("relevance_threshold"), None);
+}
+
+#[tokio::test]
 async fn providers_extract_public_pages_and_never_see_internal_ones() {
     let page = json!({"results": [{"url": "https://example.com/", "title": "T", "content": "Text", "raw_content": "Text", "price": 1}]});
     let failure = json!([{"url": "https://example.com/b", "status": "failed", "error": "Paywall"}]);
@@ -151,10 +159,9 @@ async fn tavily_gives_snippets_and_pictures() {
     );
     assert!(result.content().contains("`category` had no effect"));
 
-    let mut query = SearchQuery::new("a");
-    query.search_type = SearchType::Images;
-    let pictures = web.search(&query, &Session::new()).await.unwrap().results;
-    let urls: Vec<_> = pictures.iter().flat_map(|picture| &picture.image_url).collect();
+    let query = SearchQuery::new("a").with_search_type(SearchType::Images);
+    let pictures = web.search(&query, &Session::new()).await.unwrap().into_results();
+    let urls: Vec<_> = pictures.iter().flat_map(|picture| picture.image_url()).collect();
     assert_eq!(urls, ["https://example.com/a.png", "https://example.com/b.png"]);
 }
 

@@ -44,7 +44,8 @@ async fn valyu() {
     });
     let mut theirs = ours.clone();
     (ours["num_results"], theirs["max_num_results"]) = (5.into(), 5.into());
-    let unfiltered = json!({"query": "a", "relevance_threshold": null, "response_length": 500, "max_price": 2.5});
+    let unfiltered =
+        json!({"query": "a", "relevance_threshold": 0.0, "response_length": 500, "max_price": 2.5});
     let cases = json!([
         ["web.search", {"query": "a"}, "search", {"query": "a"}],
         ["web.search", ours, "search", theirs],

@@ -52,19 +52,21 @@ async fn search_open_and_find() {
 async fn options_arrive_and_operators_stay_text() {
     let searx = Searx::start(json!({})).await;
     let (web, session) = (Web::new(Searxng::new(searx.url())), Session::new());
-    let mut query = SearchQuery::new("echo !!g :fr a&b=c end");
-    (query.search_type, query.page) = (SearchType::Images, 3);
-    (query.time_range, query.language) = (Some(TimeRange::Week), Some("de".into()));
-    let hit = web.search(&query, &session).await.unwrap().results.remove(0);
-    assert_eq!(hit.title, r#"echo "!!g" ":fr" a&b=c end"#);
-    assert_eq!(hit.image_url.unwrap(), "https://example.com/echo.png");
-    let seen: Value = serde_json::from_str(&hit.description.unwrap()).unwrap();
+    let query = SearchQuery::new("echo !!g :fr a&b=c end")
+        .with_search_type(SearchType::Images)
+        .with_page(3)
+        .with_time_range(TimeRange::Week)
+        .with_language("de");
+    let hit = web.search(&query, &session).await.unwrap().into_results().remove(0);
+    assert_eq!(hit.title(), r#"echo "!!g" ":fr" a&b=c end"#);
+    assert_eq!(hit.image_url(), Some("https://example.com/echo.png"));
+    let seen: Value = serde_json::from_str(hit.description().unwrap()).unwrap();
     assert_eq!(
         json!([seen["category"], seen["pageno"], seen["time_range"], seen["language"]]),
         json!(["images", 3, "week", "de"])
     );
 
-    query.language = Some("not a language".into());
+    let query = query.with_language("not a language");
     let error = web.search(&query, &session).await.unwrap_err();
     assert!(error.status() == Some(400) && error.to_string().contains("language"), "{error}");
 }

@@ -3,9 +3,10 @@
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
+use crate::text::first_chars;
 use crate::web::{
     NO_TEXT, Opened, SearchQuery, SearchResult, Sources, Target, Web, WebError, WebErrorKind,
-    Window, first_chars, phrase_pattern,
+    Window, phrase_pattern, truncate_chars,
 };
 use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
@@ -45,18 +46,18 @@ impl WebTools {
         let mut sources = Sources::of(context.session()).await;
         let found =
             self.0.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
-        let (ids, remarks) =
-            (sources.record(&found.results, &self.0, context.session()), found.remarks());
+        let (ids, notices) =
+            (sources.record(&found.results, &self.0, context.session()), found.notices());
         let hits = found.results.into_iter().zip(ids).enumerate();
         let hits: Vec<_> = hits
             .map(|(rank, (hit, id))| listed(hit, rank, id, self.0.max_content_chars()))
             .collect();
         let output = ToolOutput::json(&hits)?;
-        if remarks.is_empty() {
+        if notices.is_empty() {
             return Ok(output);
         }
-        let text = format!("{}\nNote: {}", output.content(), remarks.join("\nNote: "));
-        Ok(ToolOutput::text(text).with_structured(hits.into()).with_metadata("notices", remarks))
+        let text = format!("{}\nNote: {}", output.content(), notices.join("\nNote: "));
+        Ok(ToolOutput::text(text).with_structured(hits.into()).with_metadata("notices", notices))
     }
 
     /// Read a search result or any URL, as numbered lines. Cite it by its source id and lines.
@@ -124,7 +125,7 @@ fn positive(number: i64) -> Option<usize> {
 fn listed(mut hit: SearchResult, rank: usize, id: String, max_chars: usize) -> Value {
     let length = hit.content.as_ref().map(|content| content.chars().count());
     for text in [&mut hit.content, &mut hit.description].into_iter().flatten() {
-        text.truncate(first_chars(text, max_chars).len());
+        truncate_chars(text, max_chars);
     }
     if length > Some(max_chars) {
         hit.metadata.insert("truncated".into(), true.into());

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::web::{Download, Fetcher, NO_TEXT, WebError, extract, first_chars, plain_text};
+use crate::text::first_chars;
+use crate::web::{Download, Fetcher, NO_TEXT, WebError, after_chars, extract, plain_text};
 use crate::{AnyTool, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 
 /// The most characters of one result.
@@ -75,7 +76,7 @@ async fn convert(download: Download, format: Format) -> Result<String, WebError>
 
 /// As much of `text` from `offset` on as one result holds.
 fn part(text: &str, offset: usize) -> String {
-    let rest = &text[first_chars(text, offset).len()..];
+    let rest = after_chars(text, offset);
     let (shown, length) = (first_chars(rest, MAX_CHARS), text.chars().count());
     if shown.len() < rest.len() {
         format!(

@@ -91,6 +91,7 @@ fn seconds(time: SystemTime) -> u64 {
 }
 
 /// `time` in RFC 3339, to the second.
+#[cfg(feature = "research")]
 pub(super) fn timestamp(time: SystemTime) -> String {
     let (days, rest) = (seconds(time) / SECONDS_PER_DAY, seconds(time) % SECONDS_PER_DAY);
     format!("{}T{:02}:{:02}:{:02}Z", Date::from_days(days), rest / 3600, rest / 60 % 60, rest % 60)

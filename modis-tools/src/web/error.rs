@@ -1,12 +1,13 @@
 //! Why a search or a fetch failed.
 
+use reqwest::StatusCode;
 use serde_json::json;
 
 use crate::net::{self, BodyError};
 use crate::{ErrorKind, ToolError};
 
 /// What kind of failure a search or a fetch had.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WebErrorKind {
     /// Not an http or https URL, or not a host.
@@ -27,7 +28,7 @@ pub enum WebErrorKind {
     UnsupportedContent,
     /// The content is damaged, or the provider could not extract it.
     Unreadable,
-    /// Poppler is not installed.
+    /// Poppler or Chromium is not installed.
     MissingProgram,
     /// A search option, a pattern or a position is not valid.
     InvalidQuery,
@@ -81,6 +82,31 @@ impl WebErrorKind {
 }
 
 /// A failed search or fetch. Its message names the cause and holds no key.
+///
+/// In a tool of your own, `?` passes on the message under the kind `internal`, as it does for any
+/// error. [`into_tool_error`](Self::into_tool_error) passes on the kind too:
+///
+/// ```
+/// use modis_tools::web::{Fetcher, WebError};
+/// use modis_tools::{ToolCall, ToolError, ToolRegistry, tool};
+///
+/// /// Get a page's title.
+/// #[tool(read_only)]
+/// async fn title(
+///     /// The page's URL.
+///     url: &str,
+/// ) -> Result<String, ToolError> {
+///     let page = Fetcher::new().read(url).await.map_err(WebError::into_tool_error)?;
+///     Ok(page.title().to_owned())
+/// }
+///
+/// let mut registry = ToolRegistry::new();
+/// registry.register(TitleTool)?;
+/// let call = ToolCall::new("call_1", "title", r#"{"url": "two words"}"#);
+/// let result = registry.execute_tool_call_blocking(&call);
+/// assert_eq!(result.error().unwrap().kind().as_str(), "invalid_url");
+/// # Ok::<(), modis_tools::RegistryError>(())
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct WebError {
@@ -95,6 +121,12 @@ impl WebError {
         Self { kind, message: message.into(), status: None }
     }
 
+    /// Records the HTTP status with which a server refused.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
     /// The kind of failure.
     pub fn kind(&self) -> WebErrorKind {
         self.kind
@@ -105,7 +137,8 @@ impl WebError {
         self.status
     }
 
-    /// The error for a tool to return. Unlike `?`, this keeps the kind.
+    /// The error for a tool to return, as the built-in tools do: with this kind in place of
+    /// `internal`, and any status in its details and metadata.
     pub fn into_tool_error(self) -> ToolError {
         let (kind, status) = (ErrorKind::custom(self.kind.as_str()), self.status);
         let error = ToolError::from(self).with_kind(kind);
@@ -117,9 +150,12 @@ impl WebError {
         }
     }
 
-    pub(super) fn with_status(mut self, status: u16) -> Self {
-        self.status = Some(status);
-        self
+    /// A page's server answered with `status`, which is no success.
+    pub(super) fn from_status(status: u16, url: &str) -> Self {
+        let kind = if status == 429 { WebErrorKind::RateLimited } else { WebErrorKind::PageHttp };
+        let reason = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+        let message = format!("HTTP {status} {} from {url}", reason.unwrap_or("error"));
+        kind.because(message).with_status(status)
     }
 
     /// A request to `peer` that got no response.
@@ -136,6 +172,12 @@ impl WebError {
         };
         kind.because(format!("Cannot read from {peer}: {error}"))
     }
+}
+
+/// A failure that only reaches a tool's caller, of a kind that [`WebErrorKind`] need not have.
+#[cfg(any(feature = "browser", feature = "research"))]
+pub(crate) fn fault(kind: &'static str, message: impl Into<String>) -> ToolError {
+    ToolError::new(ErrorKind::custom(kind), message)
 }
 
 /// Gives `work`, which waits on `peer`, a time limit.

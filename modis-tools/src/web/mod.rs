@@ -17,9 +17,11 @@
 //! ```
 
 // `fetch` gets bytes, `extract` makes a `page` of them, and `store` keeps pages. `search` has the
-// providers. `engine` joins all that, and `sources` gives results and pages ids to cite.
+// providers. `engine` joins all that, and `sources` gives results and pages ids to cite. `research`
+// and `browser` add what their groups of tools need. `error`, `urls`, `dates` and `chars` serve all.
 #[cfg(feature = "browser")]
 pub(crate) mod browser;
+mod chars;
 mod dates;
 mod engine;
 mod error;
@@ -35,24 +37,26 @@ mod urls;
 
 #[cfg(feature = "browser")]
 pub use self::browser::Browser;
+pub(crate) use self::chars::{after_chars, truncate_chars};
 pub use self::engine::Web;
+#[cfg(any(feature = "browser", feature = "research"))]
+pub(crate) use self::error::fault;
 pub use self::error::{WebError, WebErrorKind};
+pub(crate) use self::extract::{extract, plain_text};
+pub(crate) use self::fetch::Download;
 pub use self::fetch::Fetcher;
 pub use self::page::Page;
+pub(crate) use self::page::{Method, NO_TEXT, Window, phrase_pattern};
 pub use self::search::{
-    DuckDuckGo, ResponseLength, SearchOption, SearchProvider, SearchQuery, SearchResult,
-    SearchResults, SearchType, Searxng, Serper, Tavily, TimeRange, Valyu,
+    DuckDuckGo, SearchOption, SearchProvider, SearchQuery, SearchResult, SearchResults, SearchType,
+    Searxng, Serper, Tavily, TimeRange, Valyu,
 };
-#[allow(unused_imports, reason = "each group of tools uses its own part of the engine")]
-pub(crate) use self::{
-    extract::{Pdf, extract, plain_text},
-    fetch::{AddressGuard, Download},
-    page::{
-        Excerpt, Image, Link, Match, Method, NO_TEXT, Window, first_chars, phrase_pattern,
-        sha256_hex,
-    },
-    search::SourceFilter,
-    sources::{Opened, Sources, Target},
-    store::{Capacity, PageStore},
-    urls::{canonical, parse_url},
-};
+pub(crate) use self::sources::{Opened, Sources, Target};
+pub(crate) use self::store::PageStore;
+use self::urls::{canonical, parse_url};
+#[cfg(feature = "research")]
+pub(crate) use self::{extract::Pdf, page::sha256_hex, search::SourceFilter};
+
+/// The largest picture that a model is sent: five million bytes in base64.
+#[cfg(any(feature = "browser", feature = "research"))]
+const MAX_PNG_BYTES: usize = 3_750_000;

@@ -8,10 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::{
-    Method, Page, PageStore, SearchResult, Web, WebError, WebErrorKind, canonical, first_chars,
-};
+use super::{Method, Page, PageStore, SearchResult, Web, WebError, WebErrorKind, canonical};
 use crate::Session;
+use crate::text::first_chars;
 
 /// The most ids that stay known. The oldest is forgotten first.
 const MAX_SOURCES: usize = 2000;
@@ -66,8 +65,8 @@ impl Sources {
                     .recent(&hit.url, session)
                     .filter(|page| page.markdown().starts_with(content));
                 let given =
-                    || Page::new(&hit.url, &hit.title, content).with_method(Method::SearchResult);
-                whole.unwrap_or_else(|| web.keep(given(), session))
+                    || Page::new(&hit.title, &hit.url, content).with_method(Method::SearchResult);
+                whole.unwrap_or_else(|| web.store(session).insert(given(), None))
             });
             let snapshot = page.map(|page| page.snapshot_id().to_owned());
             self.add(Source {

@@ -12,9 +12,9 @@ use crate::session::lock;
 
 /// How much a store keeps.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Capacity {
-    pub(crate) pages: usize,
-    pub(crate) bytes: usize,
+pub(super) struct Capacity {
+    pub(super) pages: usize,
+    pub(super) bytes: usize,
 }
 
 impl Default for Capacity {
@@ -32,12 +32,13 @@ struct Shelf {
     /// The most recently used is last.
     entries: VecDeque<Entry>,
     current: Option<Arc<Page>>,
+    capacity: Capacity,
 }
 
 struct Entry {
     page: Arc<Page>,
-    /// The canonical URLs that led to the page: its own, and the one that was asked for.
-    urls: [String; 2],
+    /// The canonical URLs that it is reused for: its own, and the one that was asked for.
+    urls: Vec<String>,
     size: usize,
     stored: Instant,
 }
@@ -50,7 +51,8 @@ impl Shelf {
         Some(page)
     }
 
-    fn trim(&mut self, capacity: Capacity) {
+    fn trim(&mut self) {
+        let capacity = self.capacity;
         let current = self.current.as_ref().map(|page| page.snapshot_id());
         let mut bytes: usize = self.entries.iter().map(|entry| entry.size).sum();
         let (mut pages, mut unseen) = (self.entries.len(), self.entries.len());
@@ -71,9 +73,15 @@ impl PageStore {
         session.state()
     }
 
-    /// Keeps `page`, which was reached through the URL `asked`, if not through its own.
-    pub(crate) fn insert(&self, page: Page, asked: Option<&str>, capacity: Capacity) -> Arc<Page> {
-        let urls = [page.url(), asked.unwrap_or(page.url())].map(canonical);
+    /// Sets how much is kept from now on, also of the browser tools' pages.
+    pub(super) fn set_capacity(&self, capacity: Capacity) {
+        lock(&self.0).capacity = capacity;
+    }
+
+    /// Keeps `page`. Only one that is all of what the URL `asked` gave is found by its URL later.
+    pub(super) fn insert(&self, page: Page, asked: Option<&str>) -> Arc<Page> {
+        let urls = asked.into_iter().flat_map(|asked| [page.url(), asked]);
+        let mut urls: Vec<_> = urls.map(canonical).collect();
         let (size, mut page) = (page.size(), Arc::new(page));
         let mut shelf = lock(&self.0);
         // A snapshot keeps its first record, unless that was only a search result.
@@ -83,9 +91,12 @@ impl PageStore {
             && (earlier.page.method() == page.method() || page.method() == Method::SearchResult)
         {
             page = earlier.page;
+            if urls.is_empty() {
+                urls = earlier.urls;
+            }
         }
         shelf.entries.push_back(Entry { page: page.clone(), urls, size, stored: Instant::now() });
-        shelf.trim(capacity);
+        shelf.trim();
         page
     }
 
@@ -123,7 +134,7 @@ impl PageStore {
     }
 
     /// Every page, in the order they were stored.
-    #[allow(dead_code, reason = "the research tools list their sources")]
+    #[cfg(feature = "research")]
     pub(crate) fn pages(&self) -> Vec<Arc<Page>> {
         let shelf = lock(&self.0);
         let mut entries: Vec<_> = shelf.entries.iter().collect();

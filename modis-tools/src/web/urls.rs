@@ -2,7 +2,8 @@
 
 use url::Url;
 
-use super::{WebError, WebErrorKind, first_chars};
+use super::{WebError, WebErrorKind};
+use crate::text::first_chars;
 
 const MAX_URL_BYTES: usize = 4096;
 

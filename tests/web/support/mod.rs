@@ -1,12 +1,14 @@
-//! What the tests of all web tools share: a local site, PDFs, and a real searx.
+//! What the tests of all web tools share: a local site, PDFs, a real searx and a stand-in.
 #![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
 
+mod endless;
 mod pdf;
 mod searx;
 mod site;
 
 use modis_tools::web::Fetcher;
 
+pub(crate) use self::endless::Endless;
 pub(crate) use self::pdf::pdf;
 pub(crate) use self::searx::Searx;
 pub(crate) use self::site::{file, site, site_with};

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use crate::text::first_chars;
 use crate::web::browser::{Chromium, Crawl, Snapshot};
-use crate::web::{WebError, first_chars};
+use crate::web::{WebError, after_chars};
 use crate::{ToolError, ToolOutput};
 
 /// A heading, the text from `cursor` on, the controls and any notes.
@@ -17,7 +18,7 @@ pub(super) fn page(
 ) -> Result<ToolOutput, ToolError> {
     let Snapshot { page, status, controls, control_count } = snapshot;
     page.position(cursor).map_err(WebError::into_tool_error)?;
-    let rest = &page.markdown()[first_chars(page.markdown(), cursor).len()..];
+    let rest = after_chars(page.markdown(), cursor);
     let shown = first_chars(rest, max_chars);
 
     let mut text = format!("Title: {}\nURL: {}\n", page.title(), page.url());

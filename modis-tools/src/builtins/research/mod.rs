@@ -6,6 +6,7 @@ mod searching;
 mod viewing;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -32,19 +33,17 @@ const SHARED_NAMES: [&str; 3] = ["web_search", "web_open", "web_find"];
 pub fn research_group(web: impl Into<Web>) -> ResearchGroup {
     ResearchGroup {
         web: web.into(),
-        max_results: 8,
-        max_content_chars: 20_000,
-        pictures: Budget { images: 8, bytes: 24_000_000 },
+        pictures: Budget { images: 8, bytes: 24_000_000, period: Duration::from_secs(10 * 60) },
         is_beside_web_group: false,
     }
 }
 
-/// The tools that [`research_group`] gives, with their budgets.
+/// The tools that [`research_group`] gives, with their budget for pictures. Their other limits
+/// are those of the [`Web`].
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct ResearchGroup {
     web: Web,
-    max_results: usize,
-    max_content_chars: usize,
     pictures: Budget,
     is_beside_web_group: bool,
 }
@@ -52,41 +51,30 @@ pub struct ResearchGroup {
 impl ResearchGroup {
     /// Puts `research_` before `web_search`, `web_open` and `web_find`, which are also the
     /// portable names of [`web_group`](super::web_group)'s tools. A registry with both needs this.
-    #[must_use]
     pub fn beside_web_group(mut self) -> Self {
         self.is_beside_web_group = true;
         self
     }
 
-    /// Sets the most results of one search, at least 1. The default is 8. A model that asks for
-    /// more gets this many, and is told so.
-    #[must_use]
-    pub fn with_max_results(mut self, results: usize) -> Self {
-        self.max_results = results.max(1);
-        self
-    }
-
-    /// Sets how many characters an excerpt or a list may have, at least 2,000. The default is
-    /// 20,000; the model is told where to go on.
-    #[must_use]
-    pub fn with_max_content_chars(mut self, chars: usize) -> Self {
-        self.max_content_chars = chars.max(2000);
-        self
-    }
-
-    /// Sets how many pictures one conversation is shown. The default is 8; one more is an
-    /// `image_budget` error.
-    #[must_use]
+    /// Sets how many pictures one conversation is shown within the
+    /// [period](Self::with_image_period). The default is 8; one more is an `image_budget` error.
     pub fn with_max_images(mut self, images: usize) -> Self {
         self.pictures.images = images;
         self
     }
 
-    /// Sets how many bytes of pictures one conversation is shown. The default is 24,000,000; a
-    /// picture that does not fit is an `image_budget` error.
-    #[must_use]
+    /// Sets how many bytes of pictures one conversation is shown within the period. The default
+    /// is 24,000,000; a picture that does not fit is an `image_budget` error.
     pub fn with_max_image_bytes(mut self, bytes: usize) -> Self {
         self.pictures.bytes = bytes;
+        self
+    }
+
+    /// Sets how long a picture that was shown counts against the budget. The default is ten
+    /// minutes, so that a session which lasts for days does not run out for good. With
+    /// [`Duration::MAX`], the budget is for the whole conversation.
+    pub fn with_image_period(mut self, period: Duration) -> Self {
+        self.pictures.period = period;
         self
     }
 
@@ -120,7 +108,7 @@ impl ResearchGroup {
         start: usize,
         total: usize,
     ) -> Value {
-        let items = fitting(items, self.max_content_chars);
+        let items = fitting(items, self.web.max_excerpt_chars());
         report["next_start"] =
             Some(start.saturating_add(items.len())).filter(|&next| next <= total).into();
         report["total"] = total.into();

@@ -8,8 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
-use crate::web::research::fault;
-use crate::web::{Method, Page, PageStore, Pdf, Sources, WebError, Window, phrase_pattern};
+use crate::web::{Method, Page, PageStore, Pdf, Sources, WebError, Window, fault, phrase_pattern};
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
 /// How many characters all snippets of one `web_find` may have.
@@ -89,7 +88,7 @@ impl Reading {
         let pattern = RegexBuilder::new(&phrase_pattern(text)).case_insensitive(true).build()?;
         let page = self.0.page_in_turn(target, context).await?;
         let mut report = self.0.heading(&page, context);
-        let max_chars = self.0.max_content_chars.min(MAX_FOUND_CHARS);
+        let max_chars = self.0.web.max_excerpt_chars().min(MAX_FOUND_CHARS);
         let find = move || {
             let mut previous = 0;
             let on_new_lines = page
@@ -193,7 +192,7 @@ impl Reading {
         lines: &Lines,
         context: &ToolContext,
     ) -> Result<Value, ToolError> {
-        let max_chars = self.0.max_content_chars;
+        let max_chars = self.0.web.max_excerpt_chars();
         let window =
             Window { line: lines.start, offset: lines.offset, max_lines: lines.lines, max_chars };
         let excerpt = page.window(window).map_err(WebError::into_tool_error)?;

@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
+use crate::text::first_chars;
 use crate::web::{
-    SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, first_chars,
-    parse_url,
+    SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, truncate_chars,
 };
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
+const DEFAULT_MAX_RESULTS: usize = 8;
 const MAX_TITLE_CHARS: usize = 300;
 const MAX_SNIPPET_CHARS: usize = 1000;
 
@@ -92,10 +93,11 @@ impl Searching {
         #[arg(default, max_len = 20)]
         blocked_image_domains: Vec<String>,
     ) -> Result<Value, ToolError> {
-        allowed_image_domains
-            .iter()
-            .chain(&blocked_image_domains)
-            .try_for_each(|domain| check_domain(domain))?;
+        let mut domains = allowed_image_domains.iter().chain(&blocked_image_domains);
+        if let Some(text) = domains.find(|domain| !SourceFilter::is_site(domain)) {
+            let message = format!("`{}` is not a domain.", first_chars(text, 200));
+            return Err(ToolError::new(ErrorKind::InvalidArguments, message));
+        }
         let filter = SourceFilter::new(&allowed_image_domains, &blocked_image_domains);
         let mut found = self.ask(&search, SearchType::Images, context).await?;
         let (library, mut results) = (self.0.library(context), Vec::new());
@@ -116,33 +118,42 @@ impl Searching {
         search_type: SearchType,
         context: &ToolContext,
     ) -> Result<SearchResults, ToolError> {
-        let mut query = SearchQuery::new(&search.query);
+        // Unset options are blank, which a query takes for unset too.
+        let text = |option: &Option<String>| option.clone().unwrap_or_default();
+        let query = SearchQuery::new(&search.query)
+            .with_search_type(search_type)
+            .with_page(search.page)
+            .with_included_sources(&search.allowed_domains)
+            .with_excluded_sources(&search.blocked_domains)
+            .with_language(text(&search.language))
+            .with_start_date(text(&search.start_date))
+            .with_end_date(text(&search.end_date));
         // The default number leaves some to spare for the filter on pictures' domains.
-        query.num_results = query.num_results.max(search.limit.min(self.0.max_results));
-        query.search_type = search_type;
-        query.page = search.page;
-        query.included_sources.clone_from(&search.allowed_domains);
-        query.excluded_sources.clone_from(&search.blocked_domains);
-        query.language.clone_from(&search.language);
-        query.time_range = search.time_range;
-        query.start_date.clone_from(&search.start_date);
-        query.end_date.clone_from(&search.end_date);
+        let wanted = query.num_results().max(search.limit.min(self.max_results()));
+        let mut query = query.with_num_results(wanted);
+        if let Some(range) = search.time_range {
+            query = query.with_time_range(range);
+        }
         let web = self.0.web.clone().with_fetch_content(false);
         let mut found =
             web.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
         for hit in &mut found.results {
-            hit.title.truncate(first_chars(&hit.title, MAX_TITLE_CHARS).len());
+            truncate_chars(&mut hit.title, MAX_TITLE_CHARS);
             let text = hit.description.take().or(hit.content.take());
             hit.description = text.map(|text| first_chars(&text, MAX_SNIPPET_CHARS).to_owned());
         }
         Ok(found)
     }
 
+    fn max_results(&self) -> usize {
+        self.0.web.max_results().unwrap_or(DEFAULT_MAX_RESULTS)
+    }
+
     fn report(&self, search: &Search, mut results: Vec<Value>, mut found: SearchResults) -> Value {
         results.truncate(search.limit);
-        let shown =
-            fitting(results.iter().take(self.0.max_results).cloned(), self.0.max_content_chars);
-        if shown.len() < results.len() {
+        let (count, max_results) = (results.len(), self.max_results());
+        let shown = fitting(results.into_iter().take(max_results), self.0.web.max_excerpt_chars());
+        if shown.len() < count || (shown.len() == max_results && search.limit > max_results) {
             found
                 .notices
                 .push(format!("The host's limits leave room for {} results.", shown.len()));
@@ -157,16 +168,4 @@ impl Searching {
             "skipped_count": found.skipped_count,
         })
     }
-}
-
-/// A filter would pass over what is no domain, and so block nothing.
-fn check_domain(domain: &str) -> Result<(), ToolError> {
-    let host = domain.trim().trim_start_matches(['*', '.']);
-    if parse_url(host).is_ok()
-        || (host != domain.trim() && parse_url(&format!("https://{host}")).is_ok())
-    {
-        return Ok(());
-    }
-    let message = format!("`{}` is not a domain.", first_chars(domain, 200));
-    Err(ToolError::new(ErrorKind::InvalidArguments, message))
 }

@@ -1,6 +1,5 @@
-//! Reads, clicks, types and takes pictures in the front tab, with the input events of a person.
+//! Clicks, types, lists links and takes pictures in the front tab, with the input events of a person.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -12,36 +11,14 @@ use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, Viewpo
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Chromium, fault};
-use crate::web::{Capacity, Page, PageStore, WebError};
-use crate::{Session, ToolError};
+use super::Chromium;
+use crate::ToolError;
+use crate::web::MAX_PNG_BYTES;
 
-const MAX_CONTROLS: usize = 40;
 /// The most pixels on each side of a screenshot.
 const MAX_EDGE: f64 = 8000.0;
 const MAX_PIXELS: f64 = 16e6;
-/// Five million bytes in base64.
-const MAX_PNG_BYTES: usize = 3_750_000;
 const ENTER_KEY_CODE: i64 = 13;
-
-/// The front tab's document as it is rendered now.
-pub(crate) struct Snapshot {
-    pub(crate) page: Arc<Page>,
-    pub(crate) status: u16,
-    /// The first visible fields and buttons, each as a selector and a description.
-    pub(crate) controls: Vec<String>,
-    pub(crate) control_count: usize,
-}
-
-#[derive(Deserialize)]
-struct Rendered {
-    url: String,
-    status: u16,
-    /// `None` if it is too large.
-    html: Option<String>,
-    controls: Vec<String>,
-    control_count: usize,
-}
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Links {
@@ -64,27 +41,6 @@ pub(crate) struct Screenshot {
 }
 
 impl Chromium {
-    /// Reads the page, or the element that `selector` picks, and makes it the conversation's open one.
-    pub(crate) async fn snapshot(
-        &self,
-        selector: Option<&str>,
-        session: &Session,
-    ) -> Result<Snapshot, ToolError> {
-        self.location().await?;
-        let max_chars = self.settings.fetcher.max_bytes();
-        let Rendered { url, status, html, controls, control_count } = self
-            .ask("snapshot", json!([selector, max_chars, MAX_CONTROLS]), Duration::ZERO)
-            .await?;
-        let html = html.ok_or_else(|| {
-            fault("too_large", format!("The page has over {max_chars} characters of markup. Read a part of it, by a selector."))
-        })?;
-        let page = Page::from_rendered(html, url).await.map_err(WebError::into_tool_error)?;
-        let store = PageStore::of(session);
-        let page = store.insert(page, None, Capacity::default());
-        store.set_current(&page);
-        Ok(Snapshot { page, status, controls, control_count })
-    }
-
     /// Waits until `selector`, if there is one, picks a visible element.
     pub(crate) async fn wait_for(
         &self,

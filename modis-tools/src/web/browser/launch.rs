@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use super::{fault, proxy};
 use crate::ToolError;
 use crate::process::{Child, Command};
-use crate::web::first_chars;
+use crate::text::first_chars;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_START_OUTPUT_BYTES: u64 = 1 << 20;

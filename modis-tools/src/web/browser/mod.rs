@@ -1,9 +1,9 @@
 //! A real Chromium for each conversation.
 //!
-//! [`Browser`] holds the host's settings, and `lease` gives a conversation its [`Chromium`]. That
+//! [`Browser`] is the host's `settings`, and `lease` gives a conversation its [`Chromium`]. That
 //! joins the process (`launch`), its only way to the network (`proxy`), the connection that steers
-//! it (`devtools`) and what its events have told (`activity`). `navigation`, `actions`, `download`
-//! and `crawl` are what can be done with it.
+//! it (`devtools`) and what its events have told (`activity`). `navigation`, `rendering`, `actions`,
+//! `scripts`, `download` and `crawl` (with `robots`) are what can be done with it.
 
 mod actions;
 mod activity;
@@ -15,151 +15,14 @@ mod launch;
 mod lease;
 mod navigation;
 mod proxy;
+mod rendering;
 mod robots;
 mod scripts;
+mod settings;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
-
-use tokio::sync::Semaphore;
-
-pub(crate) use self::actions::Snapshot;
 pub(crate) use self::chromium::Chromium;
 pub(crate) use self::crawl::Crawl;
 pub(crate) use self::download::Trigger;
-use super::Fetcher;
-use crate::{ErrorKind, ToolError};
-
-const DEFAULT_INSTANCES: usize = 8;
-
-/// How the browser tools run Chromium. Give it to [`browser_group`](crate::builtins::browser_group).
-///
-/// Each conversation gets its own process and profile at its first call, and they end with its
-/// [`Session`](crate::Session). Every connection of a page passes the [`Fetcher`]'s address guard.
-#[derive(Clone, Debug)]
-pub struct Browser {
-    program: Option<PathBuf>,
-    fetcher: Fetcher,
-    download_dir: Option<PathBuf>,
-    timeout: Duration,
-    idle_timeout: Duration,
-    max_bytes: u64,
-    max_content_chars: usize,
-    viewport: (u32, u32),
-    instances: Arc<Semaphore>,
-    /// Tells the Chromiums apart where one conversation has several groups of browser tools.
-    id: u64,
-}
-
-impl Default for Browser {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl Browser {
-    /// A browser for the public internet that saves no files. Nothing is started yet.
-    pub fn new() -> Self {
-        Self {
-            program: None,
-            fetcher: Fetcher::new(),
-            download_dir: None,
-            timeout: Duration::from_secs(30),
-            idle_timeout: Duration::from_secs(15 * 60),
-            max_bytes: 100_000_000,
-            max_content_chars: 20_000,
-            viewport: (1280, 800),
-            instances: Arc::new(Semaphore::new(DEFAULT_INSTANCES)),
-            id: 0,
-        }
-    }
-
-    /// Sets the program. By default it is the one that the variable `CHROME` names, or else
-    /// Chrome, Chromium or Edge from `PATH` or from where they are usually installed.
-    #[must_use]
-    pub fn with_program(mut self, program: impl Into<PathBuf>) -> Self {
-        self.program = Some(program.into());
-        self
-    }
-
-    /// Sets the fetcher whose allowed hosts pages may reach, and whose size limit holds for a
-    /// rendered document. The default is [`Fetcher::new`]. The browser does not use its proxy.
-    #[must_use]
-    pub fn with_fetcher(mut self, fetcher: Fetcher) -> Self {
-        self.fetcher = fetcher;
-        self
-    }
-
-    /// Sets the folder for downloads and saved screenshots, which is made when it is needed. By
-    /// default there is none, and saving fails. No file in it is ever replaced.
-    #[must_use]
-    pub fn with_download_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.download_dir = Some(folder.into());
-        self
-    }
-
-    /// Sets the time for one action, beside any wait for an element. The default is 30 seconds; a
-    /// slower action fails, and its script or page load is stopped.
-    #[must_use]
-    pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
-        self
-    }
-
-    /// Sets how long an unused Chromium stays. The default is 15 minutes; then it is closed, with
-    /// its page and cookies.
-    #[must_use]
-    pub fn with_idle_timeout(mut self, timeout: Duration) -> Self {
-        self.idle_timeout = timeout;
-        self
-    }
-
-    /// Sets the most bytes that one action may receive, and that a download may have. The default
-    /// is 100,000,000; beyond it the action fails.
-    #[must_use]
-    pub fn with_max_bytes(mut self, bytes: u64) -> Self {
-        self.max_bytes = bytes;
-        self
-    }
-
-    /// Sets how many characters of pages or of a script's value one call shows. The default is
-    /// 20,000; the model is told that there is more.
-    #[must_use]
-    pub fn with_max_content_chars(mut self, chars: usize) -> Self {
-        self.max_content_chars = chars;
-        self
-    }
-
-    /// Sets the window's size in pixels, each side from 100 to 4,000. The default is 1280 by 800.
-    #[must_use]
-    pub fn with_viewport(mut self, width: u32, height: u32) -> Self {
-        self.viewport = (width.clamp(100, 4000), height.clamp(100, 4000));
-        self
-    }
-
-    /// Sets how many conversations can have a Chromium at once. The default is 8; the next one
-    /// waits for an action's time, and then gets a `browser_busy` error.
-    #[must_use]
-    pub fn with_max_instances(mut self, instances: usize) -> Self {
-        self.instances = Arc::new(Semaphore::new(instances.min(Semaphore::MAX_PERMITS)));
-        self
-    }
-
-    /// These settings with Chromiums of their own, so that a clone with other allowed hosts never
-    /// gets a process that was started under this one's guard.
-    pub(crate) fn distinct(mut self) -> Self {
-        static GROUPS: AtomicU64 = AtomicU64::new(1);
-        self.id = GROUPS.fetch_add(1, Ordering::Relaxed);
-        self
-    }
-
-    pub(crate) fn max_content_chars(&self) -> usize {
-        self.max_content_chars
-    }
-}
-
-fn fault(kind: &'static str, message: impl Into<String>) -> ToolError {
-    ToolError::new(ErrorKind::custom(kind), message)
-}
+pub(crate) use self::rendering::Snapshot;
+pub use self::settings::Browser;
+use super::fault;

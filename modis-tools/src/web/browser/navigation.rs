@@ -12,7 +12,8 @@ use super::devtools::crashed;
 use super::scripts::POLL_INTERVAL;
 use super::{Browser, Chromium, fault};
 use crate::ToolError;
-use crate::web::{WebError, WebErrorKind, first_chars, parse_url};
+use crate::text::first_chars;
+use crate::web::{WebError, parse_url};
 
 /// A page is at rest when it has started and ended no request for this long.
 const QUIET: Duration = Duration::from_millis(400);
@@ -128,13 +129,7 @@ impl Chromium {
         let document = self.activity().document.clone();
         let url = first_chars(&document.url, 500);
         if document.status >= 400 {
-            let kind = if document.status == 429 {
-                WebErrorKind::RateLimited
-            } else {
-                WebErrorKind::PageHttp
-            };
-            let error = kind.because(format!("HTTP {} from {url}", document.status));
-            return error.with_status(document.status).into_tool_error();
+            return WebError::from_status(document.status, url).into_tool_error();
         }
         // To Chromium every failure of the proxy looks the same. A new tab's request goes unseen.
         let parsed = Url::parse(&document.url).ok();

@@ -15,7 +15,8 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::session::lock;
-use crate::web::{AddressGuard, WebError, WebErrorKind};
+use crate::web::fetch::AddressGuard;
+use crate::web::{WebError, WebErrorKind};
 
 /// What Chromium calls the proxy's host.
 pub(super) const NAME: &str = "guard.invalid";

@@ -1,9 +1,10 @@
-//! The one extractor: HTML becomes Markdown, a PDF its text, and other text stays as it is.
+//! The one extractor: `html` becomes Markdown, a `pdf` its text, and other text stays as it is.
 
 pub(super) mod html;
 mod pdf;
 
-pub(crate) use self::pdf::Pdf;
+#[cfg(feature = "research")]
+pub(crate) use self::pdf::file::Pdf;
 use super::{Download, Method, Page, WebError, WebErrorKind, canonical};
 
 /// The most text that one page may give, in bytes.
@@ -20,7 +21,7 @@ pub(crate) async fn extract(download: Download) -> Result<Page, WebError> {
         if download.is_html() {
             return html::page(&text, body, url, Method::Html);
         }
-        Ok(Page::new(url.as_str(), file_name(url), text)
+        Ok(Page::new(file_name(url), url.as_str(), text)
             .with_method(Method::Text)
             .with_source(body))
     })

@@ -1,80 +1,12 @@
 //! Which addresses a model's URLs may reach: public ones, and those that the host allows.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 
 use url::{Host, Url};
 
+use super::addresses::{Range, is_public};
 use crate::web::urls::is_within;
 use crate::web::{WebError, WebErrorKind};
-
-/// The IPv4 ranges that are not the public internet, from IANA's special-purpose registry.
-const SPECIAL_V4: [Range; 15] = [
-    v4([0, 0, 0, 0], 8),        // this network
-    v4([10, 0, 0, 0], 8),       // private
-    v4([100, 64, 0, 0], 10),    // carrier-grade NAT
-    v4([127, 0, 0, 0], 8),      // loopback
-    v4([168, 63, 129, 16], 32), // not in the registry: Azure's host agent
-    v4([169, 254, 0, 0], 16),   // link-local, with the clouds' metadata services
-    v4([172, 16, 0, 0], 12),    // private
-    v4([192, 0, 0, 0], 24),     // protocol assignments
-    v4([192, 0, 2, 0], 24),     // documentation
-    v4([192, 88, 99, 0], 24),   // 6to4 relays
-    v4([192, 168, 0, 0], 16),   // private
-    v4([198, 18, 0, 0], 15),    // benchmarking
-    v4([198, 51, 100, 0], 24),  // documentation
-    v4([203, 0, 113, 0], 24),   // documentation
-    v4([224, 0, 0, 0], 3),      // multicast, reserved and broadcast
-];
-const GLOBAL_V6: Range = v6(0x2000, 0, 3);
-const SPECIAL_V6: [Range; 4] = [
-    v6(0x2001, 0, 23),     // protocol assignments, with Teredo
-    v6(0x2001, 0xdb8, 32), // documentation
-    v6(0x2002, 0, 16),     // 6to4, which can wrap a private address
-    v6(0x3fff, 0, 20),     // documentation
-];
-/// A gateway passes these on to the IPv4 address in their last four bytes.
-const NAT64: Range = v6(0x64, 0xff9b, 96);
-
-/// The addresses that share their first `bits` with `start`.
-#[derive(Clone, Copy, Debug)]
-struct Range {
-    start: IpAddr,
-    bits: u32,
-}
-
-const fn v4([a, b, c, d]: [u8; 4], bits: u32) -> Range {
-    Range { start: IpAddr::V4(Ipv4Addr::new(a, b, c, d)), bits }
-}
-
-const fn v6(a: u16, b: u16, bits: u32) -> Range {
-    Range { start: IpAddr::V6(Ipv6Addr::new(a, b, 0, 0, 0, 0, 0, 0)), bits }
-}
-
-impl Range {
-    fn of(start: IpAddr) -> Self {
-        Self { start, bits: if start.is_ipv4() { 32 } else { 128 } }
-    }
-
-    fn contains(&self, address: IpAddr) -> bool {
-        let shared = match (self.start, address) {
-            (IpAddr::V4(a), IpAddr::V4(b)) => (a.to_bits() ^ b.to_bits()).leading_zeros(),
-            (IpAddr::V6(a), IpAddr::V6(b)) => (a.to_bits() ^ b.to_bits()).leading_zeros(),
-            _ => return false,
-        };
-        shared >= self.bits
-    }
-}
-
-fn is_public(address: IpAddr) -> bool {
-    let is_in = |ranges: &[Range]| ranges.iter().any(|range| range.contains(address));
-    match address {
-        IpAddr::V4(_) => !is_in(&SPECIAL_V4),
-        IpAddr::V6(v6) if NAT64.contains(address) => {
-            is_public(Ipv4Addr::from_bits(v6.to_bits() as u32).into())
-        }
-        IpAddr::V6(_) => GLOBAL_V6.contains(address) && !is_in(&SPECIAL_V6),
-    }
-}
 
 #[derive(Clone, Debug)]
 enum Hosts {
@@ -89,10 +21,8 @@ struct Rule(Hosts, Option<u16>);
 
 impl Rule {
     fn parse(text: &str) -> Option<Self> {
-        if let Some((start, bits)) = text.split_once('/') {
-            let (range, bits) = (Range::of(start.parse().ok()?), bits.parse().ok()?);
-            let hosts = Hosts::Addresses(Range { bits, ..range });
-            return (bits <= range.bits).then_some(Self(hosts, None));
+        if text.contains('/') {
+            return Some(Self(Hosts::Addresses(Range::parse(text)?), None));
         }
         let (host, port) = match text.rsplit_once(':') {
             Some((host, port)) if parse_host(text).is_none() => (host, Some(port.parse().ok()?)),
@@ -157,7 +87,7 @@ impl AddressGuard {
         self.allowed.iter().any(|rule| rule.covers(target, port))
     }
 
-    pub(super) fn permits(&self, address: SocketAddr) -> bool {
+    fn permits(&self, address: SocketAddr) -> bool {
         let ip = address.ip().to_canonical();
         is_public(ip) || self.is_allowed(&Target::Address(ip), address.port())
     }
@@ -213,4 +143,64 @@ fn host_and_port(url: &Url) -> (&str, u16) {
 async fn look_up(name: &str, port: u16) -> Result<Vec<SocketAddr>, WebError> {
     let unknown = |error| WebErrorKind::Network.because(format!("Cannot resolve {name}: {error}"));
     Ok(tokio::net::lookup_host((name, port)).await.map_err(unknown)?.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use super::*;
+
+    fn permits(guard: &AddressGuard, address: &str, port: u16) -> bool {
+        guard.permits(SocketAddr::new(address.parse().unwrap(), port))
+    }
+
+    #[test]
+    fn only_public_addresses_are_permitted() {
+        let refused = "0.0.0.0 0.1.2.3 10.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.0.0.1 127.9.9.9 \
+            169.254.0.1 172.16.0.0 172.31.255.255 192.0.0.8 192.0.2.1 192.168.1.1 198.19.0.1 203.0.113.5 224.0.0.1 \
+            240.0.0.1 255.255.255.255 :: ::1 ::127.0.0.1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 fc00::1 \
+            fd12::1 fe80::1 fec0::1 ff02::1 2001::1 2001:db8::1 2002:a00:1::1";
+        let public = "9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 192.169.0.0 \
+            223.255.255.255 ::ffff:11.0.0.0 64:ff9b::11.0.0.0 2001:200::1 2a00::1";
+        for address in refused.split_whitespace() {
+            assert!(!permits(&AddressGuard::default(), address, 80), "{address}");
+        }
+        for address in public.split_whitespace() {
+            assert!(permits(&AddressGuard::default(), address, 80), "{address}");
+        }
+    }
+
+    #[test]
+    fn an_address_is_judged_alike_in_both_families() {
+        let guard = AddressGuard::default();
+        for address in (0..=u32::MAX).step_by(65_521).map(Ipv4Addr::from_bits) {
+            let verdict = guard.permits((address, 80).into());
+            assert_eq!(verdict, guard.permits((address.to_ipv6_mapped(), 80).into()), "{address}");
+            let is_special = address.is_private()
+                || address.is_loopback()
+                || address.is_link_local()
+                || address.is_multicast();
+            assert!(!(verdict && is_special), "{address}");
+        }
+    }
+
+    #[test]
+    fn an_allowance_covers_what_it_names_and_no_more() {
+        let mut guard = AddressGuard::default();
+        for host in ["10.1.0.0/16", "192.168.0.7:8080", "fd00::7", "[fd00::8]:81"] {
+            guard.allow(host).unwrap();
+        }
+        for (address, port, expected) in [
+            ("10.1.255.255", 1, true),
+            ("10.2.0.0", 1, false),
+            ("192.168.0.7", 8080, true),
+            ("192.168.0.7", 8081, false),
+            ("fd00::7", 5, true),
+            ("fd00::8", 81, true),
+            ("fd00::8", 82, false),
+        ] {
+            assert_eq!(permits(&guard, address, port), expected, "{address} {port}");
+        }
+    }
 }

@@ -1,17 +1,18 @@
-//! The one fetcher. `guard` judges each hop's address, and `download` is what comes back.
+//! The one fetcher. `guard` judges each hop by the host's allowances and the public `addresses`, and
+//! `download` is what comes back.
 
+mod addresses;
 mod download;
 mod guard;
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
+use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, LOCATION};
-use reqwest::{Response, StatusCode};
 use url::Url;
 
 pub(crate) use self::download::Download;
-pub(crate) use self::guard::AddressGuard;
+pub(super) use self::guard::AddressGuard;
 use super::error::within;
 use super::{Page, WebError, WebErrorKind, extract, parse_url};
 use crate::net;
@@ -26,6 +27,7 @@ const ACCEPTED: &str = "text/html,application/xhtml+xml,text/*;q=0.9,*/*;q=0.8";
 /// link-local and reserved addresses. Each hop of a redirect is resolved, checked, and connected
 /// to at the address that was checked.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Fetcher {
     guard: AddressGuard,
     timeout: Duration,
@@ -69,36 +71,33 @@ impl Fetcher {
     ///
     /// # Errors
     /// `host` is none of these.
-    pub fn allow_host(mut self, host: &str) -> Result<Self, WebError> {
-        self.guard.allow(host)?;
+    pub fn allow_host(mut self, host: impl Into<String>) -> Result<Self, WebError> {
+        self.guard.allow(&host.into())?;
         Ok(self)
     }
 
     /// Sets the time for one download, with its redirects. The default is 30 seconds; a slower
-    /// one fails.
-    #[must_use]
+    /// one fails with [`WebErrorKind::Timeout`].
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self
     }
 
     /// Sets the most bytes in a body, after decompression. The default is 12,000,000; a larger
-    /// one fails.
-    #[must_use]
-    pub fn with_max_bytes(mut self, bytes: usize) -> Self {
+    /// one fails with [`WebErrorKind::TooLarge`].
+    pub fn with_max_response_bytes(mut self, bytes: usize) -> Self {
         self.max_bytes = bytes;
         self
     }
 
-    /// Sets how many redirects are followed. The default is 5; one more fails.
-    #[must_use]
+    /// Sets how many redirects are followed, counting pages that only refresh to another. The
+    /// default is 5; one more fails with [`WebErrorKind::TooManyRedirects`].
     pub fn with_max_redirects(mut self, redirects: usize) -> Self {
         self.max_redirects = redirects;
         self
     }
 
     /// Sets the `User-Agent` header. The default names this crate.
-    #[must_use]
     pub fn with_user_agent(mut self, user_agent: impl Into<String>) -> Self {
         self.user_agent = user_agent.into();
         self
@@ -111,17 +110,12 @@ impl Fetcher {
     ///
     /// # Errors
     /// `url` is not a proxy's URL.
-    pub fn with_proxy(mut self, url: &str) -> Result<Self, WebError> {
+    pub fn with_proxy(mut self, url: impl Into<String>) -> Result<Self, WebError> {
         let invalid = |error| {
             WebErrorKind::InvalidUrl.because(format!("Not a proxy's URL: {}", net::describe(error)))
         };
-        self.proxy = Some(Proxy(reqwest::Proxy::all(url).map_err(invalid)?));
+        self.proxy = Some(Proxy(reqwest::Proxy::all(url.into()).map_err(invalid)?));
         Ok(self)
-    }
-
-    /// Whether `address` is public or has been allowed. This makes no connection.
-    pub fn permits(&self, address: SocketAddr) -> bool {
-        self.guard.permits(address)
     }
 
     /// Downloads `url`, and makes a page of its HTML, text, JSON or PDF.
@@ -174,23 +168,15 @@ impl Fetcher {
     async fn receive(&self, url: Url, response: Response) -> Result<Download, WebError> {
         let status = response.status();
         if !status.is_success() {
-            let kind = match status {
-                StatusCode::TOO_MANY_REQUESTS => WebErrorKind::RateLimited,
-                _ => WebErrorKind::PageHttp,
-            };
-            let (code, reason) = (status.as_u16(), status.canonical_reason().unwrap_or("error"));
-            return Err(kind.because(format!("HTTP {code} {reason} from {url}")).with_status(code));
+            return Err(WebError::from_status(status.as_u16(), url.as_str()));
         }
         let content_type = header(&response, CONTENT_TYPE);
         let body = net::read_body(response, self.max_bytes).await;
         let body = body.map_err(|error| WebError::from_body(url.as_str(), error))?;
         Ok(Download { url, status: status.as_u16(), content_type, body })
     }
-}
 
-#[allow(dead_code, reason = "each group of tools uses its own part of the engine")]
-impl Fetcher {
-    pub(crate) fn guard(&self) -> &AddressGuard {
+    pub(super) fn guard(&self) -> &AddressGuard {
         &self.guard
     }
 
@@ -198,12 +184,9 @@ impl Fetcher {
         self.timeout
     }
 
-    pub(crate) fn max_bytes(&self) -> usize {
+    #[cfg(feature = "browser")]
+    pub(super) fn max_bytes(&self) -> usize {
         self.max_bytes
-    }
-
-    pub(crate) fn user_agent(&self) -> &str {
-        &self.user_agent
     }
 }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::Page;
+use crate::text::{first_chars, shortened};
+use crate::web::chars::{after_chars, shortened_at_start};
 use crate::web::{WebError, WebErrorKind};
 
 /// What a line costs of a window's characters beside its text: its number and its end.
@@ -49,7 +51,7 @@ impl Page {
         let mut excerpt = Excerpt { lines: Vec::new(), next: None };
         let (mut room, mut offset) = (window.max_chars.max(1), window.offset);
         for (number, line) in (1..).zip(self.lines()).skip(window.line.saturating_sub(1)) {
-            let rest = &line[first_chars(line, offset).len()..];
+            let rest = after_chars(line, offset);
             let shown = first_chars(rest, room);
             let is_cut = shown.len() < rest.len();
             if !excerpt.lines.is_empty()
@@ -113,32 +115,16 @@ impl Page {
         let start = found.range.start - line_start(&self.markdown[..found.range.start]);
         let show = |(number, line): (usize, &str)| {
             if number != found.line {
-                return (number, keep_start(line, max_line_chars));
+                return (number, shortened(line, max_line_chars).into_owned());
             }
             let (before, rest) = line.split_at(start.min(line.len()));
             let (matched, after) = rest.split_at(found.range.len().min(rest.len()));
             let share = if line.len() <= max_line_chars { line.len() } else { max_line_chars / 3 };
-            let (before, matched) = (keep_end(before, share), keep_start(matched, share));
-            (number, format!("{before}{mark}{matched}{mark}{}", keep_start(after, share)))
+            let (before, matched) = (shortened_at_start(before, share), shortened(matched, share));
+            (number, format!("{before}{mark}{matched}{mark}{}", shortened(after, share)))
         };
         let through_last = (1..).zip(self.lines()).take(found.line.saturating_add(context));
         through_last.skip((found.line - 1).saturating_sub(context)).map(show).collect()
-    }
-}
-
-pub(crate) fn first_chars(text: &str, count: usize) -> &str {
-    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
-}
-
-fn keep_start(text: &str, count: usize) -> String {
-    let kept = first_chars(text, count);
-    if kept.len() < text.len() { format!("{kept}…") } else { text.to_owned() }
-}
-
-fn keep_end(text: &str, count: usize) -> String {
-    match text.char_indices().nth_back(count) {
-        Some((at, dropped)) => format!("…{}", &text[at + dropped.len_utf8()..]),
-        None => text.to_owned(),
     }
 }
 

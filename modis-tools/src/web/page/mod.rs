@@ -1,16 +1,23 @@
 //! A page as it was read. It never changes, so its line numbers can be cited.
+//!
+//! `excerpt` gives its parts by line, `phrase` finds words through its Markdown, and `evidence` is
+//! what only the research tools keep of it.
 
+#[cfg(feature = "research")]
+mod evidence;
 mod excerpt;
 mod phrase;
-
-use std::time::SystemTime;
 
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-pub(crate) use self::excerpt::{Excerpt, Match, Window, first_chars};
+#[cfg(feature = "research")]
+pub(super) use self::evidence::{Image, Link};
+pub(crate) use self::excerpt::Window;
 pub(crate) use self::phrase::phrase_pattern;
-use super::{Pdf, WebError, dates, extract, parse_url};
+use super::chars::one_line;
+use super::{WebError, extract, parse_url};
+use crate::text::first_chars;
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -20,7 +27,6 @@ pub(crate) const NO_TEXT: &str =
 
 /// A document's title and text, with where it came from.
 #[derive(Clone, Debug)]
-#[allow(dead_code, reason = "the research tools read the provenance")]
 pub struct Page {
     url: String,
     title: String,
@@ -30,10 +36,8 @@ pub struct Page {
     content_hash: String,
     source_hash: String,
     snapshot_id: String,
-    fetched_at: SystemTime,
-    links: Vec<Link>,
-    images: Vec<Image>,
-    pdf: Option<Pdf>,
+    #[cfg(feature = "research")]
+    evidence: evidence::Evidence,
 }
 
 /// How a page's text was obtained.
@@ -49,42 +53,19 @@ pub(crate) enum Method {
     SearchResult,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Link {
-    pub(crate) url: String,
-    pub(crate) text: String,
-}
-
-#[derive(Clone, Debug, Default)]
-#[allow(dead_code, reason = "the research tools list images")]
-pub(crate) struct Image {
-    pub(crate) url: String,
-    pub(crate) alt: String,
-    pub(crate) caption: String,
-    /// The nearest heading above it.
-    pub(crate) context: String,
-    pub(crate) width: Option<u32>,
-    pub(crate) height: Option<u32>,
-    /// Other sizes and formats, from `srcset` and `<picture>`.
-    pub(crate) variants: Vec<String>,
-    pub(crate) is_content: bool,
-    /// Whether the page offers it for link previews.
-    pub(crate) is_preview: bool,
-}
-
 impl Page {
-    /// A page whose text is known, as a provider that extracts pages itself returns.
+    /// A page whose text is known, as a provider that extracts pages itself returns. The
+    /// title is cut at 300 characters.
     pub fn new(
+        title: impl Into<String>,
         url: impl Into<String>,
-        title: impl AsRef<str>,
         markdown: impl Into<String>,
     ) -> Self {
         let (url, markdown) = (url.into(), markdown.into());
-        let words: Vec<_> =
-            first_chars(title.as_ref().trim(), MAX_TITLE_CHARS).split_whitespace().collect();
+        let title = one_line(first_chars(title.into().trim(), MAX_TITLE_CHARS));
         let content_hash = sha256_hex(markdown.as_bytes());
         Self {
-            title: if words.is_empty() { url.clone() } else { words.join(" ") },
+            title: if title.is_empty() { url.clone() } else { title },
             snapshot_id: snapshot_id(&url, &content_hash, &content_hash),
             source_hash: content_hash.clone(),
             content_hash,
@@ -92,10 +73,8 @@ impl Page {
             markdown,
             metadata: Map::new(),
             method: Method::Provider,
-            fetched_at: SystemTime::now(),
-            links: Vec::new(),
-            images: Vec::new(),
-            pdf: None,
+            #[cfg(feature = "research")]
+            evidence: evidence::Evidence::new(),
         }
     }
 
@@ -154,74 +133,21 @@ impl Page {
         self
     }
 
-    pub(super) fn with_references(mut self, links: Vec<Link>, images: Vec<Image>) -> Self {
-        (self.links, self.images) = (links, images);
-        self
-    }
-
-    pub(super) fn with_pdf(mut self, pdf: Pdf) -> Self {
-        self.pdf = Some(pdf);
-        self
-    }
-
     /// About how many bytes keeping the page takes.
     pub(super) fn size(&self) -> usize {
-        let links = self.links.iter().map(|link| link.url.len() + link.text.len());
-        let images = self.images.iter().flat_map(|image| {
-            [&image.url, &image.alt, &image.caption, &image.context]
-                .into_iter()
-                .chain(&image.variants)
-        });
-        let pdf = self.pdf.as_ref().map_or(0, |pdf| pdf.bytes().len());
-        self.markdown.len() + pdf + links.chain(images.map(String::len)).sum::<usize>()
-    }
-}
-
-#[allow(dead_code, reason = "each group of tools uses its own part of the engine")]
-impl Page {
-    /// Extracts the document that a browser has rendered.
-    pub(crate) async fn from_rendered(html: String, url: String) -> Result<Self, WebError> {
-        let url = parse_url(&url)?;
-        extract::in_background(move || {
-            extract::html::page(&html, html.as_bytes(), &url, Method::Browser)
-        })
-        .await
+        #[cfg(feature = "research")]
+        return self.markdown.len() + self.evidence.size();
+        #[cfg(not(feature = "research"))]
+        self.markdown.len()
     }
 
     pub(crate) fn method(&self) -> Method {
         self.method
     }
 
-    /// The SHA-256 of the bytes that were downloaded.
-    pub(crate) fn source_hash(&self) -> &str {
-        &self.source_hash
-    }
-
-    /// The SHA-256 of the text.
-    pub(crate) fn content_hash(&self) -> &str {
-        &self.content_hash
-    }
-
     /// The same for pages of the same URL, bytes and text, and otherwise different.
     pub(crate) fn snapshot_id(&self) -> &str {
         &self.snapshot_id
-    }
-
-    pub(crate) fn fetched_at(&self) -> String {
-        dates::timestamp(self.fetched_at)
-    }
-
-    /// The links of the whole document, menus included, each once.
-    pub(crate) fn links(&self) -> &[Link] {
-        &self.links
-    }
-
-    pub(crate) fn images(&self) -> &[Image] {
-        &self.images
-    }
-
-    pub(crate) fn pdf(&self) -> Option<&Pdf> {
-        self.pdf.as_ref()
     }
 }
 

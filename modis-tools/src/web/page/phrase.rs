@@ -1,11 +1,13 @@
 //! Finds words as a reader sees them, whatever Markdown and typography lie between.
 
+use crate::web::chars::one_line;
+
 /// Any marks of emphasis, code, an escape or a link. A link's URL may hold one level of parentheses.
 const MARKS: &str = r"(?:[*`~\[\\]|\]\((?:[!-'*-~]|\([!-'*-~]*\))*\))*";
 
 /// The regular expression that matches `text`, with any white space, quotation marks and dashes.
 pub(crate) fn phrase_pattern(text: &str) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = one_line(text);
     let (mut pattern, mut previous) = (String::new(), None::<char>);
     for c in words.chars() {
         // Not inside a word or a number, or `23` would find `2*3`.

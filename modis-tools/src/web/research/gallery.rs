@@ -7,21 +7,15 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::budget::{Budget, Spending};
 use super::picture::{self, Region};
-use super::{fault, id, unknown};
+use super::{id, unknown};
 use crate::session::lock;
 use crate::web::sha256_hex;
 use crate::{ContentPart, Session, ToolError, ToolOutput};
 
 const MAX_VIEWS: usize = 16;
 const MAX_KEPT_BYTES: usize = 32_000_000;
-
-/// A number of pictures, and their bytes as PNG.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Budget {
-    pub(crate) images: usize,
-    pub(crate) bytes: usize,
-}
 
 /// A picture's file, and where it came from.
 pub(crate) struct Original {
@@ -38,7 +32,7 @@ pub(crate) struct Gallery(Mutex<Shown>);
 struct Shown {
     /// The newest is last.
     views: VecDeque<Kept>,
-    spent: Budget,
+    spent: Spending,
 }
 
 #[derive(Clone)]
@@ -71,7 +65,7 @@ impl Gallery {
 
     /// Fails if no further picture fits, which spares its download.
     pub(crate) fn check(&self, budget: Budget) -> Result<(), ToolError> {
-        lock(&self.0).spent.with_picture(0, budget).map(drop)
+        lock(&self.0).spent.check(0, budget)
     }
 
     /// A view of the whole picture. This blocks.
@@ -135,7 +129,7 @@ impl Gallery {
 impl Shown {
     /// Charges for a view and keeps it. Gives the number of pictures that may still be shown.
     fn add(&mut self, view: Kept, bytes: usize, budget: Budget) -> Result<usize, ToolError> {
-        self.spent = self.spent.with_picture(bytes, budget)?;
+        let images_left = self.spent.charge(bytes, budget)?;
         self.views.retain(|kept| kept.id != view.id);
         self.views.push_back(view);
         while self.views.len() > MAX_VIEWS
@@ -143,7 +137,7 @@ impl Shown {
         {
             self.views.pop_front();
         }
-        Ok(budget.images - self.spent.images)
+        Ok(images_left)
     }
 
     /// Crops share their original, which counts once.
@@ -152,23 +146,5 @@ impl Shown {
         originals.sort_by_key(|original| Arc::as_ptr(original));
         originals.dedup_by_key(|original| Arc::as_ptr(original));
         originals.iter().map(|original| original.file.len()).sum()
-    }
-}
-
-impl Budget {
-    /// What is spent after one more picture of `bytes`, if `limit` allows it.
-    fn with_picture(self, bytes: usize, limit: Self) -> Result<Self, ToolError> {
-        let left = limit.bytes.saturating_sub(self.bytes);
-        let message = if self.images >= limit.images {
-            format!("This conversation has been shown its {} pictures.", limit.images)
-        } else if bytes > left {
-            format!(
-                "The picture takes {bytes} bytes, and this conversation has {left} left for \
-                 pictures. Try a smaller `max_edge`."
-            )
-        } else {
-            return Ok(Self { images: self.images + 1, bytes: self.bytes + bytes });
-        };
-        Err(fault("image_budget", message))
     }
 }

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{fault, id, unknown};
 use crate::session::lock;
-use crate::web::{Image, Page, PageStore, SearchResult, Web, WebError, canonical};
+use crate::web::page::Image;
+use crate::web::{Page, PageStore, SearchResult, Web, WebError, canonical};
 use crate::{Session, ToolError};
 
 /// How many `src_` ids stay known, and how many `img_` ids.

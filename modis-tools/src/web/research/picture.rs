@@ -7,13 +7,12 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::fault;
+use crate::web::MAX_PNG_BYTES;
 use crate::{ErrorKind, ToolError};
 
 const MAX_PIXELS: u64 = 16_000_000;
 /// Enough for that many pixels at 16 bits in each of four channels, and the decoder's buffers.
 const MAX_DECODER_BYTES: u64 = 256 << 20;
-/// Five million bytes in base64.
-const MAX_PNG_BYTES: usize = 3_750_000;
 
 /// Left, top, right and bottom, in pixels of the upright original. The last two are exclusive.
 pub(super) type Region = [u32; 4];

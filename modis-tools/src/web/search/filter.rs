@@ -61,6 +61,12 @@ impl SourceFilter {
         Self { allowed: (!is_open).then(|| parse(allowed)), blocked: parse(blocked) }
     }
 
+    /// Whether `text` is a domain or a URL. A filter passes over anything else.
+    #[cfg(feature = "research")]
+    pub(crate) fn is_site(text: &str) -> bool {
+        matches!(Source::parse(text), Some(Source::Site { .. }))
+    }
+
     pub(crate) fn admits(&self, url: &str) -> bool {
         let url = Url::parse(url).ok();
         let is_in = |sources: &Vec<Source>| {

@@ -9,13 +9,13 @@ use super::filter::{Source, SourceFilter};
 use super::query::DEFAULT_THRESHOLD;
 use super::{AnyProvider, SearchQuery, SearchResult, SearchResults, SearchType};
 use crate::web::dates::Date;
-use crate::web::{WebError, WebErrorKind, canonical, first_chars};
+use crate::web::{WebError, WebErrorKind, canonical, truncate_chars};
 
 /// A part of a [`SearchQuery`] that a provider may or may not honour.
 ///
 /// The number of results, domain filters and `url_only` are not among them: they are always
 /// applied to what the provider returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SearchOption {
     /// [`SearchType::News`].
@@ -24,29 +24,30 @@ pub enum SearchOption {
     Images,
     /// [`SearchType::Proprietary`], and sources written as `provider/dataset`.
     Datasets,
-    /// `relevance_threshold`.
+    /// [`SearchQuery::relevance_threshold`].
     RelevanceThreshold,
-    /// `country_code`.
+    /// [`SearchQuery::country_code`].
     CountryCode,
-    /// `response_length`. Without it, content is cut afterwards.
+    /// [`SearchQuery::max_content_chars`]. Without it, content is cut afterwards.
     ResponseLength,
-    /// `category`.
+    /// [`SearchQuery::category`].
     Category,
-    /// `start_date` and `end_date`. Without it, results are filtered by their own dates.
+    /// [`SearchQuery::start_date`] and [`SearchQuery::end_date`].
+    /// Without it, results are filtered by their own dates.
     Dates,
-    /// `time_range`. Without it, the range becomes a `start_date`.
+    /// [`SearchQuery::time_range`]. Without it, the range becomes a `start_date`.
     TimeRange,
-    /// `max_price`.
+    /// [`SearchQuery::max_price`].
     MaxPrice,
-    /// `fast_mode`.
+    /// [`SearchQuery::is_fast_mode`].
     FastMode,
-    /// `source_biases`. Without it, results are reordered afterwards.
+    /// [`SearchQuery::source_biases`]. Without it, results are reordered afterwards.
     SourceBiases,
-    /// `instructions`.
+    /// [`SearchQuery::instructions`].
     Instructions,
-    /// `language`.
+    /// [`SearchQuery::language`].
     Language,
-    /// `page`.
+    /// [`SearchQuery::page`].
     Page,
 }
 
@@ -161,7 +162,7 @@ impl<'a> Plan<'a> {
         for hit in &mut found.results {
             hit.content.take_if(|_| self.query.url_only);
             if let (Some(content), Some(length)) = (&mut hit.content, length) {
-                content.truncate(first_chars(content, length.characters()).len());
+                truncate_chars(content, length.characters());
             }
         }
     }

@@ -3,6 +3,7 @@
 use super::markdown::{Renderer, is_block};
 use super::tree::Node;
 use super::writer::{Gap, Style};
+use crate::web::chars::one_line;
 
 /// The classes that highlighters give to line numbers.
 const GUTTERS: [&str; 7] =
@@ -14,7 +15,7 @@ impl<'a> Renderer<'a> {
             return self.children(node);
         }
         let source = self.source(node);
-        let code = source.split_whitespace().collect::<Vec<_>>().join(" ");
+        let code = one_line(&source);
         if source.starts_with(char::is_whitespace) {
             self.writer.gap(Gap::Space);
         }

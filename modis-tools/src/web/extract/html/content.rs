@@ -109,6 +109,7 @@ impl<'a> Content<'a> {
         node.descendants_where(|node| self.shows(node))
     }
 
+    #[cfg(feature = "research")]
     pub(super) fn includes(&self, node: Node) -> bool {
         let mut upwards = std::iter::once(node).chain(node.ancestors());
         upwards

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::content::Content;
-use super::references::image_url;
+use super::pictures::image_url;
 use super::tree::Node;
 use super::writer::{Gap, Style, Writer};
 use crate::web::WebError;

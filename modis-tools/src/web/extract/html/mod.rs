@@ -2,12 +2,15 @@
 //!
 //! `parse` builds a `tree` as a browser would. `content` chooses the part worth reading.
 //! `markdown` walks that part, with `code` and `table`, and `writer` lays out the lines.
-//! `references` lists the links and images.
+//! `pictures` finds an image's files, and `references` lists the links and images for the research
+//! tools.
 
 mod code;
 mod content;
 mod markdown;
 mod parse;
+mod pictures;
+#[cfg(feature = "research")]
 mod references;
 mod table;
 mod tree;
@@ -37,9 +40,10 @@ pub(in crate::web) fn page(
     let (document, content) = (tree.document(), Content::of(&tree, scripts));
     let base = base(document, url);
     let markdown = markdown::render(&content, &base, Style::Markdown)?;
-    let (links, images) = references::collect(document, &content, &base);
-    let page = Page::new(url.as_str(), title(document), markdown);
-    Ok(page.with_method(method).with_source(source).with_references(links, images))
+    let page = Page::new(title(document), url.as_str(), markdown);
+    #[cfg(feature = "research")]
+    let page = references::add_to(page, document, &content, &base);
+    Ok(page.with_method(method).with_source(source))
 }
 
 pub(super) fn plain_text(html: &str, url: &Url) -> Result<String, WebError> {

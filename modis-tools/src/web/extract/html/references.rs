@@ -5,18 +5,20 @@ use std::collections::{HashMap, HashSet};
 use url::Url;
 
 use super::content::Content;
+use super::pictures::{image_url, source_set};
 use super::tree::Node;
+use crate::text::first_chars;
+use crate::web::page::{Image, Link};
 use crate::web::urls::absolute;
-use crate::web::{Image, Link, first_chars};
+use crate::web::{Page, truncate_chars};
 
 const MAX_LINKS: usize = 5000;
 /// How many tags that may name a picture are read.
 const MAX_IMAGE_TAGS: usize = 1000;
-const MAX_SOURCE_SET_BYTES: usize = 16 * 1024;
 const MAX_VARIANTS: usize = 20;
 const MAX_LABEL_CHARS: usize = 300;
 
-pub(super) fn collect(document: Node, content: &Content, base: &Url) -> (Vec<Link>, Vec<Image>) {
+pub(super) fn add_to(page: Page, document: Node, content: &Content, base: &Url) -> Page {
     let (mut links, mut images) = (Links::default(), Vec::<Image>::new());
     let (mut heading, mut seen_images) = (None, HashMap::new());
     let mut image_tags = 0..MAX_IMAGE_TAGS;
@@ -44,7 +46,7 @@ pub(super) fn collect(document: Node, content: &Content, base: &Url) -> (Vec<Lin
             Some(_) => {}
         }
     }
-    (links.found, images)
+    page.with_references(links.found, images)
 }
 
 #[derive(Default)]
@@ -71,7 +73,7 @@ impl<'a> Links<'a> {
                     described.or_else(|| node.children().find_map(|child| child.attribute("alt"))),
                 );
             }
-            text.truncate(first_chars(&text, MAX_LABEL_CHARS).len());
+            truncate_chars(&mut text, MAX_LABEL_CHARS);
             self.found.push(Link { url, text });
         }
     }
@@ -79,29 +81,6 @@ impl<'a> Links<'a> {
 
 fn label(text: Option<&str>) -> String {
     first_chars(text.unwrap_or("").trim(), MAX_LABEL_CHARS).to_owned()
-}
-
-/// Where an `<img>` has its picture. One that loads lazily has a placeholder in `src`.
-pub(super) fn image_url(img: Node, base: &Url) -> Option<Url> {
-    let named =
-        ["data-src", "data-original", "src"].into_iter().filter_map(|name| img.attribute(name));
-    named.chain(source_set(img)).filter(|url| !url.is_empty()).find_map(|url| absolute(base, url))
-}
-
-/// The URLs of a `srcset`, which may hold commas themselves.
-fn source_set(node: Node<'_>) -> impl Iterator<Item = &str> {
-    let set = node.attribute("srcset").or(node.attribute("data-srcset"));
-    let mut rest = set.filter(|set| set.len() <= MAX_SOURCE_SET_BYTES).unwrap_or("");
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
-        let (url, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-        rest = if url.ends_with(',') {
-            after
-        } else {
-            after.split_once(',').map_or("", |(_, next)| next)
-        };
-        Some(url.trim_end_matches(',')).filter(|url| !url.is_empty())
-    })
 }
 
 fn image(img: Node, heading: Option<Node>, content: &Content, base: &Url) -> Option<Image> {

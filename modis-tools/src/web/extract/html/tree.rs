@@ -3,6 +3,8 @@
 use html5ever::tendril::StrTendril;
 use html5ever::{Attribute, QualName, ns};
 
+use crate::web::chars::one_line;
+
 /// The most bytes that [`Node::line`] gives.
 const MAX_LINE_BYTES: usize = 1000;
 /// The most nodes that [`Node::line`] looks at.
@@ -220,6 +222,6 @@ impl<'a> Node<'a> {
             let piece = node.text().unwrap_or(if is_gap { " " } else { "" });
             text.push_str(&piece[..piece.floor_char_boundary(MAX_LINE_BYTES - text.len())]);
         }
-        text.split_whitespace().collect::<Vec<_>>().join(" ")
+        one_line(&text)
     }
 }

@@ -23,6 +23,7 @@ const REGIONS: &str = "ar-es at-de au-en be-nl br-pt ca-en ch-de cl-es cn-zh cz-
 /// Searches [DuckDuckGo](https://duckduckgo.com), with no key. It has no API, and may block a
 /// program that searches often.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct DuckDuckGo {
     endpoint: Endpoint,
 }
@@ -39,7 +40,8 @@ impl DuckDuckGo {
         Self { endpoint: Endpoint::new("DuckDuckGo", SITE) }
     }
 
-    endpoint_setters!();
+    endpoint_setter!(with_base_url);
+    endpoint_setter!(with_timeout);
 }
 
 impl SearchProvider for DuckDuckGo {
@@ -66,7 +68,7 @@ impl SearchProvider for DuckDuckGo {
             status @ (202 | 403 | 418) => return Err(blocked().with_status(status)),
             _ => return Err(reply.failure()),
         }
-        let mut found = SearchResults::from(in_background(move || results(&reply.text)).await?);
+        let mut found = SearchResults::new(in_background(move || results(&reply.text)).await?);
         if region.is_none() && country(query).is_some() {
             found
                 .notices

@@ -10,10 +10,13 @@ use serde_json::Value;
 
 use super::record::Record;
 use crate::net::{self, Secrets};
+use crate::text::first_chars;
+use crate::web::chars::one_line;
 use crate::web::error::within;
-use crate::web::{WebError, WebErrorKind, first_chars};
+use crate::web::{WebError, WebErrorKind};
 
 const MAX_REPLY_BYTES: usize = 16_000_000;
+const MAX_REASON_CHARS: usize = 300;
 /// How often a request is repeated when a 429 names a short wait.
 const MAX_RETRIES: usize = 2;
 const MAX_RETRY_WAIT: Duration = Duration::from_secs(10);
@@ -162,9 +165,8 @@ impl Reply {
         let json: Value = serde_json::from_str(&self.text).unwrap_or_default();
         let places = ["/error", "/error/message", "/message", "/detail/error", "/detail"];
         let stated = places.iter().find_map(|place| json.pointer(place)?.as_str());
-        let words: Vec<_> =
-            first_chars(stated.unwrap_or(&self.text), 300).split_whitespace().collect();
-        if words.is_empty() { "no reason given".into() } else { words.join(" ") }
+        let words = one_line(first_chars(stated.unwrap_or(&self.text), MAX_REASON_CHARS));
+        if words.is_empty() { "no reason given".into() } else { words }
     }
 }
 

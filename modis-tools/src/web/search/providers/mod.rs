@@ -1,18 +1,18 @@
 //! The five providers. `endpoint` is their HTTP, `record` reads their JSON, and `operators`
 //! writes queries for those that have a query language.
 
-/// The setters that every provider has, for its field `endpoint`.
-macro_rules! endpoint_setters {
-    () => {
+/// A setter of a provider's field `endpoint`.
+macro_rules! endpoint_setter {
+    (with_base_url) => {
         /// Sends requests to `url` instead, such as a gateway's. The address guard does not apply.
-        #[must_use]
         pub fn with_base_url(mut self, url: impl Into<String>) -> Self {
             self.endpoint.base_url = url.into();
             self
         }
-
-        /// Sets the time for one request. The default is 45 seconds; a slower one fails.
-        #[must_use]
+    };
+    (with_timeout) => {
+        /// Sets the time for one request. The default is 45 seconds; a slower one fails with
+        /// [`WebErrorKind::Timeout`](crate::web::WebErrorKind::Timeout).
         pub fn with_timeout(mut self, timeout: std::time::Duration) -> Self {
             self.endpoint.timeout = timeout;
             self

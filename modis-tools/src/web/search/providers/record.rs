@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::web::search::result::unless_blank;
 use crate::web::{SearchResult, WebError, WebErrorKind};
 
 pub(super) struct Record {
@@ -22,7 +23,7 @@ impl Record {
     pub(super) fn text(&mut self, key: &str) -> Option<String> {
         match self.take(key) {
             Value::Null => None,
-            Value::String(text) => Some(text).filter(|text| !text.trim().is_empty()),
+            Value::String(text) => unless_blank(text),
             other => Some(format!("{other:#}")),
         }
     }

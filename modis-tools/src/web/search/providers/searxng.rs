@@ -28,6 +28,7 @@ const PRESENTATION: [&str; 8] = [
 /// Searches with a [SearXNG](https://docs.searxng.org) server, which must have `json` among the
 /// `search.formats` of its settings.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Searxng {
     endpoint: Endpoint,
     engines: Vec<String>,
@@ -41,13 +42,12 @@ impl Searxng {
 
     /// Asks only these engines in a general search. By default, and for news, images and other
     /// categories, the server chooses.
-    #[must_use]
     pub fn with_engines(mut self, engines: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.engines = engines.into_iter().map(Into::into).collect();
         self
     }
 
-    endpoint_setters!();
+    endpoint_setter!(with_timeout);
 
     fn parameters(&self, query: &SearchQuery) -> Vec<(&'static str, String)> {
         let scope = match category(query) {
@@ -76,8 +76,7 @@ impl SearchProvider for Searxng {
             return Err(WebErrorKind::Blocked.because(advice).with_status(403));
         }
         let mut reply = reply.into_record()?;
-        let results: Vec<_> = reply.list("results")?.into_iter().map(result).collect();
-        let mut found = SearchResults::from(results);
+        let mut found = SearchResults::new(reply.list("results")?.into_iter().map(result));
         let failures = reply.take("unresponsive_engines");
         found
             .engine_errors

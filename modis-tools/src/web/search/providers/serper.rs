@@ -11,15 +11,16 @@ use crate::web::{
 
 /// Gets Google's results through [Serper](https://serper.dev).
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Serper {
     endpoint: Endpoint,
 }
 
 impl Serper {
     /// A provider with this API key.
-    pub fn new(key: impl AsRef<str>) -> Self {
+    pub fn new(key: impl Into<String>) -> Self {
         let endpoint = Endpoint::new("Serper", "https://google.serper.dev");
-        Self { endpoint: endpoint.with_key("x-api-key", "", key.as_ref()) }
+        Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 
     /// A provider with the key in `SERPER_API_KEY`.
@@ -30,7 +31,8 @@ impl Serper {
         key_from("SERPER_API_KEY").map(Self::new)
     }
 
-    endpoint_setters!();
+    endpoint_setter!(with_base_url);
+    endpoint_setter!(with_timeout);
 }
 
 impl SearchProvider for Serper {
@@ -49,7 +51,7 @@ impl SearchProvider for Serper {
             "tbs": period(query),
         }));
         let hits = self.endpoint.post(path, &request).await?.list(list)?;
-        Ok(hits.into_iter().map(result).collect::<Vec<_>>().into())
+        Ok(SearchResults::new(hits.into_iter().map(result)))
     }
 
     fn supports(&self, option: SearchOption) -> bool {

@@ -14,15 +14,16 @@ const TOPICS: [&str; 3] = ["general", "news", "finance"];
 
 /// Searches with [Tavily](https://tavily.com), which also extracts pages.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Tavily {
     endpoint: Endpoint,
 }
 
 impl Tavily {
     /// A provider with this API key.
-    pub fn new(key: impl AsRef<str>) -> Self {
+    pub fn new(key: impl Into<String>) -> Self {
         let endpoint = Endpoint::new("Tavily", "https://api.tavily.com");
-        Self { endpoint: endpoint.with_key("authorization", "Bearer ", key.as_ref()) }
+        Self { endpoint: endpoint.with_key("authorization", "Bearer ", &key.into()) }
     }
 
     /// A provider with the key in `TAVILY_API_KEY`.
@@ -33,7 +34,8 @@ impl Tavily {
         key_from("TAVILY_API_KEY").map(Self::new)
     }
 
-    endpoint_setters!();
+    endpoint_setter!(with_base_url);
+    endpoint_setter!(with_timeout);
 }
 
 impl SearchProvider for Tavily {
@@ -43,7 +45,7 @@ impl SearchProvider for Tavily {
             SearchType::Images => reply.list("images")?.into_iter().map(picture).collect(),
             _ => reply.list("results")?.into_iter().map(result).collect(),
         };
-        let mut found = SearchResults::from(results);
+        let mut found = SearchResults::new(results);
         if query.category.is_some() && query.category.as_deref() != topic(query) {
             let topics = TOPICS.join(", ");
             found.notices.push(format!(
@@ -67,7 +69,7 @@ impl SearchProvider for Tavily {
         if let Some(mut entry) = reply.list("results")?.into_iter().next()
             && let Some(content) = entry.text("raw_content")
         {
-            return Ok(Some(Page::new(url, entry.text("title").unwrap_or_default(), content)));
+            return Ok(Some(Page::new(entry.text("title").unwrap_or_default(), url, content)));
         }
         let failures = reply.list("failed_results").unwrap_or_default();
         let reason = failures.into_iter().find_map(|mut failure| failure.text("error"));

@@ -11,15 +11,16 @@ use crate::web::{
 
 /// Searches the web and licensed datasets with [Valyu](https://valyu.ai), which also extracts pages.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Valyu {
     endpoint: Endpoint,
 }
 
 impl Valyu {
     /// A provider with this API key.
-    pub fn new(key: impl AsRef<str>) -> Self {
+    pub fn new(key: impl Into<String>) -> Self {
         let endpoint = Endpoint::new("Valyu", "https://api.valyu.ai/v1");
-        Self { endpoint: endpoint.with_key("x-api-key", "", key.as_ref()) }
+        Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 
     /// A provider with the key in `VALYU_API_KEY`.
@@ -30,14 +31,14 @@ impl Valyu {
         key_from("VALYU_API_KEY").map(Self::new)
     }
 
-    endpoint_setters!();
+    endpoint_setter!(with_base_url);
+    endpoint_setter!(with_timeout);
 }
 
 impl SearchProvider for Valyu {
     async fn search(&self, query: &SearchQuery) -> Result<SearchResults, WebError> {
         let mut reply = self.endpoint.post("/search", &request(query)).await?;
-        let results: Vec<_> = reply.list("results")?.into_iter().map(result).collect();
-        let mut found = SearchResults::from(results);
+        let mut found = SearchResults::new(reply.list("results")?.into_iter().map(result));
         // In a successful reply, this is a warning.
         found.notices.extend(reply.text("error").map(|warning| format!("Valyu says: {warning}")));
         if query.fast_mode && query.instructions.is_some() {
@@ -49,8 +50,20 @@ impl SearchProvider for Valyu {
     }
 
     fn supports(&self, option: SearchOption) -> bool {
-        use SearchOption::{Images, Language, Page, TimeRange};
-        !matches!(option, Images | Language | Page | TimeRange)
+        use SearchOption::*;
+        matches!(
+            option,
+            News | Datasets
+                | RelevanceThreshold
+                | CountryCode
+                | ResponseLength
+                | Category
+                | Dates
+                | MaxPrice
+                | FastMode
+                | SourceBiases
+                | Instructions
+        )
     }
 
     async fn fetch(&self, url: &str) -> Result<Option<Page>, WebError> {
@@ -62,7 +75,7 @@ impl SearchProvider for Valyu {
             (Some(mut entry), Some(content)) => {
                 let SearchResult { title, url: reached, .. } = entry.start_result("url");
                 let page =
-                    Page::new(if reached.is_empty() { url } else { &reached }, title, content);
+                    Page::new(title, if reached.is_empty() { url } else { &reached }, content);
                 Ok(Some(
                     entry
                         .rest()
@@ -84,10 +97,11 @@ impl SearchProvider for Valyu {
 fn request(query: &SearchQuery) -> Value {
     // A whole price is sent as an integer, which is the type that Valyu's SDK gives it.
     let price = |price: f64| if price.fract() == 0.0 { json!(price as u64) } else { json!(price) };
-    let mut request = set_fields(json!({
+    set_fields(json!({
         "query": query.query,
         "search_type": query.search_type,
         "max_num_results": query.num_results,
+        "relevance_threshold": query.relevance_threshold,
         "is_tool_call": true,
         "fast_mode": query.fast_mode,
         "url_only": query.url_only,
@@ -102,9 +116,7 @@ fn request(query: &SearchQuery) -> Value {
         "max_price": query.max_price.map(price),
         "source_biases": query.source_biases,
         "instructions": query.instructions,
-    }));
-    request["relevance_threshold"] = json!(query.relevance_threshold);
-    request
+    }))
 }
 
 fn result(mut hit: Record) -> SearchResult {

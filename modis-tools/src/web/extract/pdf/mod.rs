@@ -1,6 +1,10 @@
-//! PDFs, read by Poppler's programs in processes of limited time and memory.
+//! PDFs, read by Poppler's programs in processes of limited time and memory. `file` keeps one
+//! for the research tools.
 
-use std::fmt::{self, Write};
+#[cfg(feature = "research")]
+pub(super) mod file;
+
+use std::fmt::Write;
 use std::io;
 use std::time::Duration;
 
@@ -13,41 +17,6 @@ const MAX_PAGES: usize = 200;
 const MAX_MEMORY_BYTES: u64 = 512 << 20;
 const MAX_CPU_TIME: Duration = Duration::from_secs(10);
 const TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Clone)]
-pub(crate) struct Pdf {
-    bytes: Vec<u8>,
-    page_count: usize,
-}
-
-impl fmt::Debug for Pdf {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pdf").field("page_count", &self.page_count).finish_non_exhaustive()
-    }
-}
-
-#[allow(dead_code, reason = "the research tools show a PDF's pages")]
-impl Pdf {
-    pub(crate) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(crate) fn page_count(&self) -> usize {
-        self.page_count
-    }
-
-    /// A page, counted from 1, as a PNG whose longer side has `max_edge` pixels.
-    pub(crate) async fn render(&self, page: usize, max_edge: u32) -> Result<Vec<u8>, WebError> {
-        if !(1..=self.page_count).contains(&page) {
-            let message =
-                format!("There is no page {page}: the PDF's last is {}.", self.page_count);
-            return Err(WebErrorKind::InvalidQuery.because(message));
-        }
-        let (page, edge) = (page.to_string(), max_edge.to_string());
-        let args = ["-png", "-singlefile", "-cropbox", "-f", &page, "-scale-to", &edge, "-"];
-        poppler("pdftoppm", &args, &self.bytes).await
-    }
-}
 
 pub(super) async fn page(Download { url, body, .. }: Download) -> Result<Page, WebError> {
     let info = poppler("pdfinfo", &["-enc", "UTF-8", "-"], &body).await?;
@@ -62,8 +31,10 @@ pub(super) async fn page(Download { url, body, .. }: Download) -> Result<Page, W
     let args = ["-enc", "UTF-8", "-eol", "unix", "-l", &MAX_PAGES.to_string(), "-", "-"];
     let text = poppler("pdftotext", &args, &body).await?;
     let text = with_page_marks(&String::from_utf8_lossy(&text), page_count);
-    let page = Page::new(url.as_str(), title, text).with_method(Method::Pdf).with_source(&body);
-    Ok(page.with_pdf(Pdf { bytes: body, page_count }))
+    let page = Page::new(title, url.as_str(), text).with_method(Method::Pdf).with_source(&body);
+    #[cfg(feature = "research")]
+    let page = page.with_pdf(file::Pdf { bytes: body, page_count });
+    Ok(page)
 }
 
 /// Poppler ends each page with a form feed. A reader needs the page's number, to cite it.
