@@ -29,7 +29,7 @@ mod ours {
     pub(crate) async fn serve() {
         let mut registry = ToolRegistry::new();
         registry.register(AddTool).unwrap();
-        modis_tools::mcp::serve_stdio(registry).await.unwrap();
+        modis_tools::mcp::McpServer::new(registry).serve_stdio().await.unwrap();
     }
 }
 

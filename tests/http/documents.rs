@@ -76,7 +76,7 @@ fn references_reach_the_files_beside_a_document_and_no_others() {
     let imported = api.import().unwrap();
     assert_eq!(names(&imported), ["post_pets"]);
     assert!(imported.skipped()[0].reason().contains("not a file in or below"));
-    let registry = registry_of(api.include(["post_pets"]));
+    let registry = registry_of(api.allow_operation("post_pets"));
     assert_eq!(arguments_of(&registry, "post_pets"), ["mother", "name"]);
     assert_eq!(schema_of(&registry, "post_pets")["$defs"]["Name"], json!({"type": "string"}));
 }

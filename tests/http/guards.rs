@@ -112,3 +112,13 @@ async fn an_echoed_secret_is_hidden() {
     assert_eq!(seen["headers"]["authorization"], "Bearer [redacted]");
     assert_eq!(seen["reversed"]["authorization"], reversed("Bearer literal\"token"));
 }
+
+#[tokio::test]
+async fn a_secret_is_hidden_in_every_spelling_that_a_server_may_echo() {
+    let echoes = r#"a b/c*~"d | a+b%2Fc*%7E%22d | a%20b%2Fc%2A~%22d | a b\/c*~\"d | p@ss+word"#;
+    let root = serve(Router::new().fallback(move || async move { echoes })).await;
+    let url = root.replace("://", "://ann:p%40ss+word@") + "/?keywords=a+b%2Fc";
+    let options = HttpOptions::new().with_header("X-Secret-Phrase", "a b/c*~\"d");
+    let result = run(http_tool("t", "", "GET", url).with_options(options), json!({})).await;
+    assert_eq!(result.content(), ["[redacted]"; 5].join(" | "));
+}

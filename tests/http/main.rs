@@ -3,6 +3,7 @@
 mod documents;
 mod fastapi;
 mod guards;
+mod limits;
 mod operations;
 mod replies;
 mod requests;

@@ -36,7 +36,7 @@ fn every_operation_gets_a_name_of_its_own() {
         "delete_i_id_2",
     ];
     assert_eq!(registry_of(api.clone()).names(), expected);
-    assert_eq!(names(&api.include(["GET /b"]).import().unwrap()), ["list_3"]);
+    assert_eq!(names(&api.allow_operation("GET /b").import().unwrap()), ["list_3"]);
 }
 
 #[test]
@@ -46,11 +46,11 @@ fn filters_take_names_tags_and_routes() {
         "/pets": {"get": operation("listPets", "pets"), "delete": operation("dropPets", "pets")},
         "/users": {"get": operation("listUsers", "users")},
     }}));
-    let listing = api.clone().include(["list*"]).import().unwrap();
+    let listing = api.clone().allow_operation("list*").import().unwrap();
     assert_eq!(names(&listing), ["listPets", "listUsers"]);
-    let safe = api.clone().include(["tag:pets"]).exclude(["delete *"]).import().unwrap();
+    let safe = api.clone().allow_operation("tag:pets").deny_operation("delete *").import().unwrap();
     assert_eq!(names(&safe), ["listPets"]);
-    let error = api.exclude(["dropPet"]).import().unwrap_err().to_string();
+    let error = api.deny_operation("dropPet").import().unwrap_err().to_string();
     assert!(error.starts_with("no operation fits `dropPet`. Did you mean `dropPets`"), "{error}");
 }
 
@@ -74,7 +74,7 @@ fn a_broken_operation_is_reported_and_the_rest_load() {
     let expected = [
         "POST /a: the reference `#/components/schemas/Missing` points at nothing",
         "POST /b: the reference `https://other.example/pet.json` is to another document, which is not fetched",
-        "GET /c: the reference `#/components/parameters/Loop` leads in a circle",
+        "GET /c: the reference `#/components/parameters/Loop` leads in a circle, or takes over 32 steps",
         "GET /d: the parameter `x` is in \"body\", an unknown place",
         "GET /e: the operation is not an object",
     ];

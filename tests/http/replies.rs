@@ -49,7 +49,7 @@ async fn a_failure_has_its_status_and_the_start_of_its_text() {
     let empty = reply(503, "text/plain", b"", ResultMode::Text).await;
     assert_eq!(message(empty), "HTTP 503: Service Unavailable");
     let long = reply(500, "text/html", &[b'x'; 9_192], ResultMode::Text).await;
-    assert!(message(long).ends_with("x [1000 more bytes]"));
+    assert_eq!(message(long), format!("HTTP 500: {}…", "x".repeat(8_000)));
 }
 
 #[tokio::test]

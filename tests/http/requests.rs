@@ -28,7 +28,7 @@ async fn a_post_sends_what_is_left_as_json() {
 
 #[tokio::test]
 async fn a_form_is_encoded() {
-    let tool = http_tool("t", "", "PUT", echo().await).with_body(BodyFormat::Form);
+    let tool = http_tool("t", "", "PUT", echo().await).with_body_format(BodyFormat::Form);
     let seen = json_of(run(tool, json!({"a": "1+1&b=2", "b": [true, 2], "c": {"d": 1}})).await);
     assert_eq!(seen["body"], "a=1%2B1%26b%3D2&b=true&b=2&c=%7B%22d%22%3A1%7D");
     assert_eq!(seen["headers"]["content-type"], "application/x-www-form-urlencoded");
@@ -37,7 +37,7 @@ async fn a_form_is_encoded() {
 #[tokio::test]
 async fn a_raw_body_is_sent_as_it_is_with_the_hosts_type() {
     let tool = http_tool("t", "", "POST", echo().await)
-        .with_body(BodyFormat::Raw)
+        .with_body_format(BodyFormat::Raw)
         .with_options(HttpOptions::new().with_header("Content-Type", "text/csv"));
     let seen = json_of(run(tool, json!({"body": "a,${HOME}\n"})).await);
     assert_eq!([&seen["body"], &seen["headers"]["content-type"]], ["a,${HOME}\n", "text/csv"]);

@@ -63,7 +63,7 @@ pub(crate) fn document(mut fields: Value) -> OpenApi {
     if fields.get("servers").is_none() {
         fields["servers"] = json!([{"url": "https://api.example"}]);
     }
-    OpenApi::from_value(fields).unwrap()
+    OpenApi::from_value(&fields).unwrap()
 }
 
 /// A registry of all of a document's operations, each of which every dialect must take.

@@ -53,7 +53,7 @@ async fn servers_fail_one_by_one() {
         .with_server("quits", ServerConfig::stdio(python()).with_args(["-c", "exit('no licence')"]))
         .with_server("joined", ServerConfig::stdio("notes-server --fast"))
         .with_server("lost", scripted(&[]).with_workdir("/no/such/folder"))
-        .with_server("off", scripted(&[]).disabled())
+        .with_server("off", scripted(&[]).with_enabled(false))
         .connect()
         .await;
     let expected = [
@@ -102,6 +102,22 @@ async fn a_file_gives_filters_and_trust() {
     let is_read_only = |name| registry.get(name).unwrap().definition().is_read_only();
     assert!(is_read_only("sure_pids") && !is_read_only("my_notes_pids"));
     assert_has(&tools.statuses()[0], "no tool matches `evn`. Did you mean `env`?");
+}
+
+#[tokio::test]
+async fn filters_are_lists_or_switches() {
+    for (filter, taken) in [
+        (json!({"pids": true, "die": false}), [true, false, false]),
+        (json!({"die": false}), [true, false, true]),
+        (json!(["*"]), [true, true, true]),
+        (json!([]), [false, false, false]),
+    ] {
+        let entry = json!({"command": python(), "args": [script("scripted.py")], "tools": filter});
+        let server = McpConfig::from_value(&json!({"s": entry})).unwrap().server("s").unwrap();
+        let (_tools, registry) = connect(server).await;
+        let has = |name| registry.get(name).is_some();
+        assert_eq!(["s_pids", "s_die", "s_env"].map(has), taken, "{filter}");
+    }
 }
 
 #[tokio::test]
@@ -154,7 +170,9 @@ async fn a_server_gets_its_own_variables_and_none_of_ours() {
     assert!(std::env::var("CARGO_PKG_NAME").is_ok() && env.get("CARGO_PKG_NAME").is_none());
     assert!(env["PATH"].is_string());
 
-    let env = parsed(&call(&connect(scripted(&[]).inherit_env()).await.1, "s_env", "{}").await);
+    let env = parsed(
+        &call(&connect(scripted(&[]).with_inherited_env(true)).await.1, "s_env", "{}").await,
+    );
     assert_eq!(env["CARGO_PKG_NAME"], env!("CARGO_PKG_NAME"));
 }
 
@@ -235,7 +253,7 @@ async fn a_server_over_http_is_found_again_after_a_restart() {
         let (server, url) = serve(tools::registry(), &Access::new()).await;
         let config = ServerConfig::http(format!("{url}?api_key=k3y-in-the-url"));
         let (_tools, registry) =
-            connect(if older { config.with_older_handshake() } else { config }).await;
+            connect(if older { config.with_older_handshake(true) } else { config }).await;
         let address = server.address().to_string();
         server.shutdown().await;
 

@@ -3,12 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
-use modis_tools::mcp::{ConfigError, McpConfig, ServerConfig};
+use modis_tools::mcp::{McpConfig, McpConfigError, ServerConfig};
 use serde_json::{Value, json};
 
 use crate::support::assert_has;
 
-fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<McpConfig, ConfigError> {
+fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<McpConfig, McpConfigError> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("mcp.json"), bytes).unwrap();
     McpConfig::from_file(folder.path().join("mcp.json"))
@@ -32,8 +32,9 @@ fn comments_and_trailing_commas_leave_strings_whole() {
     )
     .unwrap();
     assert_eq!(config.names().len(), 2);
-    assert_eq!(config.server("web").unwrap().url(), Some("https://notes.invalid/mcp"));
-    assert_eq!(config.server("notes").unwrap().args(), ["docs/*", "*/a,]"]);
+    assert_eq!(config.server("web").unwrap(), ServerConfig::http("https://notes.invalid/mcp"));
+    let notes = ServerConfig::stdio("notes-server").with_args(["docs/*", "*/a,]"]);
+    assert_eq!(config.server("notes").unwrap(), notes);
 }
 
 #[test]
@@ -41,9 +42,7 @@ fn byte_order_marks_and_utf_16_are_read() {
     let text = "\u{feff}{\"mcpServers\": {\"notes\": {\"command\": \"nötes\"}}}\r\n";
     let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for config in [from_bytes(text), from_bytes(utf_16), McpConfig::from_json(text)] {
-        let server = config.unwrap().server("notes").unwrap();
-        assert_eq!(server.program(), Some("nötes"));
-        assert!(server.args().is_empty() && server.env().is_empty());
+        assert_eq!(config.unwrap().server("notes").unwrap(), ServerConfig::stdio("nötes"));
     }
 }
 
@@ -95,9 +94,10 @@ fn servers_are_found_under_every_programs_key() {
 fn the_transport_may_be_missing_or_spelled_another_way() {
     let url = "https://notes.invalid/mcp";
     for kind in [Value::Null, json!("streamable-http"), json!("streamableHttp"), json!("remote")] {
-        assert_eq!(entry(json!({"type": kind, "url": url})).unwrap().url(), Some(url));
+        assert_eq!(entry(json!({"type": kind, "url": url})).unwrap(), ServerConfig::http(url));
     }
-    assert_has(entry(json!({"type": "sse", "url": url})).unwrap_err(), "`notes`: the older `sse`");
+    assert_eq!(entry(json!({"type": "sse", "url": url})).unwrap(), ServerConfig::sse(url));
+    assert_has(entry(json!({"type": "ws", "url": url})).unwrap_err(), "`notes`: `type` must be");
 }
 
 #[test]
@@ -107,8 +107,8 @@ fn variables_are_filled_in_once_or_named_as_unset() {
     let server =
         entry(json!({"command": "x", "args": args, "env": {"MODE": "${NOTES_MODE:-fast}"}}))
             .unwrap();
-    assert_eq!(server.args(), ["/data/a", "/data", "/data", env!("CARGO_PKG_NAME"), "$5 {x}"]);
-    assert_eq!(server.env()["MODE"], "fast");
+    let filled = ["/data/a", "/data", "/data", env!("CARGO_PKG_NAME"), "$5 {x}"];
+    assert_eq!(server, ServerConfig::stdio("x").with_args(filled).with_env("MODE", "fast"));
 
     for name in ["NOTES_TEAM", "input:team"] {
         let unset = entry(json!({"command": "x", "env": {"TEAM": format!("${{{name}}}")}}));
@@ -119,8 +119,8 @@ fn variables_are_filled_in_once_or_named_as_unset() {
     }
     let config = McpConfig::from_value(&json!({"a": {"command": "${A}"}})).unwrap();
     assert_eq!(
-        config.with_variable("A", "{env:B}").server("a").unwrap().program(),
-        Some("{env:B}")
+        config.with_variable("A", "{env:B}").server("a").unwrap(),
+        ServerConfig::stdio("{env:B}")
     );
 }
 
@@ -142,10 +142,11 @@ fn an_editors_config_knows_its_workspace() {
 
     let server =
         McpConfig::from_file(root.join(".vscode/mcp.json")).unwrap().server("notes").unwrap();
-    assert_eq!(server.program(), root.join("serve").to_str());
-    assert_eq!(server.args(), ["sales", "8080"]);
-    assert_eq!(server.workdir(), Some(&*root.join("sub")));
-    assert_eq!(json!(server.env()), json!({"A": "1", "B": "two # \"2\"", "C": "3", "D": "new"}));
+    let expected = ServerConfig::stdio(root.join("serve").to_str().unwrap())
+        .with_args(["sales", "8080"])
+        .with_workdir(root.join("sub"));
+    let env = [("A", "1"), ("B", "two # \"2\""), ("C", "3"), ("D", "new")];
+    assert_eq!(server, env.iter().fold(expected, |all, (name, value)| all.with_env(*name, *value)));
 }
 
 #[test]
@@ -160,22 +161,25 @@ fn opencode_has_its_own_spellings() {
     fs::write(folder.path().join("opencode.json"), document.to_string()).unwrap();
 
     let config = McpConfig::from_file(folder.path().join("opencode.json")).unwrap();
-    let local = config.server("local").unwrap();
-    assert_eq!((local.program(), local.timeout()), (Some("npx"), Some(Duration::from_secs(5))));
-    assert_eq!(json!([local.args(), local.env()]), json!([["-y", "notes"], {"A": "b"}]));
-    assert_eq!(config.server("remote").unwrap().headers()["Key"], "k3y");
+    let local = ServerConfig::stdio("npx").with_args(["-y", "notes"]).with_env("A", "b");
+    assert_eq!(config.server("local").unwrap(), local.with_timeout(Duration::from_secs(5)));
+    let remote = ServerConfig::http("https://notes.invalid").with_header("Key", "k3y");
+    assert_eq!(config.server("remote").unwrap(), remote);
     assert_has(config.server("broken").unwrap_err(), "gone cannot be read");
 }
 
 #[test]
 fn a_server_is_switched_off_in_two_ways_and_other_programs_keys_pass() {
-    let is_enabled = |written| entry(written).unwrap().is_enabled();
+    let is_enabled = |written| {
+        let server = entry(written).unwrap();
+        server == server.clone().with_enabled(true)
+    };
     assert!(!is_enabled(json!({"command": "${UNSET_IN_THIS_TEST}", "disabled": true})));
     assert!(!is_enabled(json!({"command": "x", "enabled": false})));
     assert!(!is_enabled(json!({"command": "x", "enabled": "False"})));
     let foreign = json!({"command": "x", "disabled": false, "alwaysAllow": ["read"], "dev": {}, "trust": true});
     assert!(is_enabled(foreign.clone()));
-    assert_has(format!("{:?}", entry(foreign).unwrap()), "is_trusted: false");
+    assert_eq!(entry(foreign).unwrap(), ServerConfig::stdio("x"));
 }
 
 #[test]
@@ -208,29 +212,14 @@ fn a_faulty_entry_names_its_cause() {
 fn a_command_is_never_split() {
     for command in [r"C:\My Tools\notes.exe", "notes-server --fast"] {
         let server = entry(json!({"command": command})).unwrap();
-        assert_eq!((server.program(), server.args()), (Some(command), &[][..]));
-    }
-}
-
-#[test]
-fn filters_are_lists_or_switches() {
-    for (tools, taken) in [
-        (json!({"read": true, "write": false}), [true, false, false]),
-        (json!({"write": false}), [true, false, true]),
-        (json!(["*"]), [true, true, true]),
-        (json!([]), [false, false, false]),
-    ] {
-        let server = entry(json!({"command": "x", "tools": tools})).unwrap();
-        assert_eq!(["read", "write", "list"].map(|name| server.takes_tool(name)), taken, "{tools}");
+        assert_eq!(server, ServerConfig::stdio(command));
     }
 }
 
 #[test]
 fn a_merged_server_takes_the_name_but_not_the_trust() {
-    let config = |program| McpConfig::new().with_server("notes", ServerConfig::stdio(program));
-    let first = config("first").trust("notes");
-    assert_has(format!("{:?}", first.server("notes")), "is_trusted: true");
-    let server = first.merge(config("second")).server("notes").unwrap();
-    assert_eq!(server.program(), Some("second"));
-    assert_has(format!("{server:?}"), "is_trusted: false");
+    let config = |server| McpConfig::new().with_server("notes", server);
+    let first = config(ServerConfig::stdio("first").with_trust(true));
+    let merged = first.merge(config(ServerConfig::stdio("second")));
+    assert_eq!(merged.server("notes").unwrap(), ServerConfig::stdio("second"));
 }

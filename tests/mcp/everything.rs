@@ -8,7 +8,7 @@ use modis_tools::{Answer, ErrorKind, PartKind, Tool};
 use modis_tools_tests::call;
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use crate::support::{OLDER, assert_has, connect, eventually, installed, node};
 
@@ -21,17 +21,30 @@ async fn over_stdio() {
     exercise(ServerConfig::stdio(node()).with_args([program(), "stdio".to_owned()])).await;
 }
 
-#[tokio::test]
-async fn over_http() {
+/// Starts it with one of its transports over HTTP. Gives its process and its root URL.
+async fn listening(transport: &str) -> (Child, String) {
     let address = TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap();
     // It listens on every interface, and one of its tools returns its environment.
     let mut server = Command::new(node());
-    server.args([program(), "streamableHttp".to_owned()]);
+    server.args([&program(), transport]);
     server.env_clear().env("PORT", address.port().to_string());
-    let _server =
+    let server =
         server.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
     eventually("it listens", async || TcpStream::connect(address).await.is_ok()).await;
-    exercise(ServerConfig::http(format!("http://{address}/mcp"))).await;
+    (server, format!("http://{address}"))
+}
+
+#[tokio::test]
+async fn over_http() {
+    let (_server, root) = listening("streamableHttp").await;
+    exercise(ServerConfig::http(root + "/mcp")).await;
+}
+
+#[tokio::test]
+async fn over_sse_when_asked_and_as_a_fallback() {
+    let (_server, root) = listening("sse").await;
+    exercise(ServerConfig::sse(format!("{root}/sse"))).await;
+    exercise(ServerConfig::http(format!("{root}/sse"))).await;
 }
 
 async fn exercise(server: ServerConfig) {

@@ -5,8 +5,10 @@ mod client;
 mod config;
 mod conformance;
 mod everything;
+mod limits;
 mod python;
 mod server;
+mod sse;
 mod stdio;
 mod support;
 #[path = "peers/tools.rs"]

@@ -11,35 +11,6 @@ use serde_json::{Value, json};
 use crate::support::*;
 use crate::tools;
 
-fn two_callers() -> Access {
-    Access::new().with_caller("ann", "ann's token").with_caller("bob", "bob's token")
-}
-
-fn post(url: &str, caller: &str, method: &str, params: Value) -> reqwest::RequestBuilder {
-    let request = http_client().post(url).bearer_auth(format!("{caller}'s token"));
-    let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-    request.header("accept", "application/json, text/event-stream").json(&body)
-}
-
-/// A `tools/call` of revision 2026-07-28, from a client that can show forms.
-async fn call_tool(url: &str, caller: &str, mut params: Value) -> Value {
-    let meta = &mut params["_meta"];
-    meta["io.modelcontextprotocol/protocolVersion"] = NEWEST.into();
-    let capabilities = &mut meta["io.modelcontextprotocol/clientCapabilities"];
-    if capabilities.is_null() {
-        *capabilities = json!({"elicitation": {}});
-    }
-    let request = post(url, caller, "tools/call", params.clone())
-        .header("mcp-protocol-version", NEWEST)
-        .header("mcp-method", "tools/call")
-        .header("mcp-name", params["name"].as_str().unwrap());
-    request.send().await.unwrap().json().await.unwrap()
-}
-
-fn text(reply: &Value) -> &str {
-    reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"))
-}
-
 #[tokio::test]
 async fn resume_state_works_once_for_its_own_call_and_caller() {
     let (_server, url) = serve(tools::registry(), &two_callers()).await;
@@ -114,7 +85,7 @@ async fn stateless_calls_share_state_only_through_a_handle() {
 #[tokio::test]
 async fn each_connection_has_its_own_state() {
     let (_server, url) = serve(tools::registry(), &Access::new()).await;
-    let older = ServerConfig::http(url).with_older_handshake();
+    let older = ServerConfig::http(url).with_older_handshake(true);
     for server in [older, ServerConfig::stdio(OUR_PEER).with_args(["serve"])] {
         let (first, second) = (connect(server.clone()).await.1, connect(server).await.1);
         call(&first, "s_note", json!({"text": "a"})).await;
@@ -144,9 +115,9 @@ async fn cancellation_and_questions_cross_every_transport() {
     let stdio = ServerConfig::stdio(OUR_PEER).with_args(["serve"]);
     for (server, version) in [
         (ServerConfig::http(newest), NEWEST),
-        (ServerConfig::http(older).with_older_handshake(), OLDER),
+        (ServerConfig::http(older).with_older_handshake(true), OLDER),
         (stdio.clone(), NEWEST),
-        (stdio.with_older_handshake(), OLDER),
+        (stdio.with_older_handshake(true), OLDER),
     ] {
         let (tools, mut registry) = connect(server).await;
         assert_eq!(tools.statuses()[0].protocol_version(), Some(version));

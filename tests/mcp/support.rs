@@ -5,8 +5,8 @@ use std::time::Duration;
 use modis_tools::mcp::{McpConfig, McpServer, McpTools, ServerConfig, ServerState};
 use modis_tools::server::{Access, Server};
 use modis_tools::{Session, ToolCall, ToolRegistry, ToolResult};
-use modis_tools_tests::peer;
-use serde_json::Value;
+use modis_tools_tests::{http_client, peer};
+use serde_json::{Value, json};
 
 pub(crate) const OUR_PEER: &str = env!("CARGO_BIN_EXE_mcp-peer");
 pub(crate) const NEWEST: &str = "2026-07-28";
@@ -35,6 +35,42 @@ pub(crate) async fn serve(registry: ToolRegistry, access: &Access) -> (Server, S
     let server = McpServer::new(registry).serve_http("127.0.0.1:0", access).await.unwrap();
     let url = server.url() + "/mcp";
     (server, url)
+}
+
+pub(crate) fn two_callers() -> Access {
+    Access::new().with_caller("ann", "ann's token").with_caller("bob", "bob's token")
+}
+
+pub(crate) fn post(
+    url: &str,
+    caller: &str,
+    method: &str,
+    params: Value,
+) -> reqwest::RequestBuilder {
+    // A new client is slow to make, and its connections belong to one test's runtime.
+    thread_local!(static CLIENT: reqwest::Client = http_client());
+    let request = CLIENT.with(|client| client.post(url)).bearer_auth(format!("{caller}'s token"));
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    request.header("accept", "application/json, text/event-stream").json(&body)
+}
+
+/// A `tools/call` of revision 2026-07-28, from a client that can show forms.
+pub(crate) async fn call_tool(url: &str, caller: &str, mut params: Value) -> Value {
+    let meta = &mut params["_meta"];
+    meta["io.modelcontextprotocol/protocolVersion"] = NEWEST.into();
+    let capabilities = &mut meta["io.modelcontextprotocol/clientCapabilities"];
+    if capabilities.is_null() {
+        *capabilities = json!({"elicitation": {}});
+    }
+    let request = post(url, caller, "tools/call", params.clone())
+        .header("mcp-protocol-version", NEWEST)
+        .header("mcp-method", "tools/call")
+        .header("mcp-name", params["name"].as_str().unwrap());
+    request.send().await.unwrap().json().await.unwrap()
+}
+
+pub(crate) fn text(reply: &Value) -> &str {
+    reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"))
 }
 
 /// Connects to one server, whose tools are then called `s_…`.

@@ -22,7 +22,7 @@ async fn only_media_under_the_root_is_read() {
     std::os::unix::fs::symlink(&outside, root.join("link.png")).unwrap();
 
     let mock = queue(|_| done()).await;
-    let media = media(&mock.url, queued()).with_max_bytes(100);
+    let media = media(&mock.url, queued()).with_max_input_bytes(100);
     assert_eq!(media.video("x").with_image("a.png").await.unwrap_err().kind(), Denied);
     let media = media.with_root(&root);
     for (path, kind) in [
@@ -85,7 +85,7 @@ async fn bytes_are_saved_under_new_names_and_can_be_used_again() {
 
     let mock = queue(|_| done()).await;
     let animator = media(&mock.url, queued()).with_root(root.path());
-    animator.video("x").with_image(&result.files()[0].url()).await.unwrap();
+    animator.video("x").with_image(result.files()[0].url()).await.unwrap();
     assert_eq!(mock.take()[0].json()["image"], format!("data:image/png;base64,{PNG_BASE64}"));
 }
 
@@ -109,7 +109,8 @@ async fn replies_that_hold_no_usable_file_are_errors() {
         (json!({"url": []}), BadReply),
     ] {
         let mock = Mock::new(move |_| ok(body.clone())).await;
-        let error = media(&mock.url, direct()).with_max_bytes(8).image("x").await.unwrap_err();
+        let error =
+            media(&mock.url, direct()).with_max_result_bytes(8).image("x").await.unwrap_err();
         assert_eq!(error.kind(), kind, "{error}");
     }
 

@@ -64,7 +64,7 @@ async fn a_start_request_is_never_repeated() {
     for code in [429, 500, 503] {
         let mock = Mock::new(move |_| reply(code, ("retry-after", "0"), "")).await;
         let error = media(&mock.url, queued()).video("x").await.unwrap_err();
-        assert_eq!(error.kind(), MediaErrorKind::Http(code));
+        assert_eq!((error.kind(), error.http_status()), (MediaErrorKind::Http, Some(code)));
         assert_eq!(error.to_string().contains("may have started"), code >= 500, "{error}");
         assert_eq!(mock.lines(), ["POST /jobs"]);
     }

@@ -16,7 +16,7 @@ fn live(style: &str, key: &str) -> Option<Media> {
 
 async fn assert_hears_itself(media: &Media) {
     let speech = media.speech("The weather is lovely today.").await.unwrap();
-    let heard = media.transcribe(&speech.files()[0].url()).await.unwrap();
+    let heard = media.transcribe(speech.files()[0].url()).await.unwrap();
     let text = heard.text().unwrap();
     println!("heard {text:?} in {:?}", speech.files()[0]);
     assert!(text.to_lowercase().contains("lovely today"), "{text}");

@@ -50,7 +50,7 @@ async fn a_body_is_not_sent_on_to_another_origin() {
     let away = other.url.clone();
     let mock = Mock::new(move |_| reply(308, ("location", &away), "")).await;
     let error = media(&mock.url, direct()).image("x").await.unwrap_err();
-    assert_eq!(error.kind(), MediaErrorKind::Http(308));
+    assert_eq!((error.kind(), error.http_status()), (MediaErrorKind::Http, Some(308)));
     assert!(other.lines().is_empty());
 }
 
@@ -68,7 +68,7 @@ async fn a_url_is_fetched_only_on_request_and_without_headers() {
     assert_eq!(media.image("x").await.unwrap().files()[0].bytes().unwrap(), PNG);
     assert_eq!(keys(&other), [""]);
 
-    let result = media.with_max_bytes(4).image("x").await.unwrap();
+    let result = media.with_max_result_bytes(4).image("x").await.unwrap();
     assert_eq!(result.files()[0].url(), link);
     assert_eq!(result.warnings(), ["not downloaded: the result is over 4 bytes, the limit"]);
 }

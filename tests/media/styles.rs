@@ -50,6 +50,12 @@ async fn a_toolnexus_style_works_unchanged() {
     let result = call.with_provider_option("model", "m2").await.unwrap();
     let types: Vec<_> = result.files().iter().map(|file| file.mime_type()).collect();
     assert_eq!(types, ["image/jpeg", "image/png"]);
+    let file = |mime, url| json!({"type": "image", "mimeType": mime, "url": url});
+    let files = [
+        file("image/jpeg", "https://cdn.example/a.JPG?x=.gif"),
+        file("image/png", "https://cdn.example/b"),
+    ];
+    assert_eq!(json!(result), json!({"files": files, "jobId": "12", "status": "ok"}));
     assert_eq!(media.image("x").await.unwrap_err().to_string(), "API error 7: no credit");
 
     let start = mock.take().remove(0);
@@ -116,17 +122,24 @@ fn a_wrong_value_is_named_by_its_key() {
     ] {
         let mut style = toolnexus("http://127.0.0.1");
         *style.pointer_mut(&format!("/{}", key.replace('.', "/"))).unwrap() = value;
-        let error = MediaStyle::from_json("my.json", &style.to_string()).unwrap_err();
-        assert_eq!((error.style(), error.key()), ("my.json", Some(key)));
+        let error = MediaStyle::from_json(&style.to_string()).unwrap_err();
+        assert_eq!(error.key(), Some(key));
+        assert!(error.to_string().starts_with(&format!("media style: `{key}`: ")), "{error}");
     }
 }
 
 #[test]
 fn an_unset_variable_is_named_with_its_file_and_key() {
-    let style = MediaStyle::from_json("my.json", &toolnexus("http://127.0.0.1").to_string());
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("my.json");
+    fs::write(&path, toolnexus("http://127.0.0.1").to_string()).unwrap();
+    let style = load_media_style(&path);
     assert_eq!(
         Media::new([style.unwrap()]).unwrap_err().to_string(),
-        "media style my.json: `headers.Authorization`: the variable `MEDIA_KEY` is not set"
+        format!(
+            "media style {}: `headers.Authorization`: the variable `MEDIA_KEY` is not set",
+            path.display()
+        )
     );
 }
 

@@ -89,7 +89,7 @@ pub(crate) fn ok(body: Value) -> Response {
 
 pub(crate) fn style(url: &str, verbs: Value) -> MediaStyle {
     let style = json!({"baseUrl": url, "headers": {"X-Key": "${MEDIA_KEY}"}, "verbs": verbs});
-    MediaStyle::from_json("test.json", &style.to_string()).unwrap().with_variable("MEDIA_KEY", KEY)
+    MediaStyle::from_value(&style).unwrap().with_variable("MEDIA_KEY", KEY)
 }
 
 pub(crate) fn media(url: &str, verbs: Value) -> Media {

@@ -176,7 +176,7 @@ async fn every_vendors_refusal_is_passed_on_without_the_key() {
     ] {
         let mock = Mock::new(move |_| status(401, body.clone())).await;
         let error = shipped(vendor, &mock).0.generate(verb, arguments).await.unwrap_err();
-        assert_eq!(error.kind(), MediaErrorKind::Http(401));
+        assert_eq!((error.kind(), error.http_status()), (MediaErrorKind::Http, Some(401)));
         assert!(error.to_string().contains("Wrong key [redacted]"), "{error}");
         assert_eq!(mock.lines().len(), 1);
     }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::error::refuse;
 use super::parameter::{Style, join, text};
+use crate::net::quotable;
 use crate::{ToolError, encoding};
 
 pub(super) const JSON: &str = "application/json";
@@ -85,11 +86,6 @@ fn multipart(fields: &Map<String, Value>, files: &[String]) -> Result<Form, Tool
     Ok(form)
 }
 
-/// A name that cannot end its quotes or its line in a part's headers.
-fn quotable(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_")
-}
-
 /// How a model gives a file. It is never read from disk.
 pub(super) fn file_schema() -> Value {
     json!({
@@ -141,12 +137,7 @@ fn file_content(name: &str, file: &Value) -> Result<Vec<u8>, ToolError> {
     }
 }
 
-/// A media type in lower case, without its parameters.
-pub(super) fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
-}
-
-/// Whether a media type's [`essence`] is that of some kind of text.
+/// Whether a media type's essence is that of some kind of text.
 pub(super) fn is_textual(essence: &str) -> bool {
     const ENDINGS: &[&str] = &["json", "jsonl", "xml", "yaml", "javascript", "graphql", "sql"];
     essence.starts_with("text/") || essence == FORM || ENDINGS.iter().any(|e| essence.ends_with(e))

@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use reqwest::Method;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::body::{Body, FORM, Format, JSON};
@@ -12,7 +11,7 @@ use super::endpoint::{Endpoint, Fixed};
 use super::parameter::{Parameter, Place, Style};
 use super::template::UrlTemplate;
 use super::transport::Transport;
-use super::{HttpError, HttpOptions};
+use super::{HttpConfigError, HttpOptions};
 use crate::tool::suggestion;
 use crate::{AnyTool, ToolDefinition};
 
@@ -27,13 +26,13 @@ const RAW_ARGUMENT: &str = "body";
 pub fn http_tool(
     name: impl Into<String>,
     description: impl Into<String>,
-    method: impl AsRef<str>,
+    method: impl Into<String>,
     url: impl Into<String>,
 ) -> HttpToolBuilder {
     HttpToolBuilder {
         name: name.into(),
         description: description.into(),
-        method: method.as_ref().trim().to_ascii_uppercase(),
+        method: method.into().trim().to_ascii_uppercase(),
         url: url.into(),
         schema: None,
         query: Vec::new(),
@@ -43,16 +42,15 @@ pub fn http_tool(
 }
 
 /// How an [`http_tool`] writes its body. A `Content-Type` header replaces the type named here.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BodyFormat {
-    /// `json`: an object of the arguments, as `application/json`.
+    /// An object of the arguments, as `application/json`.
     #[default]
     Json,
-    /// `form`: the arguments as `application/x-www-form-urlencoded`.
+    /// The arguments as `application/x-www-form-urlencoded`.
     Form,
-    /// `raw`: the argument `body` as `text/plain`. Any others join the query.
+    /// The argument `body` as `text/plain`. Any others join the query.
     Raw,
 }
 
@@ -86,7 +84,7 @@ impl HttpToolBuilder {
     }
 
     /// Sets how the body is written. The default is JSON.
-    pub fn with_body(self, body: BodyFormat) -> Self {
+    pub fn with_body_format(self, body: BodyFormat) -> Self {
         Self { body, ..self }
     }
 
@@ -100,7 +98,7 @@ impl HttpToolBuilder {
     /// # Errors
     /// The name, method, URL, schema or a header is invalid, a variable is not set, or the schema
     /// has no place for a placeholder or a query name.
-    pub fn build(self) -> Result<AnyTool, HttpError> {
+    pub fn build(self) -> Result<AnyTool, HttpConfigError> {
         let method = Method::try_from(self.method.as_str())
             .map_err(|_| self.wrong(format!("{:?} is not an HTTP method", self.method)))?;
         let mut transport = Transport::new(&self.options)?;
@@ -110,7 +108,8 @@ impl HttpToolBuilder {
 
         let schema = self.schema.clone();
         let schema = schema.unwrap_or_else(|| default_schema(&parameters, body.as_ref()));
-        let definition = ToolDefinition::new(&self.name, &self.description, schema)?;
+        let definition = ToolDefinition::new(&self.name, &self.description, schema)
+            .map_err(HttpConfigError::new)?;
         let in_url = parameters.iter().map(|parameter| parameter.argument.as_str());
         let raw = body.iter().filter_map(|body| body.argument.as_deref());
         in_url.chain(raw).try_for_each(|name| self.check_listed(name, &definition))?;
@@ -147,7 +146,7 @@ impl HttpToolBuilder {
     }
 
     /// Catches a misspelled name, which no call could ever give a value.
-    fn check_listed(&self, name: &str, definition: &ToolDefinition) -> Result<(), HttpError> {
+    fn check_listed(&self, name: &str, definition: &ToolDefinition) -> Result<(), HttpConfigError> {
         let forms = definition.rules().root_forms();
         let listed = forms.iter().flat_map(|form| &form.properties).map(|p| p.name.as_str());
         if listed.clone().next().is_none() || listed.clone().any(|known| known == name) {
@@ -156,8 +155,8 @@ impl HttpToolBuilder {
         Err(self.wrong(format!("the schema has no property `{name}`.{}", suggestion(name, listed))))
     }
 
-    fn wrong(&self, reason: String) -> HttpError {
-        HttpError::Setting(format!("tool `{}`: {reason}", self.name))
+    fn wrong(&self, reason: String) -> HttpConfigError {
+        HttpConfigError::new(format!("tool `{}`: {reason}", self.name))
     }
 }
 

@@ -1,39 +1,25 @@
-//! What can be wrong with an HTTP tool's set-up.
+//! What can be wrong with an HTTP tool's set-up, and with a call's arguments.
 
-use crate::net::UnsetVariable;
-use crate::{DefinitionError, ErrorKind, ToolError};
+use std::fmt::Display;
 
-/// An HTTP tool or an OpenAPI import cannot be set up. No message quotes a secret.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum HttpError {
-    /// A `${NAME}` has no value.
-    #[error("the variable `{0}` is not set")]
-    UnsetVariable(String),
-    /// A URL, method, header, credential or filter is wrong.
-    #[error("{0}")]
-    Setting(String),
-    /// The tool's name or schema is wrong.
-    #[error(transparent)]
-    Definition(#[from] DefinitionError),
-    /// The OpenAPI document cannot be had, or is not OpenAPI 3.
-    #[error("{location}: {reason}")]
-    #[non_exhaustive]
-    Document {
-        /// Its path, or the origin of its URL.
-        location: String,
-        /// What is wrong with it.
-        reason: String,
-    },
+use crate::{ErrorKind, ToolError};
+
+/// An HTTP tool or an OpenAPI import cannot be set up. The message names the setting, the variable
+/// or the document at fault, and quotes no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct HttpConfigError {
+    message: String,
 }
 
-impl HttpError {
-    pub(super) fn unset(variable: UnsetVariable) -> Self {
-        Self::UnsetVariable(variable.0)
+impl HttpConfigError {
+    pub(super) fn new(reason: impl Display) -> Self {
+        Self { message: reason.to_string() }
     }
 
-    pub(super) fn document(location: impl ToString, reason: String) -> Self {
-        Self::Document { location: location.to_string(), reason }
+    /// `location` is the document's path, or the origin of its URL.
+    pub(super) fn document(location: impl Display, reason: String) -> Self {
+        Self { message: format!("{location}: {reason}") }
     }
 }
 

@@ -11,10 +11,11 @@
 //! registry.register(http_tool("get_order", "Look up an order.", "GET", url).build()?)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Inside, `builder` and `openapi` each describe an `endpoint`. It turns arguments into a request
+//! with `template` (the URL), `parameter` (OpenAPI's styles) and `body`, sends it over the
+//! `transport` that the `options` make, and reads the `response`. A faulty set-up is an `error`.
 
-// `builder` and `openapi` each describe an `endpoint`. It turns arguments into a request with
-// `template` (the URL), `parameter` (OpenAPI's styles) and `body`, sends it over the `transport`
-// that the `options` make, and reads the `response`.
 mod body;
 mod builder;
 mod endpoint;
@@ -27,6 +28,6 @@ mod template;
 mod transport;
 
 pub use self::builder::{BodyFormat, HttpToolBuilder, http_tool};
-pub use self::error::HttpError;
+pub use self::error::HttpConfigError;
 pub use self::openapi::{ImportedApi, OpenApi, SkippedOperation};
 pub use self::options::{HttpOptions, ResultMode};

@@ -1,32 +1,29 @@
 //! What the host decides about requests and replies.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
-use serde::Deserialize;
+use crate::net::Variables;
 
 /// What the model is given of a successful reply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ResultMode {
-    /// `text`: the body as it is.
+    /// The body as it is.
     #[default]
-    #[serde(rename = "text")]
     Text,
-    /// `json`: the body as compact JSON, and as structured content. Any other body stays text.
-    #[serde(rename = "json")]
+    /// The body as compact JSON, and as structured content. Any other body stays text.
     Json,
-    /// `status+text`: the status code, a line break, and the body.
-    #[serde(rename = "status+text")]
+    /// The status code, a line break, and the body.
     StatusAndText,
 }
 
 /// Headers, limits and the form of results, for any number of HTTP tools.
 #[derive(Clone)]
+#[must_use]
 pub struct HttpOptions {
     pub(super) headers: Vec<(String, String)>,
-    pub(super) variables: HashMap<String, String>,
+    pub(super) variables: Variables,
     pub(super) timeout: Duration,
     pub(super) max_response_bytes: usize,
     pub(super) result_mode: ResultMode,
@@ -36,7 +33,7 @@ impl Default for HttpOptions {
     fn default() -> Self {
         Self {
             headers: Vec::new(),
-            variables: HashMap::new(),
+            variables: Variables::default(),
             timeout: Duration::from_secs(30),
             max_response_bytes: 10 << 20,
             result_mode: ResultMode::default(),
@@ -55,34 +52,29 @@ impl HttpOptions {
     /// `${NAME}` and `${NAME:-default}` in the value are expanded when the tool is built. What they
     /// stand for is hidden in results and errors, as is the value of a header named like a
     /// credential.
-    #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }
 
     /// Gives `${name}` a value. Any other variable comes from the environment.
-    #[must_use]
     pub fn with_variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.variables.insert(name.into(), value.into());
+        self.variables.set(name.into(), value.into());
         self
     }
 
     /// Sets the time for a whole call, from connecting to the last byte; past it, the call is
     /// interrupted. The default is 30 seconds.
-    #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
     /// Sets the most bytes of a reply's body; a larger one fails the call. The default is 10 MiB.
-    #[must_use]
     pub fn with_max_response_bytes(self, max_response_bytes: usize) -> Self {
         Self { max_response_bytes, ..self }
     }
 
     /// Sets what the model is given of a reply. The default is [`ResultMode::Text`].
-    #[must_use]
     pub fn with_result_mode(self, result_mode: ResultMode) -> Self {
         Self { result_mode, ..self }
     }

@@ -5,14 +5,14 @@ use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 
 use super::ResultMode;
-use super::body::{BYTES, essence, is_textual};
+use super::body::{BYTES, is_textual};
 use super::transport::Transport;
 use crate::arguments::exact_value;
-use crate::net::{self, BodyError};
+use crate::net::{self, BodyError, essence};
 use crate::{ContentPart, ErrorKind, ToolError, ToolOutput, encoding};
 
 /// An error page is seldom worth more of a model's context than this.
-const MAX_ERROR_BYTES: usize = 8 << 10;
+const MAX_ERROR_CHARS: usize = 8_000;
 
 /// Providers refuse a whole request over a part that claims one of these types falsely.
 const CHECKED_TYPES: &[&str] =
@@ -37,7 +37,8 @@ pub(super) async fn read(
     let content = body.map(|bytes| Content::of(bytes, header(&headers, CONTENT_TYPE)));
     if !status.is_success() {
         let text = content.map_or_else(|error| error.to_string(), |content| content.describe());
-        return Err(fail("http_error", shortened(hide(&explain(status, &headers, &text)))));
+        let reason = transport.secrets.quote(&explain(status, &headers, &text), MAX_ERROR_CHARS);
+        return Err(fail("http_error", reason));
     }
     let content = content.map_err(|error| {
         let is_large = matches!(error, BodyError::TooLarge(_));
@@ -123,13 +124,6 @@ fn explain(status: StatusCode, headers: &HeaderMap, text: &str) -> String {
         }
         (_, "") => text.to_owned(),
         (_, wait) => format!("{text} (Retry-After: {wait})"),
-    }
-}
-
-fn shortened(text: String) -> String {
-    match text.floor_char_boundary(MAX_ERROR_BYTES) {
-        end if end == text.len() => text,
-        end => format!("{} [{} more bytes]", &text[..end], text.len() - end),
     }
 }
 

@@ -3,7 +3,7 @@
 //! [`load_mcp`] turns the servers of a config file into tools. For more control, build an
 //! [`McpConfig`] of [`ServerConfig`]s; connecting it gives [`McpTools`].
 //!
-//! [`serve_stdio`] serves a registry to any MCP host. [`McpServer`] also serves it over HTTP.
+//! [`McpServer`] serves a registry to any MCP host, over stdio or HTTP.
 //!
 //! ```no_run
 //! use modis_tools::{ToolRegistry, mcp};
@@ -11,11 +11,14 @@
 //! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
 //! let mut registry = ToolRegistry::new();
 //! registry.include(mcp::load_mcp(".mcp.json").await?)?;
-//! mcp::serve_stdio(registry).await?;
+//! mcp::McpServer::new(registry).serve_stdio().await?;
 //! # Ok(()) }
 //! ```
 //!
 //! Both sides speak revision 2026-07-28, and the handshake of the revisions before it.
+//!
+//! Inside, `config` says which servers the `client` connects to, and `serve` is the other side.
+//! Both keep what waits for an answer on a `shelf`.
 
 mod client;
 mod config;
@@ -25,8 +28,8 @@ mod shelf;
 use std::time::Duration;
 
 pub use self::client::{McpTools, ServerState, ServerStatus, load_mcp};
-pub use self::config::{ConfigError, EntryError, McpConfig, ServerConfig};
-pub use self::serve::{McpServer, ServeError, serve_stdio};
+pub use self::config::{McpConfig, McpConfigError, ServerConfig};
+pub use self::serve::{McpServeError, McpServer};
 
 /// How long a call that is held in memory waits for a person's answer.
 const ANSWER_WAIT: Duration = Duration::from_secs(30 * 60);

@@ -3,26 +3,38 @@
 //! Only the handle leaves the process, so whoever holds it can neither read nor alter the value.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use tokio::time::Instant;
 
-use crate::session::lock;
+use crate::session::{lock, runtime};
 
+/// How long a value may outstay its lifetime before it is dropped.
+const SWEEP_PAUSE: Duration = Duration::from_secs(60);
 /// The most values on a shelf. Beyond it, the one that has waited longest is dropped.
 const CAPACITY: usize = 1024;
 
 pub(super) struct Shelf<T> {
-    values: Mutex<HashMap<String, (Instant, T)>>,
+    held: Arc<Mutex<Held<T>>>,
     lifetime: Duration,
 }
 
-impl<T> Shelf<T> {
+struct Held<T> {
+    values: HashMap<String, (Instant, T)>,
+    has_sweeper: bool,
+}
+
+impl<T: Send + 'static> Shelf<T> {
     pub(super) fn new(lifetime: Duration) -> Self {
-        Self { values: Mutex::default(), lifetime }
+        let held = Held { values: HashMap::new(), has_sweeper: false };
+        Self { held: Arc::new(Mutex::new(held)), lifetime }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        lock(&self.held).values.is_empty()
     }
 
     /// Stores a value, and gives its handle.
@@ -31,8 +43,10 @@ impl<T> Shelf<T> {
         getrandom::fill(&mut random).expect("the system gives random bytes");
         let handle = URL_SAFE_NO_PAD.encode(random);
 
-        let mut values = lock(&self.values);
-        values.retain(|_, (since, _)| since.elapsed() < self.lifetime);
+        let Held { values, has_sweeper } = &mut *lock(&self.held);
+        if !std::mem::replace(has_sweeper, true) {
+            runtime::handle().spawn(sweep(Arc::downgrade(&self.held), self.lifetime));
+        }
         if values.len() >= CAPACITY {
             let oldest = values.iter().min_by_key(|(_, (since, _))| *since);
             oldest.map(|(handle, _)| handle.clone()).and_then(|oldest| values.remove(&oldest));
@@ -43,7 +57,7 @@ impl<T> Shelf<T> {
 
     /// Takes a value off the shelf, so that its handle works once.
     pub(super) fn take(&self, handle: &str) -> Option<T> {
-        let (since, value) = lock(&self.values).remove(handle)?;
+        let (since, value) = lock(&self.held).values.remove(handle)?;
         (since.elapsed() < self.lifetime).then_some(value)
     }
 
@@ -52,10 +66,24 @@ impl<T> Shelf<T> {
     where
         T: Clone,
     {
-        let mut values = lock(&self.values);
+        let values = &mut lock(&self.held).values;
         let (since, value) =
             values.get_mut(handle).filter(|(since, _)| since.elapsed() < self.lifetime)?;
         *since = Instant::now();
         Some(value.clone())
+    }
+}
+
+/// Drops expired values until none is left: one may hold a browser, or a call on another server.
+async fn sweep<T>(held: Weak<Mutex<Held<T>>>, lifetime: Duration) {
+    loop {
+        runtime::sleep(SWEEP_PAUSE).await;
+        let Some(held) = held.upgrade() else { return };
+        let Held { values, has_sweeper } = &mut *lock(&held);
+        values.retain(|_, (since, _)| since.elapsed() < lifetime);
+        if values.is_empty() {
+            *has_sweeper = false;
+            return;
+        }
     }
 }

@@ -13,43 +13,43 @@ use crate::session::runtime::{handle, until};
 /// An input file is a URL, or a path under the [root](Self::with_root).
 impl Media {
     /// Makes an image.
-    pub fn image(&self, prompt: &str) -> MediaCall {
-        self.generate("image", json!({ "prompt": prompt }))
+    pub fn image(&self, prompt: impl Into<String>) -> MediaCall {
+        self.generate("image", json!({ "prompt": prompt.into() }))
     }
 
     /// Makes a video.
-    pub fn video(&self, prompt: &str) -> MediaCall {
-        self.generate("video", json!({ "prompt": prompt }))
+    pub fn video(&self, prompt: impl Into<String>) -> MediaCall {
+        self.generate("video", json!({ "prompt": prompt.into() }))
     }
 
     /// Speaks text.
-    pub fn speech(&self, text: &str) -> MediaCall {
-        self.generate("speech", json!({ "text": text }))
+    pub fn speech(&self, text: impl Into<String>) -> MediaCall {
+        self.generate("speech", json!({ "text": text.into() }))
     }
 
     /// Writes down a recording. The result is [text](MediaResult::text).
-    pub fn transcribe(&self, audio: &str) -> MediaCall {
-        self.generate("transcribe", json!({ "audio": audio }))
+    pub fn transcribe(&self, audio: impl Into<String>) -> MediaCall {
+        self.generate("transcribe", json!({ "audio": audio.into() }))
     }
 
     /// Makes a voice from recordings. The result's [text](MediaResult::text) is its id.
     pub fn clone_voice(
         &self,
-        name: &str,
+        name: impl Into<String>,
         samples: impl IntoIterator<Item = impl Into<String>>,
     ) -> MediaCall {
         let samples: Vec<String> = samples.into_iter().map(Into::into).collect();
-        self.generate("cloneVoice", json!({ "name": name, "samples": samples }))
+        self.generate("cloneVoice", json!({ "name": name.into(), "samples": samples }))
     }
 
     /// Makes a video in which a portrait speaks a recording.
-    pub fn talking(&self, image: &str, audio: &str) -> MediaCall {
-        self.generate("talking", json!({ "image": image, "audio": audio }))
+    pub fn talking(&self, image: impl Into<String>, audio: impl Into<String>) -> MediaCall {
+        self.generate("talking", json!({ "image": image.into(), "audio": audio.into() }))
     }
 
     /// Calls any verb with an object of arguments, both named as in a style: `cloneVoice`,
     /// `aspectRatio`. An argument that is null is left out.
-    pub fn generate(&self, verb: &str, arguments: Value) -> MediaCall {
+    pub fn generate(&self, verb: impl Into<String>, arguments: Value) -> MediaCall {
         MediaCall { media: self.clone(), verb: verb.into(), arguments, options: Map::new() }
     }
 }
@@ -58,6 +58,7 @@ impl Media {
 ///
 /// An argument that the style does not map is an error, and nothing is sent. To cancel the job,
 /// drop the future: the service is told, if its style says how.
+#[derive(Clone)]
 #[must_use = "a call does nothing until it is awaited"]
 pub struct MediaCall {
     pub(super) media: Media,
@@ -73,8 +74,8 @@ impl MediaCall {
     }
 
     /// Sets the shape of an image or a video, such as `16:9`.
-    pub fn with_aspect_ratio(self, ratio: &str) -> Self {
-        self.with("aspectRatio", ratio)
+    pub fn with_aspect_ratio(self, ratio: impl Into<String>) -> Self {
+        self.with("aspectRatio", ratio.into())
     }
 
     /// Sets an image's seed.
@@ -83,8 +84,8 @@ impl MediaCall {
     }
 
     /// Sets a video's first frame: a URL, or a path under the root.
-    pub fn with_image(self, image: &str) -> Self {
-        self.with("image", image)
+    pub fn with_image(self, image: impl Into<String>) -> Self {
+        self.with("image", image.into())
     }
 
     /// Sets a video's length.
@@ -93,8 +94,8 @@ impl MediaCall {
     }
 
     /// Sets the voice of speech.
-    pub fn with_voice(self, voice: &str) -> Self {
-        self.with("voice", voice)
+    pub fn with_voice(self, voice: impl Into<String>) -> Self {
+        self.with("voice", voice.into())
     }
 
     /// Sets a top-level key of the request's body, over the style's defaults and the arguments.

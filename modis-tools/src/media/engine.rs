@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::style::{Operation, Service};
 use super::transport::{self, Transport};
-use super::{JobProgress, MediaStyle, StyleError, TransportRequest, TransportResponse};
+use super::{JobProgress, MediaStyle, MediaStyleError, TransportRequest, TransportResponse};
 
 pub(super) type Listener = Arc<dyn Fn(&JobProgress) + Send + Sync>;
 
@@ -16,6 +16,7 @@ pub(super) type Listener = Arc<dyn Fn(&JobProgress) + Send + Sync>;
 ///
 /// Clones are cheap, and share connections.
 #[derive(Clone)]
+#[must_use]
 pub struct Media {
     services: Arc<[Service]>,
     pub(super) settings: Settings,
@@ -27,7 +28,8 @@ pub(super) struct Settings {
     pub(super) input_origins: Vec<String>,
     pub(super) output_dir: Option<PathBuf>,
     pub(super) downloads: bool,
-    pub(super) max_bytes: usize,
+    pub(super) max_input_bytes: usize,
+    pub(super) max_result_bytes: usize,
     pub(super) request_timeout: Duration,
     pub(super) transport: Transport,
     pub(super) listeners: Vec<Listener>,
@@ -38,14 +40,15 @@ impl Media {
     ///
     /// # Errors
     /// A variable is not set, or its value does not fit where it is used.
-    pub fn new(styles: impl IntoIterator<Item = MediaStyle>) -> Result<Self, StyleError> {
+    pub fn new(styles: impl IntoIterator<Item = MediaStyle>) -> Result<Self, MediaStyleError> {
         let services = styles.into_iter().map(|style| style.resolve());
         let settings = Settings {
             root: None,
             input_origins: Vec::new(),
             output_dir: None,
             downloads: false,
-            max_bytes: 64 << 20,
+            max_input_bytes: 64 << 20,
+            max_result_bytes: 64 << 20,
             request_timeout: Duration::from_secs(300),
             transport: transport::standard(),
             listeners: Vec::new(),
@@ -55,7 +58,6 @@ impl Media {
 
     /// Lets inputs name media files under this folder, where relative paths start. By default no
     /// local file is read.
-    #[must_use]
     pub fn with_root(mut self, root: impl Into<PathBuf>) -> Self {
         self.settings.root = Some(root.into());
         self
@@ -63,37 +65,39 @@ impl Media {
 
     /// Lets an input be fetched from this origin, such as `https://files.example`, for a service
     /// that takes uploads but no links. By default such a URL is refused.
-    #[must_use]
     pub fn allow_input_origin(mut self, origin: impl Into<String>) -> Self {
         self.settings.input_origins.push(origin.into());
         self
     }
 
     /// Saves bytes in this folder, under new names. By default they stay in memory.
-    #[must_use]
-    pub fn with_output_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.settings.output_dir = Some(folder.into());
+    pub fn with_output_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.settings.output_dir = Some(dir.into());
         self
     }
 
     /// Fetches results that are URLs, and treats them as bytes. Off by default.
-    #[must_use]
     pub fn with_downloads(mut self, downloads: bool) -> Self {
         self.settings.downloads = downloads;
         self
     }
 
-    /// Limits the bytes of a call's inputs, and those of its result. The default is 64 MiB. More is
-    /// an error, except that a download which does not fit stays a URL.
-    #[must_use]
-    pub fn with_max_bytes(mut self, bytes: usize) -> Self {
-        self.settings.max_bytes = bytes;
+    /// Limits the bytes of all the files that one call uploads. The default is 64 MiB. More is an
+    /// error, and nothing is started.
+    pub fn with_max_input_bytes(mut self, bytes: usize) -> Self {
+        self.settings.max_input_bytes = bytes;
+        self
+    }
+
+    /// Limits the bytes of all the files in one result. The default is 64 MiB. More is an error,
+    /// except that a download which does not fit stays a URL.
+    pub fn with_max_result_bytes(mut self, bytes: usize) -> Self {
+        self.settings.max_result_bytes = bytes;
         self
     }
 
     /// Limits each HTTP request, after which it has failed. The default is five minutes. A style
     /// sets the limit for a whole queued job.
-    #[must_use]
     pub fn with_request_timeout(mut self, timeout: Duration) -> Self {
         self.settings.request_timeout = timeout;
         self
@@ -101,7 +105,6 @@ impl Media {
 
     /// Sends every request through `send`, which must not follow redirects or repeat a request.
     /// Time limits, and the choice of which headers go where, still apply.
-    #[must_use]
     pub fn with_transport<F>(
         mut self,
         send: impl Fn(TransportRequest) -> F + Send + Sync + 'static,
@@ -115,7 +118,6 @@ impl Media {
     }
 
     /// Calls `listener` after every poll of every job.
-    #[must_use]
     pub fn on_progress(mut self, listener: impl Fn(&JobProgress) + Send + Sync + 'static) -> Self {
         self.settings.listeners.push(Arc::new(listener));
         self

@@ -1,35 +1,30 @@
 //! Why a style cannot be used, and why a call failed.
 
-use serde_json::Value;
-
-use crate::net::Secrets;
-
-/// An error page is seldom worth more of a model's context than this.
-const MAX_MESSAGE_BYTES: usize = 2000;
-/// A longer word that is no URL is taken for a file in base64.
-const MAX_WORD_BYTES: usize = 200;
+use std::fmt;
 
 /// A style cannot be read, is malformed, or uses a variable that is not set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("media style {style}: {}{reason}", key_prefix(.key))]
-pub struct StyleError {
+pub struct MediaStyleError {
+    /// The name or path that it was loaded by, if any.
     style: String,
     key: String,
     reason: String,
 }
 
-fn key_prefix(key: &str) -> String {
-    if key.is_empty() { String::new() } else { format!("`{key}`: ") }
+impl fmt::Display for MediaStyleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.style.as_str() {
+            "" => f.write_str("media style: ")?,
+            style => write!(f, "media style {style}: ")?,
+        }
+        self.key().iter().try_for_each(|key| write!(f, "`{key}`: "))?;
+        f.write_str(&self.reason)
+    }
 }
 
-impl StyleError {
+impl MediaStyleError {
     pub(super) fn new(style: &str, key: &str, reason: impl ToString) -> Self {
         Self { style: style.into(), key: key.into(), reason: reason.to_string() }
-    }
-
-    /// The style's file or name.
-    pub fn style(&self) -> &str {
-        &self.style
     }
 
     /// The key at fault, such as `verbs.image.idPath`, unless the whole file is.
@@ -45,6 +40,7 @@ pub struct MediaError {
     kind: MediaErrorKind,
     message: String,
     job_id: Option<String>,
+    status: Option<u16>,
 }
 
 /// What kind of failure a [`MediaError`] is.
@@ -61,8 +57,8 @@ pub enum MediaErrorKind {
     Output,
     /// No whole reply came. The service may still have acted on the request.
     Network,
-    /// The service answered with this HTTP status.
-    Http(u16),
+    /// The service answered with a [status](MediaError::http_status) outside 2xx.
+    Http,
     /// The reply holds an error, by the style's `errorEnvelope`.
     Api,
     /// The reply is not what the style describes.
@@ -79,7 +75,12 @@ pub enum MediaErrorKind {
 
 impl MediaError {
     pub(super) fn new(kind: MediaErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), job_id: None }
+        Self { kind, message: message.into(), job_id: None, status: None }
+    }
+
+    pub(super) fn http(status: u16, reason: &str) -> Self {
+        let error = Self::new(MediaErrorKind::Http, format!("HTTP {status}: {reason}"));
+        Self { status: Some(status), ..error }
     }
 
     pub(super) fn argument(name: &str, reason: impl AsRef<str>) -> Self {
@@ -96,6 +97,11 @@ impl MediaError {
         self.kind
     }
 
+    /// The status of the service's reply, if the kind is [`Http`](MediaErrorKind::Http).
+    pub fn http_status(&self) -> Option<u16> {
+        self.status
+    }
+
     /// The service's id for the job, if it gave one before the failure.
     pub fn job_id(&self) -> Option<&str> {
         self.job_id.as_deref()
@@ -103,8 +109,8 @@ impl MediaError {
 
     /// Whether the same request may well succeed later.
     pub(super) fn is_passing(&self) -> bool {
-        use MediaErrorKind::{BadReply, Http, Network};
-        matches!(self.kind, Network | BadReply | Http(408 | 425 | 429 | 500..))
+        matches!(self.kind, MediaErrorKind::Network | MediaErrorKind::BadReply)
+            || matches!(self.status, Some(408 | 425 | 429 | 500..))
     }
 
     pub(super) fn noting(mut self, note: &str) -> Self {
@@ -121,7 +127,7 @@ impl MediaError {
     /// Names the verb in a message that would not say what it is about.
     pub(super) fn of_verb(mut self, verb: &str) -> Self {
         use MediaErrorKind::{Api, Http, JobFailed, Timeout};
-        if !matches!(self.kind, Api | Http(_) | JobFailed | Timeout) {
+        if !matches!(self.kind, Api | Http | JobFailed | Timeout) {
             self.message = format!("{verb}: {}", self.message);
         }
         self
@@ -130,39 +136,4 @@ impl MediaError {
 
 pub(super) fn bad_reply(message: impl Into<String>) -> MediaError {
     MediaError::new(MediaErrorKind::BadReply, message)
-}
-
-/// A reply as text, without any files that it holds.
-pub(super) fn outline(body: &[u8]) -> String {
-    match (serde_json::from_slice::<Value>(body), str::from_utf8(body)) {
-        (Ok(mut json), _) => {
-            drop_files(&mut json);
-            json.to_string()
-        }
-        (_, Ok(text)) if text.trim().is_empty() => "[empty]".into(),
-        (_, Ok(text)) if !text.contains('\0') && !is_encoded(text) => text.into(),
-        _ => format!("[{} bytes of data]", body.len()),
-    }
-}
-
-fn drop_files(json: &mut Value) {
-    match json {
-        Value::String(text) if is_encoded(text) => *text = format!("[{} bytes]", text.len()),
-        Value::Array(items) => items.iter_mut().for_each(drop_files),
-        Value::Object(members) => members.values_mut().for_each(drop_files),
-        _ => {}
-    }
-}
-
-fn is_encoded(text: &str) -> bool {
-    text.len() > MAX_WORD_BYTES && text.is_ascii() && !text.contains(' ') && !text.contains("://")
-}
-
-/// A service's words, made fit for a message. Secrets go first, so that no cut can split one.
-pub(super) fn quote(text: &str, secrets: &Secrets) -> String {
-    let text = secrets.hide(text.trim());
-    match text.floor_char_boundary(MAX_MESSAGE_BYTES) {
-        end if end == text.len() => text,
-        end => format!("{} [{} more bytes]", &text[..end], text.len() - end),
-    }
 }

@@ -8,12 +8,15 @@ use serde_json::Value;
 use url::Url;
 
 use super::engine::Settings;
-use super::error::{bad_reply, outline, quote};
+use super::error::bad_reply;
+use super::outline::outline;
 use super::style::Service;
 use super::{MediaError, MediaErrorKind, TransportRequest, TransportResponse, dotted};
+use crate::net::{MAX_REDIRECTS, is_web};
 use crate::session::runtime::{sleep, until};
 
-const MAX_REDIRECTS: usize = 5;
+/// An error page is seldom worth more of a model's context than this.
+const MAX_QUOTE_CHARS: usize = 2_000;
 /// How often a request that costs nothing is tried before a passing failure counts.
 const MAX_ATTEMPTS: u32 = 5;
 /// Room in a reply for what surrounds a file.
@@ -25,7 +28,8 @@ pub(super) struct Request {
     pub(super) url: Url,
     /// The content type and the content.
     pub(super) body: Option<(String, Vec<u8>)>,
-    /// Whether a model chose the URL. Then it gets no credentials, and cannot redirect elsewhere.
+    /// Whether it fetches an input, whose URL a model chose. Then it gets no credentials, and
+    /// cannot redirect elsewhere.
     pub(super) is_untrusted: bool,
 }
 
@@ -109,8 +113,11 @@ impl Exchange<'_> {
             headers.push(("content-type".into(), content_type.clone()));
             body.clone_from(content);
         }
+        let max_bytes = match request.is_untrusted {
+            true => self.settings.max_input_bytes,
+            false => self.settings.max_result_bytes,
+        };
         // Base64 makes a file a third larger.
-        let max_bytes = self.settings.max_bytes;
         let max_response_bytes = max_bytes.saturating_add(max_bytes / 3 + ENVELOPE_BYTES);
         let (method, url) = (request.method.clone(), request.url.clone());
         let request = TransportRequest { method, url, headers, body, max_response_bytes };
@@ -125,13 +132,12 @@ impl Exchange<'_> {
 
     /// The reply, if its status is one of success.
     pub(super) fn accept(self, reply: TransportResponse) -> Result<TransportResponse, MediaError> {
-        let reason = match reply.status {
+        let reason: String = match reply.status {
             200..300 => return Ok(reply),
             300..400 => "the redirect was not followed".into(),
             _ => self.quote(&String::from_utf8_lossy(&reply.body)),
         };
-        let message = format!("HTTP {}: {reason}", reply.status);
-        Err(MediaError::new(MediaErrorKind::Http(reply.status), message))
+        Err(MediaError::http(reply.status, &reason))
     }
 
     /// The reply's JSON, unless the style's envelope finds an error in it.
@@ -156,12 +162,8 @@ impl Exchange<'_> {
     }
 
     pub(super) fn quote(self, text: &str) -> String {
-        quote(text, &self.service.secrets)
+        self.service.secrets.quote(text, MAX_QUOTE_CHARS)
     }
-}
-
-pub(super) fn is_web(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https")
 }
 
 /// Equality for which 0 and 0.0 are one number.

@@ -7,10 +7,11 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use url::Url;
 
-use super::exchange::{Exchange, Request, is_web};
-use super::output::blocking;
+use super::disk::blocking;
+use super::exchange::{Exchange, Request};
 use super::{MediaError, MediaErrorKind, mime};
 use crate::ContentPart;
+use crate::net::is_web;
 
 pub(super) struct Upload {
     pub(super) file_name: String,
@@ -32,7 +33,7 @@ pub(super) struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(exchange: Exchange<'a>) -> Self {
-        Self { exchange, bytes_left: exchange.settings.max_bytes }
+        Self { exchange, bytes_left: exchange.settings.max_input_bytes }
     }
 
     /// A link as it is, and any other file as a `data:` URL.
@@ -58,7 +59,7 @@ impl<'a> Inputs<'a> {
             let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             (file_name, None, self.read(name, path).await?)
         };
-        let limit = self.exchange.settings.max_bytes;
+        let limit = self.exchange.settings.max_input_bytes;
         self.bytes_left = self.bytes_left.checked_sub(bytes.len()).ok_or_else(|| {
             MediaError::argument(name, format!("takes the inputs over {limit} bytes, the limit"))
         })?;

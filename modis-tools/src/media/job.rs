@@ -7,11 +7,12 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::error::bad_reply;
-use super::exchange::{Exchange, Request, is_web};
-use super::output::{self, Output};
+use super::exchange::{Exchange, Request};
+use super::output::Output;
 use super::style::{Address, Endpoint, Operation, Queue};
 use super::{JobProgress, MediaCall, MediaError, MediaErrorKind, MediaResult, TransportResponse};
-use super::{dotted, request, template};
+use super::{disk, dotted, request, template};
+use crate::net::is_web;
 use crate::session::runtime::{sleep, until};
 
 /// How many polls in a row a service may refuse outright. One 404 can be a replica lagging.
@@ -55,7 +56,7 @@ impl Job<'_> {
     async fn run(&self) -> Outcome {
         let preparing = request::start_request(self.exchange, self.operation, self.call);
         let request = self.while_wanted(preparing).await??;
-        output::prepare_folder(self.exchange.settings).await?;
+        disk::prepare_folder(self.exchange.settings).await?;
         let Some(queue) = &self.operation.queue else {
             let reply = self.while_wanted(self.start(request)).await??;
             return self.while_wanted(self.output().read(reply, "completed")).await?;

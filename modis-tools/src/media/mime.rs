@@ -1,7 +1,7 @@
 //! The types of media files, from their bytes, their names and what a server claims.
 
 use super::verbs::Kind;
-use crate::encoding;
+use crate::{encoding, net};
 
 /// Extensions and their types. The first match counts, in either direction.
 const TYPES: &[(&str, &str)] = &[
@@ -41,7 +41,7 @@ pub(super) fn of_name(name: &str) -> Option<&'static str> {
 
 /// A `Content-Type` without its parameters, if it is that of an image, a video or a sound.
 pub(super) fn of_header(content_type: &str) -> Option<String> {
-    let essence = content_type.split(';').next()?.trim().to_ascii_lowercase();
+    let essence = net::essence(content_type);
     let is_plain = essence.chars().all(|c| c.is_ascii_alphanumeric() || "/+-._".contains(c));
     (is_plain && is_media(&essence)).then_some(essence)
 }

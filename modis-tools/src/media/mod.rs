@@ -15,10 +15,14 @@
 //! # }
 //! ```
 //!
-//! Inside, `request` writes the request that starts a job, with the files that `input` reads.
-//! `job` sends it and polls through `exchange`, and `output` makes a result of the last reply.
+//! Inside, `engine` holds each `style` and the host's settings, and `call` and `tools` are the two
+//! faces of the `verbs`. `request` writes the request that starts a job, with the files that `input`
+//! reads. `job` sends it and polls, through `exchange` and its `transport`. `output` makes a `result`
+//! of the last reply and saves it to `disk`, or else an `error` that has the reply's `outline`.
+//! `dotted`, `template`, `multipart` and `mime` each read or write one small format.
 
 mod call;
+mod disk;
 mod dotted;
 mod engine;
 mod error;
@@ -27,6 +31,7 @@ mod input;
 mod job;
 mod mime;
 mod multipart;
+mod outline;
 mod output;
 mod request;
 mod result;
@@ -38,7 +43,7 @@ mod verbs;
 
 pub use self::call::MediaCall;
 pub use self::engine::Media;
-pub use self::error::{MediaError, MediaErrorKind, StyleError};
+pub use self::error::{MediaError, MediaErrorKind, MediaStyleError};
 pub use self::result::{JobProgress, MediaFile, MediaResult};
 pub use self::style::{MediaStyle, load_media_style};
 pub use self::transport::{TransportRequest, TransportResponse};

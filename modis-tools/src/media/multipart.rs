@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::dotted;
 use super::input::Upload;
+use crate::net::quotable;
 
 /// The body's content type, and the body. An array is sent as a repeated field.
 pub(super) fn encode(fields: &Map<String, Value>, files: &[(String, Upload)]) -> (String, Vec<u8>) {
@@ -31,8 +32,4 @@ pub(super) fn encode(fields: &Map<String, Value>, files: &[(String, Upload)]) ->
     }
     body.extend(format!("--{boundary}--\r\n").bytes());
     (format!("multipart/form-data; boundary={boundary}"), body)
-}
-
-fn quotable(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_")
 }

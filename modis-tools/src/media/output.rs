@@ -1,24 +1,23 @@
 //! Makes a result of a job's last reply: finds its files, then downloads and saves them.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use serde_json::Value;
 use url::Url;
 
+use super::disk::{blocking, save};
 use super::engine::Settings;
 use super::error::bad_reply;
-use super::exchange::{Exchange, Request, is_web};
+use super::exchange::{Exchange, Request};
 use super::input::is_link;
 use super::style::Operation;
 use super::verbs::Kind;
 use super::{MediaError, MediaErrorKind, MediaFile, MediaResult, TransportResponse, dotted, mime};
 use crate::ContentPart;
-use crate::session::runtime::handle;
+use crate::net::is_web;
 
 const MAX_FILES: usize = 100;
 /// Anything longer is a file's content in the wrong place, and must not reach a model as text.
@@ -51,7 +50,7 @@ impl Output<'_> {
         reply: TransportResponse,
         status: &str,
     ) -> Result<MediaResult, MediaError> {
-        let mut result = MediaResult { status: status.into(), ..MediaResult::default() };
+        let mut result = MediaResult::new(status);
         if self.operation.kind == Kind::Text {
             result.text = Some(self.exchange.service.secrets.hide(&self.text(&reply)?));
             return Ok(result);
@@ -61,7 +60,7 @@ impl Output<'_> {
         } else {
             self.files(&reply, &mut result.warnings)?
         };
-        let Settings { max_bytes, downloads, .. } = *self.exchange.settings;
+        let Settings { max_result_bytes: max_bytes, downloads, .. } = *self.exchange.settings;
         let size: usize = files.iter().map(Found::size).sum();
         let mut room =
             max_bytes.checked_sub(size).ok_or_else(|| MediaError::too_large(max_bytes))?;
@@ -159,7 +158,7 @@ impl Output<'_> {
             Some(Found::Bytes { claimed_type, bytes }) if bytes.len() <= room => {
                 Ok(Found::Bytes { claimed_type: claimed_type.or(named_type), bytes })
             }
-            _ => Err(MediaError::too_large(self.exchange.settings.max_bytes)),
+            _ => Err(MediaError::too_large(self.exchange.settings.max_result_bytes)),
         }
     }
 
@@ -246,43 +245,8 @@ fn decoded(text: &str) -> Result<Found, MediaError> {
     Ok(Found::Bytes { claimed_type: mime::of_header(label), bytes })
 }
 
-/// Makes the output folder, so that a wrong one shows before anything is paid for.
-pub(super) async fn prepare_folder(settings: &Settings) -> Result<(), MediaError> {
-    let Some(folder) = &settings.output_dir else { return Ok(()) };
-    let owned = folder.clone();
-    blocking(move || fs::create_dir_all(owned)).await.map_err(|error| {
-        let message = format!("the output folder {} cannot be made: {error}", folder.display());
-        MediaError::new(MediaErrorKind::Output, message)
-    })
-}
-
-/// Writes a new file. Neither a model nor a service has a say in its name.
-fn save(folder: &Path, stem: &str, extension: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let mut number = 1_u32;
-    loop {
-        let path = std::path::absolute(folder.join(format!("{stem}-{now}-{number}.{extension}")))?;
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
-            created => {
-                let written = created?.write_all(bytes);
-                if written.is_err() {
-                    let _ = fs::remove_file(&path);
-                }
-                return written.map(|()| path);
-            }
-        }
-    }
-}
-
 fn saved(mime_type: &str, path: PathBuf) -> MediaFile {
     let url = Url::from_file_path(&path).map_or_else(|()| path.display().to_string(), String::from);
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     MediaFile { part: ContentPart::from_url(mime_type, url).with_name(name), path: Some(path) }
-}
-
-pub(super) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> io::Result<T> {
-    handle().spawn_blocking(work).await.map_err(io::Error::other)?
 }

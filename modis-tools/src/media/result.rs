@@ -4,19 +4,35 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::ContentPart;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::{ContentPart, PartKind};
 
 /// What a finished job made: files, or text.
-#[derive(Clone, Debug, Default)]
+///
+/// It serializes as `{"files": [{"type", "mimeType", "url"}], "text", "jobId", "status",
+/// "warnings"}`, without `text`, `jobId` and `warnings` where there are none. A file's `type` is
+/// `image`, `audio` or `file`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct MediaResult {
     pub(super) files: Vec<MediaFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) job_id: Option<String>,
     pub(super) status: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) warnings: Vec<String>,
 }
 
 impl MediaResult {
+    pub(super) fn new(status: &str) -> Self {
+        let status = status.to_owned();
+        Self { files: Vec::new(), text: None, job_id: None, status, warnings: Vec::new() }
+    }
+
     /// The images, videos or sounds. There is at least one unless the result is text.
     pub fn files(&self) -> &[MediaFile] {
         &self.files
@@ -75,6 +91,17 @@ impl MediaFile {
     /// The file as a tool's result holds it.
     pub fn part(&self) -> &ContentPart {
         &self.part
+    }
+}
+
+impl Serialize for MediaFile {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let kind = match self.part.kind() {
+            PartKind::Image => "image",
+            PartKind::Audio => "audio",
+            PartKind::File => "file",
+        };
+        json!({"type": kind, "mimeType": self.mime_type(), "url": self.url()}).serialize(serializer)
     }
 }
 

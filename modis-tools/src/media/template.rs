@@ -21,7 +21,7 @@ pub(super) fn fill<E>(
     Ok(filled + template)
 }
 
-pub(super) fn encode(text: &str) -> String {
+fn encode(text: &str) -> String {
     let encoded: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
     encoded.replace('+', "%20")
 }

@@ -37,8 +37,8 @@ impl TransportRequest {
     }
 
     /// The headers, with names in lower case. They may hold credentials.
-    pub fn headers(&self) -> &[(String, String)] {
-        &self.headers
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     /// The body, which may be empty.
@@ -61,6 +61,7 @@ impl fmt::Debug for TransportRequest {
 
 /// What a [replacement transport](super::Media::with_transport) got back, whatever its status.
 #[derive(Clone)]
+#[must_use]
 pub struct TransportResponse {
     pub(super) status: u16,
     headers: Vec<(String, String)>,
@@ -74,7 +75,6 @@ impl TransportResponse {
     }
 
     /// Adds a header. `Content-Type`, `Location` and `Retry-After` are the ones that are read.
-    #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self

@@ -1,13 +1,14 @@
-//! HTTP clients, and bodies of bounded size.
+//! HTTP clients, and where they may go.
 
 use std::sync::{Arc, LazyLock};
 
+use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
-use reqwest::{ClientBuilder, Response};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-const MAX_REDIRECTS: usize = 5;
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp", feature = "media"))]
+pub(crate) const MAX_REDIRECTS: usize = 5;
 
 /// Built once, since reading the system's certificates is slow. It leaves the process-wide
 /// provider for the host to choose.
@@ -32,6 +33,7 @@ pub(crate) fn builder() -> ClientBuilder {
 
 /// Follows redirects within the first request's origin, so credentials never leave it.
 /// Any other redirect is returned as the response.
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp"))]
 pub(crate) fn same_origin_redirects() -> Policy {
     Policy::custom(|attempt| match attempt.previous() {
         earlier if earlier.len() > MAX_REDIRECTS => {
@@ -47,34 +49,17 @@ pub(crate) fn describe(error: reqwest::Error) -> String {
     crate::tool::message_with_causes(&error.without_url())
 }
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum BodyError {
-    #[error("the response is larger than the limit of {0} bytes")]
-    TooLarge(usize),
-    #[error("the response timed out")]
-    TimedOut,
-    #[error("the response broke off: {0}")]
-    Broken(String),
+#[cfg(any(feature = "mcp", feature = "media"))]
+pub(crate) fn is_web(url: &url::Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
 }
 
-/// Reads a body, giving up as soon as it is known to exceed `max_bytes` once decompressed.
-pub(crate) async fn read_body(
-    mut response: Response,
-    max_bytes: usize,
-) -> Result<Vec<u8>, BodyError> {
-    let broken = |error: reqwest::Error| match error.is_timeout() {
-        true => BodyError::TimedOut,
-        false => BodyError::Broken(describe(error)),
-    };
-    if response.content_length().is_some_and(|length| length > max_bytes as u64) {
-        return Err(BodyError::TooLarge(max_bytes));
+/// Whether a URL names this machine, so that no proxy could reach it.
+#[cfg(feature = "mcp")]
+pub(crate) fn is_loopback(url: &url::Url) -> bool {
+    match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(broken)? {
-        if chunk.len() > max_bytes - body.len() {
-            return Err(BodyError::TooLarge(max_bytes));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

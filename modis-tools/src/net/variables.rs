@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("the variable `{0}` is not set")]
-pub(crate) struct UnsetVariable(pub(crate) String);
+pub(crate) struct UnsetVariable(String);
 
 /// Replaces each variable by what `lookup` gives. Values are not expanded in turn.
 pub(crate) fn expand(
@@ -25,7 +25,29 @@ pub(crate) fn expand(
     Ok(expanded + text)
 }
 
-/// Looks up `NAME` or `env:NAME` in the environment.
-pub(crate) fn from_environment(name: &str) -> Option<String> {
-    std::env::var(name.strip_prefix("env:").unwrap_or(name)).ok()
+/// The values that the host has given, ahead of the environment's.
+#[cfg(any(feature = "http", feature = "media"))]
+#[derive(Clone, Default)]
+pub(crate) struct Variables(std::collections::HashMap<String, String>);
+
+#[cfg(any(feature = "http", feature = "media"))]
+impl Variables {
+    pub(crate) fn set(&mut self, name: String, value: String) {
+        self.0.insert(name, value);
+    }
+
+    /// Expands `text`, and shows `used` the name and value of each variable that it finds set.
+    pub(crate) fn expand(
+        &self,
+        text: &str,
+        mut used: impl FnMut(&str, &str),
+    ) -> Result<String, UnsetVariable> {
+        expand(text, |name| {
+            let given = self.0.get(name.strip_prefix("env:").unwrap_or(name)).cloned();
+            // A value read from a file often ends in a line break.
+            let value = given.or_else(|| super::from_environment(name))?.trim().to_owned();
+            used(name, &value);
+            Some(value)
+        })
+    }
 }

@@ -1,12 +1,11 @@
 //! Our side of the tests that need it in a process of its own.
 //!
 //!     mcp-peer serve          serves the sample tools on stdio
-//!     mcp-peer read FILE      prints how a config file is read
 //!     mcp-peer conform URL    plays the client in a scenario of the conformance suite
 
 mod tools;
 
-use modis_tools::mcp::{McpConfig, ServerConfig, ServerState};
+use modis_tools::mcp::{McpConfig, McpServer, ServerConfig, ServerState};
 use modis_tools::{Answer, Tool, ToolRegistry};
 use modis_tools_tests::call;
 use serde_json::{Value, json};
@@ -15,24 +14,10 @@ use serde_json::{Value, json};
 async fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match &arguments[..] {
-        [verb] if verb == "serve" => Ok(modis_tools::mcp::serve_stdio(tools::registry()).await?),
-        [verb, path] if verb == "read" => read(path),
+        [verb] if verb == "serve" => Ok(McpServer::new(tools::registry()).serve_stdio().await?),
         [verb, url] if verb == "conform" => conform(url).await,
-        _ => anyhow::bail!("usage: mcp-peer serve | read FILE | conform URL"),
+        _ => anyhow::bail!("usage: mcp-peer serve | conform URL"),
     }
-}
-
-fn read(path: &str) -> anyhow::Result<()> {
-    let config = McpConfig::from_file(path)?;
-    let mut names = config.names();
-    names.sort_unstable();
-    for name in names {
-        let server = config.server(name)?;
-        let local = (server.program(), server.args(), server.env(), server.workdir());
-        let remote = (server.url(), server.headers());
-        println!("{name}: {local:?} {remote:?} {:?} {server:?}", server.timeout());
-    }
-    Ok(())
 }
 
 async fn conform(url: &str) -> anyhow::Result<()> {

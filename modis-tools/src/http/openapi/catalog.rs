@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::SkippedOperation;
 use super::document::{Document, entries, is_set, list, text};
-use crate::http::HttpError;
+use crate::http::HttpConfigError;
 use crate::registry::matches;
 use crate::tool::{portable, suggestion};
 
@@ -143,7 +143,7 @@ pub(super) fn filter(
     operations: &mut Vec<Operation<'_>>,
     included: &[String],
     excluded: &[String],
-) -> Result<(), HttpError> {
+) -> Result<(), HttpConfigError> {
     let mut patterns = included.iter().chain(excluded);
     if let Some(unused) = patterns.find(|pattern| !operations.iter().any(|o| o.fits(pattern))) {
         let tags = operations.iter().flat_map(|operation| list(&operation.spec["tags"]));
@@ -154,7 +154,7 @@ pub(super) fn filter(
         known.sort();
         known.dedup();
         let advice = suggestion(unused, known.iter().map(String::as_str));
-        return Err(HttpError::Setting(format!("no operation fits `{unused}`.{advice}")));
+        return Err(HttpConfigError::new(format!("no operation fits `{unused}`.{advice}")));
     }
     operations.retain(|operation| {
         let fits_any = |patterns: &[String]| patterns.iter().any(|pattern| operation.fits(pattern));

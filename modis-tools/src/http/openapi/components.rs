@@ -13,9 +13,10 @@ use serde_json::{Map, Value, json};
 use super::catalog::words;
 use super::convert::Converter;
 use super::document::{Document, entries, list, text};
+use crate::text::shortened;
 
 const PREFIX: &str = "#/$defs/";
-const MAX_OUTLINE_BYTES: usize = 240;
+const MAX_OUTLINE_CHARS: usize = 240;
 
 pub(super) struct Components<'a> {
     pub(super) document: &'a Document,
@@ -99,16 +100,12 @@ impl Component {
 fn outline(schema: &Value) -> Value {
     let fields: Vec<_> = entries(&schema["properties"]).map(|(name, _)| name.clone()).collect();
     let values: Vec<_> = list(&schema["enum"]).iter().map(text).collect();
-    let mut description = match (fields.is_empty(), values.is_empty()) {
+    let description = match (fields.is_empty(), values.is_empty()) {
         (false, _) => format!("Fields: {}", fields.join(", ")),
         (_, false) => format!("One of: {}", values.join(", ")),
         _ => text(&schema["description"]),
     };
-    if description.len() > MAX_OUTLINE_BYTES {
-        description.truncate(description.floor_char_boundary(MAX_OUTLINE_BYTES));
-        description.push_str("...");
-    }
-    let mut outline = json!({"description": description});
+    let mut outline = json!({"description": shortened(&description, MAX_OUTLINE_CHARS)});
     schema.get("type").into_iter().for_each(|types| outline["type"] = types.clone());
     // Under an `allOf`, the other parts would otherwise refuse this one's fields.
     if schema["type"] == "object" || !schema["type"].is_string() {

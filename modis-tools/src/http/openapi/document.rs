@@ -56,13 +56,14 @@ impl Document {
 
     /// `value` itself or, if it is a reference, what that leads to.
     pub(super) fn follow<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, String> {
-        for _ in 0..MAX_HOPS {
+        let first = value["$ref"].as_str().unwrap_or_default();
+        for _ in 0..=MAX_HOPS {
             match value["$ref"].as_str() {
                 Some(reference) => value = self.target(reference)?,
                 None => return Ok(value),
             }
         }
-        Err(format!("the reference `{}` leads in a circle", text(&value["$ref"])))
+        Err(format!("the reference `{first}` leads in a circle, or takes over {MAX_HOPS} steps"))
     }
 }
 

@@ -11,11 +11,12 @@ use super::components::{Bundle, Components};
 use super::document::{Document, entries};
 use super::security::Credentials;
 use super::{OpenApi, parameters, request_body, servers};
-use crate::http::HttpError;
-use crate::http::body::{JSON, essence};
+use crate::http::HttpConfigError;
+use crate::http::body::JSON;
 use crate::http::endpoint::Endpoint;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
+use crate::net::essence;
 use crate::{AnyTool, ToolDefinition, ToolGroup, schema};
 
 /// The tools of an [`OpenApi`] document, for [`ToolRegistry::include`](crate::ToolRegistry::include).
@@ -79,9 +80,9 @@ impl fmt::Display for SkippedOperation {
     }
 }
 
-pub(super) fn run(api: &OpenApi) -> Result<ImportedApi, HttpError> {
+pub(super) fn run(api: &OpenApi) -> Result<ImportedApi, HttpConfigError> {
     let (mut operations, skipped) = catalog::operations(&api.document);
-    catalog::filter(&mut operations, &api.included, &api.excluded)?;
+    catalog::filter(&mut operations, &api.allowed, &api.denied)?;
     let mut importer = Importer::new(api)?;
     if importer.base_url.is_none() {
         servers::check(api, &operations)?;
@@ -109,11 +110,11 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn new(api: &'a OpenApi) -> Result<Self, HttpError> {
+    fn new(api: &'a OpenApi) -> Result<Self, HttpConfigError> {
         let mut transport = Transport::new(&api.options)?;
         let base_url = api.base_url.as_ref().map(|url| transport.expand_url(url)).transpose()?;
         if let Some(Err(reason)) = base_url.as_deref().map(UrlTemplate::parse) {
-            return Err(HttpError::Setting(format!("the base URL {reason}")));
+            return Err(HttpConfigError::new(format!("the base URL {reason}")));
         }
         let credentials = Credentials::new(api, &mut transport)?;
         let (transport, components) = (Arc::new(transport), Components::new(&api.document));

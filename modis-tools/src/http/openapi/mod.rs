@@ -25,7 +25,7 @@ use url::Url;
 
 use self::document::Document;
 pub use self::import::{ImportedApi, SkippedOperation};
-use super::{HttpError, HttpOptions};
+use super::{HttpConfigError, HttpOptions};
 
 /// What errors call a document that has no path or URL.
 const UNNAMED: &str = "the OpenAPI document";
@@ -38,7 +38,7 @@ const UNNAMED: &str = "the OpenAPI document";
 ///
 /// let api = OpenApi::from_file("petstore.yaml")?
 ///     .with_credential("api_key", "${PETSTORE_KEY}")
-///     .include(["tag:pet"])
+///     .allow_operation("tag:pet")
 ///     .import()?;
 /// api.skipped().iter().for_each(|operation| eprintln!("{operation}"));
 ///
@@ -55,8 +55,8 @@ pub struct OpenApi {
     base_url: Option<String>,
     server_variables: BTreeMap<String, String>,
     credentials: BTreeMap<String, String>,
-    included: Vec<String>,
-    excluded: Vec<String>,
+    allowed: Vec<String>,
+    denied: Vec<String>,
     max_schema_bytes: usize,
     options: HttpOptions,
 }
@@ -66,7 +66,7 @@ impl OpenApi {
     ///
     /// # Errors
     /// The file cannot be read, is over 64 MiB, or is not OpenAPI 3.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, HttpError> {
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, HttpConfigError> {
         let path = path.as_ref();
         Self::new(source::from_file(path), path.display())
     }
@@ -74,17 +74,17 @@ impl OpenApi {
     /// Reads JSON or YAML text.
     ///
     /// # Errors
-    /// The text is not OpenAPI 3.
-    pub fn from_text(text: &str) -> Result<Self, HttpError> {
-        Self::new(source::parse(text).and_then(Document::new), UNNAMED)
+    /// The text is over 64 MiB, or is not OpenAPI 3.
+    pub fn from_text(text: &str) -> Result<Self, HttpConfigError> {
+        Self::new(source::from_text(text), UNNAMED)
     }
 
     /// Takes a document that is already parsed.
     ///
     /// # Errors
     /// The value is not OpenAPI 3.
-    pub fn from_value(document: Value) -> Result<Self, HttpError> {
-        Self::new(Document::new(document), UNNAMED)
+    pub fn from_value(document: &Value) -> Result<Self, HttpConfigError> {
+        Self::new(Document::new(document.clone()), UNNAMED)
     }
 
     /// Downloads a document. Relative servers then start at its URL.
@@ -94,21 +94,24 @@ impl OpenApi {
     ///
     /// # Errors
     /// The request fails, or the reply is over 64 MiB or is not OpenAPI 3.
-    pub async fn fetch(url: &str, options: &HttpOptions) -> Result<Self, HttpError> {
+    pub async fn fetch(url: &str, options: &HttpOptions) -> Result<Self, HttpConfigError> {
         let (document, url) = source::fetch(url, options).await?;
         let api = Self::new(document, url.origin().ascii_serialization())?;
         Ok(Self { url: Some(url), ..api })
     }
 
-    fn new(document: Result<Document, String>, location: impl ToString) -> Result<Self, HttpError> {
+    fn new(
+        document: Result<Document, String>,
+        location: impl fmt::Display,
+    ) -> Result<Self, HttpConfigError> {
         Ok(Self {
-            document: document.map_err(|reason| HttpError::document(location, reason))?,
+            document: document.map_err(|reason| HttpConfigError::document(location, reason))?,
             url: None,
             base_url: None,
             server_variables: BTreeMap::new(),
             credentials: BTreeMap::new(),
-            included: Vec::new(),
-            excluded: Vec::new(),
+            allowed: Vec::new(),
+            denied: Vec::new(),
             max_schema_bytes: 32 << 10,
             options: HttpOptions::default(),
         })
@@ -137,19 +140,31 @@ impl OpenApi {
         self
     }
 
-    /// Imports only the operations that fit one of these patterns. By default all are imported.
+    /// Imports only the operations that fit some such pattern. By default all are imported.
     ///
     /// A pattern is a tool's name, `tag:NAME` or `METHOD /path`, in which `*` stands for any text.
-    pub fn include(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.included.extend(patterns.into_iter().map(Into::into));
+    pub fn allow_operation(mut self, pattern: impl Into<String>) -> Self {
+        self.allowed.push(pattern.into());
         self
     }
 
-    /// Leaves out the operations that fit one of these patterns, even if they are
-    /// [included](Self::include).
-    pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.excluded.extend(patterns.into_iter().map(Into::into));
+    /// Leaves out the operations that fit this pattern, even if they are
+    /// [allowed](Self::allow_operation).
+    pub fn deny_operation(mut self, pattern: impl Into<String>) -> Self {
+        self.denied.push(pattern.into());
         self
+    }
+
+    // LEAD: toolkit/file.rs should fold `allow_operation` over its list; then delete this.
+    #[cfg(feature = "toolkit")]
+    pub(crate) fn include(self, patterns: Vec<String>) -> Self {
+        patterns.into_iter().fold(self, Self::allow_operation)
+    }
+
+    // LEAD: toolkit/file.rs should fold `deny_operation` over its list; then delete this.
+    #[cfg(feature = "toolkit")]
+    pub(crate) fn exclude(self, patterns: Vec<String>) -> Self {
+        patterns.into_iter().fold(self, Self::deny_operation)
     }
 
     /// Sets how many bytes of shared components one tool's schema takes in, the nearest first.
@@ -169,7 +184,7 @@ impl OpenApi {
     /// # Errors
     /// A setting is invalid or names something that the document lacks, a variable is not set, or
     /// no operation has a server.
-    pub fn import(&self) -> Result<ImportedApi, HttpError> {
+    pub fn import(&self) -> Result<ImportedApi, HttpConfigError> {
         import::run(self)
     }
 }
@@ -179,8 +194,8 @@ impl fmt::Debug for OpenApi {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("OpenApi")
             .field("title", &self.document.root()["info"]["title"])
-            .field("included", &self.included)
-            .field("excluded", &self.excluded)
+            .field("allowed", &self.allowed)
+            .field("denied", &self.denied)
             .finish_non_exhaustive()
     }
 }

@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 use super::catalog::{Operation, words};
 use super::components::Bundle;
 use super::document::{Document, entries, flag, is_set, list, text};
-use crate::http::body::essence;
 use crate::http::endpoint::Endpoint;
 use crate::http::parameter::{Parameter, Place, Style};
+use crate::net::essence;
 
 /// Anthropic takes 64, and a clash adds a few.
 const MAX_NAME_BYTES: usize = 52;

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::components::Bundle;
 use super::document::{Document, entries, is_set, list, text};
 use super::parameters::{Fields, describe, style};
-use crate::http::body::{BYTES, Body, FORM, Format, JSON, essence, file_schema, is_textual};
+use crate::http::body::{BYTES, Body, FORM, Format, JSON, file_schema, is_textual};
 use crate::http::parameter::Place;
+use crate::net::essence;
 
 const MULTIPART: &str = "multipart/form-data";
 
@@ -113,7 +114,7 @@ fn merged_fields(
     bundle: &mut Bundle<'_, '_>,
 ) -> Result<Option<Fields>, String> {
     let (mut fields, mut waiting) = (Fields::default(), vec![schema.clone()]);
-    for _ in 0..MAX_PARTS {
+    for _ in 0..=MAX_PARTS {
         let Some(mut part) = waiting.pop() else {
             let lists_all = fields.required.iter().all(|name| fields.properties.contains_key(name));
             return Ok((lists_all && !fields.properties.is_empty()).then_some(fields));

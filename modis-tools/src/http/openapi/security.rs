@@ -7,26 +7,29 @@ use serde_json::Value;
 
 use super::OpenApi;
 use super::document::{entries, list, text};
-use crate::http::HttpError;
+use crate::http::HttpConfigError;
 use crate::http::endpoint::Fixed;
 use crate::http::parameter::{Pairs, encode};
-use crate::http::transport::{Transport, secret_header};
+use crate::http::transport::Transport;
+use crate::net;
 use crate::tool::suggestion;
 
 /// What each scheme that has a credential adds to a request.
 pub(super) struct Credentials(HashMap<String, Fixed>);
 
 impl Credentials {
-    pub(super) fn new(api: &OpenApi, transport: &mut Transport) -> Result<Self, HttpError> {
+    pub(super) fn new(api: &OpenApi, transport: &mut Transport) -> Result<Self, HttpConfigError> {
         let schemes = &api.document.root()["components"]["securitySchemes"];
         let mut credentials = HashMap::new();
         for (name, secret) in &api.credentials {
             let Some(scheme) = schemes.get(name) else {
                 let known: Vec<_> = entries(schemes).map(|(name, _)| name.as_str()).collect();
                 let advice = suggestion(name, known.iter().copied());
-                return Err(HttpError::Setting(format!("no security scheme is `{name}`.{advice}")));
+                return Err(HttpConfigError::new(format!(
+                    "no security scheme is `{name}`.{advice}"
+                )));
             };
-            let scheme = api.document.follow(scheme).map_err(HttpError::Setting)?;
+            let scheme = api.document.follow(scheme).map_err(HttpConfigError::new)?;
             let secret = transport.expand(secret)?;
             credentials.insert(name.clone(), place(name, scheme, secret.trim(), transport)?);
         }
@@ -69,15 +72,17 @@ fn place(
     scheme: &Value,
     secret: &str,
     transport: &mut Transport,
-) -> Result<Fixed, HttpError> {
-    let wrong = |reason| HttpError::Setting(format!("the security scheme `{name}` {reason}"));
+) -> Result<Fixed, HttpConfigError> {
+    let wrong = |reason| HttpConfigError::new(format!("the security scheme `{name}` {reason}"));
     let [kind, place, method] =
         ["type", "in", "scheme"].map(|key| text(&scheme[key]).to_lowercase());
     let key = text(&scheme["name"]);
     let token = secret.strip_prefix("Bearer ").unwrap_or(secret);
-    transport.conceal(token);
+    transport.secrets.add(token);
 
     let mut fixed = Fixed::default();
+    let secret_header =
+        |name: &str, value: &str| net::secret_header(name, value).map_err(HttpConfigError::new);
     let mut set_header = |name: &str, value: &str| {
         secret_header(name, value).map(|(name, value)| drop(fixed.headers.insert(name, value)))
     };
@@ -92,8 +97,8 @@ fn place(
         ("http", _, "basic") => {
             let (_, password) = secret.split_once(':').ok_or(wrong("takes `user:password`"))?;
             let encoded = base64::engine::general_purpose::STANDARD.encode(secret);
-            transport.conceal(password);
-            transport.conceal(&encoded);
+            transport.secrets.add(password);
+            transport.secrets.add(&encoded);
             set_header("Authorization", &format!("Basic {encoded}"))?;
         }
         ("http", _, "bearer") | ("oauth2" | "openidconnect", ..) => {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::OpenApi;
 use super::catalog::Operation;
 use super::document::{entries, list, text};
-use crate::http::HttpError;
+use crate::http::HttpConfigError;
 use crate::http::template::UrlTemplate;
 use crate::tool::suggestion;
 
@@ -62,7 +62,7 @@ fn absolute(api: &OpenApi, server: &Value) -> Result<String, String> {
 }
 
 /// Refuses, as one mistake of the host's, what would otherwise skip or misdirect every operation.
-pub(super) fn check(api: &OpenApi, operations: &[Operation<'_>]) -> Result<(), HttpError> {
+pub(super) fn check(api: &OpenApi, operations: &[Operation<'_>]) -> Result<(), HttpConfigError> {
     let servers = operations.iter().flat_map(|operation| listed(api, operation));
     let urls = servers.filter_map(|server| server["url"].as_str());
     let variables = urls.flat_map(|url| url.split('{').skip(1)).filter_map(|v| v.split('}').next());
@@ -71,12 +71,12 @@ pub(super) fn check(api: &OpenApi, operations: &[Operation<'_>]) -> Result<(), H
     known.dedup();
     if let Some(name) = api.server_variables.keys().find(|name| !known.contains(&name.as_str())) {
         let advice = suggestion(name, known.iter().copied());
-        return Err(HttpError::Setting(format!("no server has a variable `{name}`.{advice}")));
+        return Err(HttpConfigError::new(format!("no server has a variable `{name}`.{advice}")));
     }
     let mut outcomes = operations.iter().map(|operation| declared(api, operation));
     match outcomes.next() {
         Some(Err(reason)) if outcomes.all(|outcome| outcome.is_err()) => {
-            Err(HttpError::Setting(format!("{reason}; set a base URL")))
+            Err(HttpConfigError::new(format!("{reason}; set a base URL")))
         }
         _ => Ok(()),
     }

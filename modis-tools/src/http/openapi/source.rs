@@ -13,7 +13,7 @@ use url::Url;
 use super::document::Document;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
-use crate::http::{HttpError, HttpOptions};
+use crate::http::{HttpConfigError, HttpOptions};
 use crate::{encoding, net};
 
 /// The most bytes of a document, with all the files that it refers to.
@@ -22,7 +22,18 @@ const MAX_BYTES: usize = 64 << 20;
 /// The most YAML values. The parser's own default is too low for the largest real APIs.
 const MAX_NODES: usize = 8_000_000;
 
-pub(super) fn parse(text: &str) -> Result<Value, String> {
+pub(super) fn from_text(text: &str) -> Result<Document, String> {
+    if text.len() > MAX_BYTES {
+        return Err(too_large());
+    }
+    Document::new(parse(text)?)
+}
+
+fn too_large() -> String {
+    format!("the document is over {} MiB", MAX_BYTES >> 20)
+}
+
+fn parse(text: &str) -> Result<Value, String> {
     let text = text.trim_start_matches('\u{feff}');
     match text.trim_start().chars().next() {
         None => Err("it is empty".into()),
@@ -61,14 +72,14 @@ fn parse_bytes(bytes: &[u8]) -> Result<Value, String> {
 pub(super) async fn fetch(
     url: &str,
     options: &HttpOptions,
-) -> Result<(Result<Document, String>, Url), HttpError> {
+) -> Result<(Result<Document, String>, Url), HttpConfigError> {
     let mut transport = Transport::new(options)?;
     let url = transport.expand_url(url)?;
     let url = UrlTemplate::parse(&url).and_then(|_| Url::parse(&url).map_err(|e| e.to_string()));
-    let url = url.map_err(|reason| HttpError::Setting(format!("the document's URL {reason}")))?;
+    let url = url.map_err(|reason| HttpConfigError::new(format!("the document's URL {reason}")))?;
 
     let origin = url.origin().ascii_serialization();
-    let fail = |reason: String| HttpError::document(&origin, transport.secrets.hide(&reason));
+    let fail = |reason: String| HttpConfigError::document(&origin, transport.secrets.hide(&reason));
     let request = transport.client.get(url).headers(transport.headers.clone());
     let response = request.timeout(options.timeout).send().await;
     let response = response.map_err(|error| fail(net::describe(error)))?;
@@ -109,7 +120,6 @@ impl Files<'_> {
         File::open(path)
             .and_then(|file| file.take(self.room as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| error.to_string())?;
-        let too_large = || format!("the document is over {} MiB", MAX_BYTES >> 20);
         self.room = self.room.checked_sub(bytes.len()).ok_or_else(too_large)?;
         let mut value = parse_bytes(&bytes)?;
         self.rewrite_references(&mut value, path);

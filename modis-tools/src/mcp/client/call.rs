@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::flight::{Arrival, Flight, Parked};
-use super::output::{self, hide_in};
+use super::output;
 use super::remote::Remote;
 use crate::mcp::{ANSWER_WAIT, MAX_ROUNDS};
 use crate::{Answer, Arguments, ErrorKind, Refusal, Request, Tool, ToolContext};
@@ -156,7 +156,7 @@ impl RemoteTool {
         if is_broken {
             self.remote.abandon(&flight.link);
         }
-        let reason = flight.link.explain(&error).await;
+        let reason = self.remote.quote(&flight.link.explain(&error).await);
         Err(self.failure(&match is_broken {
             true => format!(
                 "was lost: {reason}. The call may have had effects; the next one reconnects"
@@ -181,7 +181,7 @@ impl RemoteTool {
     /// A server's question as our own. Its data names the server, which the person should be told.
     fn request(&self, question: &ElicitRequestParams) -> Result<Request, ToolError> {
         let mut question = serde_json::to_value(question)?;
-        hide_in(&mut question["message"], &self.remote.config.secrets);
+        self.remote.config.secrets.hide_in(&mut question["message"]);
         let (server, prompt) =
             (self.server_name(), question["message"].as_str().unwrap_or_default());
         let Some(url) = question["url"].as_str() else {
@@ -189,7 +189,7 @@ impl RemoteTool {
             return Ok(Request::new("input", prompt).with_data(data));
         };
         // The host will open it, and another scheme could start a program.
-        if !url::Url::parse(url).is_ok_and(|url| ["http", "https"].contains(&url.scheme())) {
+        if !url::Url::parse(url).is_ok_and(|url| crate::net::is_web(&url)) {
             return Err(self.failure("asked to open a URL that is not a web page"));
         }
         Ok(Request::authorization(url, prompt).with_data(json!({"server": server})))

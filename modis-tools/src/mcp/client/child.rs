@@ -50,7 +50,7 @@ impl ServerProcess {
         program: &str,
         config: &ServerConfig,
     ) -> Result<(Self, Pipes), String> {
-        if let Some(workdir) = config.workdir().filter(|workdir| !workdir.is_dir()) {
+        if let Some(workdir) = config.workdir.as_ref().filter(|workdir| !workdir.is_dir()) {
             return Err(format!("its `cwd`, {}, is not a folder", workdir.display()));
         }
         let mut child =
@@ -96,15 +96,15 @@ impl ServerProcess {
 }
 
 fn command(program: &str, config: &ServerConfig) -> Command {
-    let mut command = Command::new(program).with_args(config.args());
+    let mut command = Command::new(program).with_args(&config.args);
     if !config.inherits_env {
         let ours =
             PASSED_ON.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command =
             ours.fold(command.with_minimal_env(), |all, (name, value)| all.with_env(name, value));
     }
-    command = config.env().iter().fold(command, |all, (name, value)| all.with_env(name, value));
-    config.workdir().into_iter().fold(command, Command::with_workdir)
+    command = config.env.iter().fold(command, |all, (name, value)| all.with_env(name, value));
+    config.workdir.iter().fold(command, Command::with_workdir)
 }
 
 fn unstarted(program: &str, error: &io::Error) -> String {

@@ -7,7 +7,6 @@ use rmcp::model::{ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestPa
 use serde_json::{Value, json};
 
 use super::link::Link;
-use super::output::hide_in;
 use crate::ToolDefinition;
 use crate::mcp::ServerConfig;
 use crate::tool::suggestion;
@@ -27,7 +26,7 @@ pub(super) struct Listing {
 impl Listing {
     pub(super) async fn fetch(link: &Link, config: &ServerConfig) -> Result<Self, String> {
         let mut entries = all_pages(link).await?;
-        entries.iter_mut().for_each(|entry| hide_in(&mut entry["description"], &config.secrets));
+        entries.iter_mut().for_each(|entry| config.secrets.hide_in(&mut entry["description"]));
         let names: Vec<_> = entries.iter().map(name_of).collect();
         let idle = config.idle_patterns(&names).into_iter().map(|pattern| {
             format!("no tool matches `{pattern}`.{}", suggestion(pattern, names.iter().copied()))
@@ -103,5 +102,5 @@ fn definition(
     if entry["outputSchema"].is_object() {
         definition = definition.with_output_schema(entry["outputSchema"].clone());
     }
-    Ok(config.timeout().into_iter().fold(definition, ToolDefinition::with_timeout))
+    Ok(config.timeout.into_iter().fold(definition, ToolDefinition::with_timeout))
 }

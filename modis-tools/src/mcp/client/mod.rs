@@ -1,20 +1,24 @@
 //! Other servers' tools as our own.
 //!
-//! [`McpTools`] holds a `remote` for each server, which keeps a `link` to it alive (over stdio, to
-//! a `child` process) and its `listing` current. Each tool's `call` sends a `flight`, which hears of
+//! [`McpTools`] holds a `remote` for each server, and gives their tools `names`. A remote has a
+//! `status`, and keeps its `listing` current and a `link` alive. An `attempt` makes one: to a `child`
+//! process, over `http`, or over the older `sse`. Each tool's `call` sends a `flight`, which hears of
 //! its progress and questions through the `switchboard`, and makes its `output` of the result.
 
+mod attempt;
 mod call;
 mod child;
 mod flight;
+mod http;
 mod link;
 mod listing;
+mod names;
 mod output;
 mod remote;
+mod sse;
 mod status;
 mod switchboard;
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -23,18 +27,19 @@ use futures_util::future::join_all;
 use tokio::sync::watch;
 
 use self::call::RemoteTool;
+use self::names::Names;
 use self::remote::Remote;
 pub use self::status::{ServerState, ServerStatus};
-use super::{ConfigError, McpConfig};
+use super::{McpConfig, McpConfigError};
 use crate::session::lock;
-use crate::{AnyTool, Tool, ToolGroup};
+use crate::{AnyTool, ToolGroup};
 
 /// Connects to the servers of a config file. Short for [`McpConfig::from_file`] and
 /// [`McpConfig::connect`].
 ///
 /// # Errors
 /// The file as a whole cannot be read. A server that fails is no error: see [`McpTools::statuses`].
-pub async fn load_mcp(path: impl AsRef<Path>) -> Result<McpTools, ConfigError> {
+pub async fn load_mcp(path: impl AsRef<Path>) -> Result<McpTools, McpConfigError> {
     Ok(McpConfig::from_file(path)?.connect().await)
 }
 
@@ -43,7 +48,7 @@ impl McpConfig {
     pub async fn connect(&self) -> McpTools {
         let (changes, _) = watch::channel(());
         let server = |name: &str| match self.server(name) {
-            Ok(config) if config.is_enabled() => {
+            Ok(config) if config.is_enabled => {
                 Server::Remote(Remote::new(name, config, changes.clone()))
             }
             Ok(_) => Server::Idle(ServerStatus::new(name, ServerState::Disabled)),
@@ -139,31 +144,5 @@ impl ToolGroup for &McpTools {
 impl fmt::Debug for McpTools {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.statuses()).finish()
-    }
-}
-
-/// The names given so far. One is never given again, so no server can take over another's.
-#[derive(Default)]
-struct Names {
-    given: HashMap<(String, String), String>,
-    portable: HashSet<String>,
-}
-
-impl Names {
-    /// The tool as `server_tool`; if that is taken, as `server_tool_2`.
-    fn give(&mut self, tool: RemoteTool) -> AnyTool {
-        let key = (tool.server_name().to_owned(), tool.definition().name().to_owned());
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let wanted: String = format!("{}_{}", key.0, key.1).chars().map(plain).take(240).collect();
-        let tool = AnyTool::new(tool);
-        let name = self.given.entry(key).or_insert_with(|| {
-            let numbered = (2..).map(|number| format!("{wanted}_{number}"));
-            let mut is_free = |name: &String| {
-                let renamed = tool.clone().renamed(name);
-                self.portable.insert(renamed.definition().portable_name().to_owned())
-            };
-            std::iter::once(wanted.clone()).chain(numbered).find(&mut is_free).unwrap_or_default()
-        });
-        tool.renamed(name.as_str())
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn read(result: ServerResult, secrets: &Secrets) -> Result<ToolOutput
         return Err("The MCP server's answer is of a kind that this client does not take.".into());
     }
     let mut structured = result.remove("structuredContent").filter(|value| !value.is_null());
-    structured.iter_mut().for_each(|value| hide_in(value, secrets));
+    structured.iter_mut().for_each(|value| secrets.hide_in(value));
 
     let (mut texts, mut parts) = (Vec::new(), Vec::new());
     for block in result.get("content").and_then(Value::as_array).into_iter().flatten() {
@@ -62,14 +62,5 @@ fn text(block: &Value) -> String {
             format!("{link} {}", field(block, "description")).trim_end().to_owned()
         }
         _ => format!("[content of the unknown type {}]", block["type"]),
-    }
-}
-
-pub(super) fn hide_in(value: &mut Value, secrets: &Secrets) {
-    match value {
-        Value::String(text) => *text = secrets.hide(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| hide_in(item, secrets)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| hide_in(field, secrets)),
-        _ => {}
     }
 }

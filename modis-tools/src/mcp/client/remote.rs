@@ -19,6 +19,8 @@ use crate::mcp::{ANSWER_WAIT, ServerConfig};
 use crate::session::lock;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// An error page is seldom worth more of a model's context than this.
+const MAX_REASON_CHARS: usize = 2_000;
 /// The least time between two listings that a server asks for.
 const RELIST_PAUSE: Duration = Duration::from_millis(100);
 /// The time before a subscription that has ended is made again.
@@ -72,12 +74,17 @@ impl Remote {
             (status.state, status.error) = (ServerState::Failed, state.error.clone());
         }
         status.tool_count = state.listing.definitions.len();
-        status.warnings.clone_from(&state.listing.warnings);
+        status.warnings = state.listing.warnings.iter().map(|text| self.hide(text)).collect();
         status
     }
 
     pub(super) fn hide(&self, text: &str) -> String {
         self.config.secrets.hide(text)
+    }
+
+    /// Why something failed, which may be in the server's own words.
+    pub(super) fn quote(&self, reason: &str) -> String {
+        self.config.secrets.quote(reason, MAX_REASON_CHARS)
     }
 
     fn open_link(&self) -> Option<Arc<Link>> {
@@ -94,7 +101,7 @@ impl Remote {
             return Ok(link);
         }
         let connecting = self.closed.run_until_cancelled(Box::pin(self.connect())).await;
-        let link = connecting.ok_or("it has been shut down")?.map_err(|reason| self.hide(&reason));
+        let link = connecting.ok_or("it has been shut down")?.map_err(|reason| self.quote(&reason));
         if let Err(error) = &link {
             tracing::warn!(server = self.name, error, "an MCP server did not connect");
         }
@@ -114,7 +121,7 @@ impl Remote {
     }
 
     fn time_limit(&self) -> Duration {
-        self.config.timeout().unwrap_or(DEFAULT_TIMEOUT)
+        self.config.timeout.unwrap_or(DEFAULT_TIMEOUT)
     }
 
     async fn list(&self, link: &Link, limit: Duration) -> Result<(), String> {
@@ -130,14 +137,14 @@ impl Remote {
 
     /// Lists the tools again. If that fails, the last list stays.
     async fn relist(&self) {
+        const STALE: &str = "its tools may be out of date";
         let _turn = self.turn.lock().await;
         if let Some(link) = self.open_link()
             && let Err(error) = self.list(&link, self.time_limit()).await
         {
-            let warning = format!("its tools may be out of date: {}", self.hide(&error));
             let warnings = &mut lock(&self.state).listing.warnings;
-            warnings.retain(|known| *known != warning);
-            warnings.push(warning);
+            warnings.retain(|known| !known.starts_with(STALE));
+            warnings.push(format!("{STALE}: {}", self.quote(&error)));
         }
     }
 

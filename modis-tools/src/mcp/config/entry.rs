@@ -49,10 +49,10 @@ pub(super) fn read(entry: &Value, variables: Variables<'_>) -> Result<ServerConf
     let fields = entry.as_object().ok_or("its entry must be an object with `command` or `url`")?;
     let mut entry = Reader { fields, variables };
     if entry.flag(DISABLED)? == Some(true) || entry.flag(ENABLED)? == Some(false) {
-        return Ok(ServerConfig::stdio("").disabled());
+        return Ok(ServerConfig::stdio("").with_enabled(false));
     }
     entry.refuse_misspelled_keys()?;
-    let mut server = if entry.is_remote()? { entry.remote()? } else { entry.local()? };
+    let mut server = entry.located()?;
     server = entry.filtered(server)?;
     if let Some(timeout) = entry.timeout()? {
         server = server.with_timeout(timeout);
@@ -94,28 +94,26 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn is_remote(&self) -> Result<bool, String> {
+    /// The server where its `type` says that it is, or else where its other keys do.
+    fn located(&mut self) -> Result<ServerConfig, String> {
         let Some((key, kind)) = self.get(TYPE)? else {
             return match (self.get(COMMAND)?, self.get(URL)?) {
                 (Some(_), Some(_)) => Err("it has `command` and `url`; keep one".to_owned()),
-                (_, url) => Ok(url.is_some()),
+                (None, Some(_)) => self.remote(ServerConfig::http),
+                (_, None) => self.local(),
             };
         };
         let spelled = kind.as_str().ok_or(format!("`{key}` must be a string"))?;
         match spelled.trim().replace(['-', '_'], "").to_lowercase().as_str() {
-            "stdio" | "local" => Ok(false),
-            "http" | "streamablehttp" | "remote" => Ok(true),
-            "sse" => {
-                Err("the older `sse` transport is not supported; use the server's streamable \
-                HTTP address, which usually ends in /mcp, with type `http`"
-                    .to_owned())
-            }
-            _ => Err(format!("`{key}` must be `stdio` or `http`, not {kind}")),
+            "stdio" | "local" => self.local(),
+            "http" | "streamablehttp" | "remote" => self.remote(ServerConfig::http),
+            "sse" => self.remote(ServerConfig::sse),
+            _ => Err(format!("`{key}` must be `stdio`, `http` or `sse`, not {kind}")),
         }
     }
 
-    fn remote(&mut self) -> Result<ServerConfig, String> {
-        let server = ServerConfig::http(self.text(URL)?.ok_or("it lacks `url`")?.trim());
+    fn remote(&mut self, at: fn(String) -> ServerConfig) -> Result<ServerConfig, String> {
+        let server = at(self.text(URL)?.ok_or("it lacks `url`")?.trim().to_owned());
         let headers = self.table(HEADERS)?.into_iter();
         Ok(headers.fold(server, |server, (name, value)| server.with_header(name, value)))
     }

@@ -9,7 +9,7 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Value};
 
-use super::ConfigError;
+use super::McpConfigError;
 use super::entry::{is_entry, is_slip_for};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -43,12 +43,12 @@ pub(super) fn read_text(path: &Path) -> Result<String, String> {
     crate::encoding::decode(&bytes).map(Into::into).map_err(|kind| format!("is {kind}"))
 }
 
-pub(super) fn parse(text: &str) -> Result<Value, ConfigError> {
+pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {
     let text = text.trim_start_matches('\u{feff}');
-    let at_line = |line, reason| ConfigError { line: Some(line), ..ConfigError::new(reason) };
+    let at_line = |line, reason| McpConfigError { line: Some(line), ..McpConfigError::new(reason) };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSONC)
         .map_err(|error| at_line(error.line_display(), syntax_fault(&error, text)))?;
-    let document = parsed.value.ok_or_else(|| ConfigError::new("is empty".to_owned()))?;
+    let document = parsed.value.ok_or_else(|| McpConfigError::new("is empty".to_owned()))?;
     match repeated_key(&document) {
         None => Ok(document.into()),
         Some(property) => {

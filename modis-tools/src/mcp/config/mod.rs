@@ -1,21 +1,22 @@
 //! Which servers to connect to.
 //!
 //! `file` finds the entries in a document, whichever program it was written for. `entry` reads one
-//! into a [`ServerConfig`], filling in its `variables`. A fault in a whole document is a
-//! [`ConfigError`]; a fault in one entry is an [`EntryError`], and spares the others.
+//! into a `server`'s settings, filling in its `variables`. An `error` in one entry spares the others.
 
 mod entry;
+mod error;
 mod file;
 mod server;
 mod variables;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::error::McpConfigError;
 pub(super) use self::server::Endpoint;
 pub use self::server::ServerConfig;
 use self::variables::{Origin, Variables};
@@ -31,14 +32,14 @@ use self::variables::{Origin, Variables};
 /// .with_variable("input:team", "sales")
 /// .with_server("wiki", ServerConfig::http("https://wiki.example.com/mcp"));
 ///
-/// assert_eq!(config.server("notes")?.args(), ["sales"]);
+/// assert_eq!(config.server("notes")?, ServerConfig::stdio("notes-server").with_args(["sales"]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Default)]
+#[must_use]
 pub struct McpConfig {
     entries: Vec<(String, Entry)>,
     variables: HashMap<String, String>,
-    trusted: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -46,22 +47,6 @@ enum Entry {
     /// Read on demand, since the host may give variables after loading.
     Written(Value, Arc<Origin>),
     Built(Box<ServerConfig>),
-}
-
-/// A whole config cannot be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct ConfigError {
-    path: Option<PathBuf>,
-    line: Option<usize>,
-    reason: String,
-}
-
-/// One server's entry cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("MCP server `{server}`: {reason}")]
-pub struct EntryError {
-    server: String,
-    pub(super) reason: String,
 }
 
 impl McpConfig {
@@ -75,20 +60,20 @@ impl McpConfig {
     /// # Errors
     /// It cannot be read, is over 16 MiB, is not JSON (comments and trailing commas aside), or
     /// holds something other than servers.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, McpConfigError> {
         let path = path.as_ref();
         let load = || {
-            let text = file::read_text(path).map_err(ConfigError::new)?;
+            let text = file::read_text(path).map_err(McpConfigError::new)?;
             Self::from_document(&file::parse(&text)?, Some(path))
         };
-        load().map_err(|error| ConfigError { path: Some(path.to_owned()), ..error })
+        load().map_err(|error| McpConfigError { path: Some(path.to_owned()), ..error })
     }
 
     /// Reads the text of such a file. Its relative paths start at the current directory.
     ///
     /// # Errors
     /// As [`from_file`](Self::from_file).
-    pub fn from_json(text: &str) -> Result<Self, ConfigError> {
+    pub fn from_json(text: &str) -> Result<Self, McpConfigError> {
         Self::from_value(&file::parse(text)?)
     }
 
@@ -96,13 +81,13 @@ impl McpConfig {
     ///
     /// # Errors
     /// It holds something other than servers.
-    pub fn from_value(document: &Value) -> Result<Self, ConfigError> {
+    pub fn from_value(document: &Value) -> Result<Self, McpConfigError> {
         Self::from_document(document, None)
     }
 
-    fn from_document(document: &Value, path: Option<&Path>) -> Result<Self, ConfigError> {
+    fn from_document(document: &Value, path: Option<&Path>) -> Result<Self, McpConfigError> {
         let origin = Arc::new(Origin::new(document, path));
-        let entries = file::entries(document).map_err(ConfigError::new)?.into_iter();
+        let entries = file::entries(document).map_err(McpConfigError::new)?.into_iter();
         let written = |(name, entry): (&String, &Value)| {
             (name.clone(), Entry::Written(entry.clone(), origin.clone()))
         };
@@ -110,22 +95,17 @@ impl McpConfig {
     }
 
     /// Adds a server, in the place of any that has its name.
-    #[must_use]
     pub fn with_server(mut self, name: impl Into<String>, server: ServerConfig) -> Self {
         self.set(name.into(), Entry::Built(Box::new(server)));
         self
     }
 
     /// Adds another config's servers and variables. Where both have a name, `other`'s counts.
-    #[must_use]
     pub fn merge(mut self, other: Self) -> Self {
         for (name, entry) in other.entries {
-            // Trust was given to the server that had the name.
-            self.trusted.retain(|trusted| *trusted != name);
             self.set(name, entry);
         }
         self.variables.extend(other.variables);
-        self.trusted.extend(other.trusted);
         self
     }
 
@@ -138,16 +118,8 @@ impl McpConfig {
 
     /// Gives a variable such as `API_KEY`, `input:team` or `workspaceFolder` its value, ahead of
     /// the environment.
-    #[must_use]
     pub fn with_variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.variables.insert(name.into(), value.into());
-        self
-    }
-
-    /// Marks the server of this name as [trusted](ServerConfig::trusted).
-    #[must_use]
-    pub fn trust(mut self, name: impl Into<String>) -> Self {
-        self.trusted.push(name.into());
         self
     }
 
@@ -157,10 +129,11 @@ impl McpConfig {
     }
 
     /// One server's settings, with its variables filled in. Of a disabled entry nothing else is read.
+    /// To change a server of a file, give the changed settings to [`with_server`](Self::with_server).
     ///
     /// # Errors
     /// There is no such server, its entry is faulty, or a variable is not set.
-    pub fn server(&self, name: &str) -> Result<ServerConfig, EntryError> {
+    pub fn server(&self, name: &str) -> Result<ServerConfig, McpConfigError> {
         let server = match self.entries.iter().find(|(known, _)| known == name) {
             Some((_, Entry::Built(server))) => Ok((**server).clone()),
             Some((_, Entry::Written(written, origin))) => {
@@ -169,11 +142,9 @@ impl McpConfig {
             None => Err("the config has no such server".to_owned()),
         };
         let server = server.and_then(|server| server.check().map(|()| server));
-        let server = server.map_err(|reason| EntryError { server: name.to_owned(), reason })?;
-        Ok(if self.trusted.iter().any(|trusted| trusted == name) {
-            server.trusted()
-        } else {
-            server
+        server.map_err(|reason| McpConfigError {
+            server: Some(name.to_owned()),
+            ..McpConfigError::new(reason)
         })
     }
 }
@@ -182,25 +153,5 @@ impl McpConfig {
 impl fmt::Debug for McpConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("McpConfig").field("servers", &self.names()).finish_non_exhaustive()
-    }
-}
-
-impl ConfigError {
-    fn new(reason: String) -> Self {
-        Self { path: None, line: None, reason }
-    }
-
-    /// The line of the fault, counted from 1, if it is in one place.
-    pub fn line(&self) -> Option<usize> {
-        self.line
-    }
-}
-
-impl fmt::Display for ConfigError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("MCP config")?;
-        self.path.iter().try_for_each(|path| write!(f, " {}", path.display()))?;
-        self.line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
-        write!(f, ": {}", self.reason)
     }
 }

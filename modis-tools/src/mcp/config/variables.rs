@@ -6,7 +6,6 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use serde_json::Value;
 
 use super::file::read_text;
-use super::server::note_secrets;
 use crate::net::{self, Secrets};
 
 /// What a document gives the variables of its entries.
@@ -47,7 +46,7 @@ impl<'a> Variables<'a> {
     }
 
     pub(super) fn add_secrets_to(&self, secrets: &mut Secrets) {
-        self.used.iter().for_each(|(name, value)| note_secrets(secrets, name, value));
+        self.used.iter().for_each(|(name, value)| secrets.add_setting(name, value));
     }
 
     pub(super) fn expand(&mut self, text: &str) -> Result<String, String> {

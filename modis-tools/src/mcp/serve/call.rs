@@ -16,15 +16,20 @@ use serde_json::Value;
 
 use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
 use super::elicitation::Form;
-use super::handler::{Handler, Tenant, is_stateless};
+use super::handler::{Handler, MAX_OPEN, Tenant, is_stateless};
 use super::progress::Reporter;
 use crate::mcp::MAX_ROUNDS;
 use crate::session::runtime::until;
+use crate::text::shortened;
 use crate::tool::suggestion;
-use crate::{Dialect, ErrorKind, Pending, Session, ToolCall, ToolError, ToolResult};
+use crate::{
+    Answer, Dialect, ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolResult,
+};
 
 /// The key in a result's `_meta` under which a program finds a new session's handle.
 const SESSION_META: &str = "modis-tools/session";
+/// The most of an unknown name that is searched for and quoted.
+const MAX_NAME_CHARS: usize = 256;
 
 type Context = RequestContext<RoleServer>;
 
@@ -38,6 +43,19 @@ struct Conversation {
     session: Session,
     /// Whether the session is lost after this call, unless the client is given a handle on it.
     needs_handle: bool,
+    /// How many of this call's questions have been answered.
+    answers: usize,
+}
+
+impl Conversation {
+    fn new(session: Session, needs_handle: bool) -> Self {
+        Self { session, needs_handle, answers: 0 }
+    }
+
+    fn answer(&mut self, pending: &Pending, answer: Answer) {
+        self.session.answer(pending, answer);
+        self.answers += 1;
+    }
 }
 
 pub(super) async fn answer(
@@ -51,15 +69,19 @@ pub(super) async fn answer(
     let uses_handles = handler.uses_session_handles(context) && !owns_session_argument(tool);
     let handle = uses_handles.then(|| arguments.remove(SESSION_ARGUMENT)).flatten();
     let call = ToolCall::from_value(context.id.to_string(), name, &arguments.into());
+    let Ok(_open) = tenant.open.try_acquire() else {
+        let message = format!("This caller has {MAX_OPEN} calls open. Try again once some end.");
+        return Ok(failure(&call, ErrorKind::NotStarted, message));
+    };
 
     if let Some(state) = request.request_state {
         let responses = request.input_responses.unwrap_or_default();
         return Box::pin(resume(tenant, &state, &call, responses, context)).await;
     }
     let conversation = match handle.filter(|handle| !handle.is_null() && handle != "") {
-        None => Conversation { session: handler.session().clone(), needs_handle: uses_handles },
+        None => Conversation::new(handler.session().clone(), uses_handles),
         Some(handle) => match handle.as_str().and_then(|handle| tenant.sessions.renew(handle)) {
-            Some(session) => Conversation { session, needs_handle: false },
+            Some(session) => Conversation::new(session, false),
             None => return Ok(failure(&call, ErrorKind::InvalidArguments, unknown_session())),
         },
     };
@@ -67,7 +89,7 @@ pub(super) async fn answer(
 }
 
 fn unknown_tool(tenant: &Tenant, name: &str) -> ErrorData {
-    let name = &name[..name.floor_char_boundary(256)];
+    let name = &*shortened(name, MAX_NAME_CHARS);
     let advice = suggestion(name, tenant.offer.registry.names().into_iter());
     ErrorData::invalid_params(format!("There is no tool called `{name}`.{advice}"), None)
 }
@@ -97,32 +119,40 @@ async fn resume(
     let Some(answer) = response.and_then(|response| Form::new(request).read(response).ok()) else {
         return suspend(tenant, suspension, context);
     };
-    suspension.conversation.session.answer(&suspension.pending, answer);
-    proceed(tenant, suspension.pending.call(), suspension.conversation, context).await
+    let Suspension { pending, mut conversation } = suspension;
+    conversation.answer(&pending, answer);
+    proceed(tenant, pending.call(), conversation, context).await
 }
 
 /// Runs a call until it has a result, or must go back to the client for an answer.
 async fn proceed(
     tenant: &Tenant,
     call: &ToolCall,
-    conversation: Conversation,
+    mut conversation: Conversation,
     context: &Context,
 ) -> Result<CallToolResponse, ErrorData> {
     let mut reporter = context.meta.get_progress_token().map(Reporter::new);
-    for _ in 0..=MAX_ROUNDS {
+    loop {
         let result = execute(tenant, call, &conversation.session, &mut reporter, context).await;
         let Some(pending) = result.pending() else {
+            if conversation.answers > 0 {
+                // A call that was cancelled before it ran has left its answers in the session.
+                drop(ToolContext::new(&conversation.session, call));
+            }
             return Ok(finish(tenant, result, conversation).into());
         };
+        if conversation.answers == MAX_ROUNDS {
+            let message = format!("It asked over {MAX_ROUNDS} questions.");
+            return Ok(failure(call, ErrorKind::Internal, message));
+        }
         if is_stateless(context) {
             return suspend(tenant, Suspension { pending: pending.clone(), conversation }, context);
         }
         match Box::pin(Form::new(pending.request()).ask_now(context)).await {
-            Ok(answer) => conversation.session.answer(pending, answer),
+            Ok(answer) => conversation.answer(pending, answer),
             Err(reason) => return Ok(unanswerable(pending, &reason)),
         }
     }
-    Ok(failure(call, ErrorKind::Internal, format!("It asked over {MAX_ROUNDS} questions.")))
 }
 
 fn suspend(
@@ -150,7 +180,9 @@ async fn execute(
 ) -> ToolResult {
     let session = session.child();
     let running = pin!(async {
-        let _permit = tenant.running.acquire().await;
+        // A call that is cancelled while it waits gives up its place at once.
+        let turn = until(tenant.running.acquire(), context.ct.cancelled()).await;
+        let _permit = turn.map_err(|()| session.cancel());
         tenant.offer.registry.execute_tool_call_with(call, &session).await
     });
     let reporting = async {

@@ -24,21 +24,25 @@ use crate::{Session, ToolRegistry};
 pub(super) const SESSION_LIFETIME: Duration = Duration::from_secs(60 * 60);
 /// How many calls of one caller run at once. The others wait.
 const MAX_RUNNING: usize = 64;
+/// How many calls of one caller may be running or waiting. A further one is not started.
+pub(super) const MAX_OPEN: usize = 4096;
 
 pub(super) struct Offer {
     pub(super) registry: ToolRegistry,
     pub(super) catalog: Catalog,
     info: ServerConfig,
     has_session_handles: bool,
+    pub(super) max_callers: usize,
 }
 
 impl Offer {
     pub(super) fn new(server: McpServer) -> Self {
-        let McpServer { registry, name, version, instructions, has_session_handles } = server;
+        let McpServer { registry, name, version, instructions, has_session_handles, max_callers } =
+            server;
         let mut info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
         info.server_info = Implementation::new(name, version);
         info.instructions = instructions;
-        Self { catalog: Catalog::new(&registry), registry, info, has_session_handles }
+        Self { catalog: Catalog::new(&registry), registry, info, has_session_handles, max_callers }
     }
 }
 
@@ -49,6 +53,7 @@ pub(super) struct Tenant {
     caller: Option<Caller>,
     pub(super) sessions: Shelf<Session>,
     pub(super) suspended: Shelf<Suspension>,
+    pub(super) open: Semaphore,
     pub(super) running: Semaphore,
 }
 
@@ -59,6 +64,7 @@ impl Tenant {
             caller,
             sessions: Shelf::new(SESSION_LIFETIME),
             suspended: Shelf::new(ANSWER_WAIT),
+            open: Semaphore::new(MAX_OPEN),
             running: Semaphore::new(MAX_RUNNING),
         }
     }

@@ -1,6 +1,7 @@
 //! Streamable HTTP. Each caller has an endpoint of its own, so no session id works for another.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -8,6 +9,7 @@ use axum::extract::{Extension, Request, State};
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
@@ -28,6 +30,10 @@ struct Endpoints {
 struct Endpoint {
     service: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
+    /// Every connection holds a clone.
+    tenant: Arc<Tenant>,
+    /// Every request that may be about to open a session holds a clone.
+    opening: Arc<()>,
 }
 
 pub(super) fn router<S: Clone + Send + Sync + 'static>(offer: Offer) -> Router<S> {
@@ -40,9 +46,12 @@ async fn respond(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Response {
-    let open = || Arc::new(Endpoint::new(endpoints.offer.clone(), caller.clone()));
-    let endpoint = lock(&endpoints.by_caller).entry(caller.clone()).or_insert_with(open).clone();
-    if may_open_session(&request) && endpoint.sessions.sessions.read().await.len() >= MAX_SESSIONS {
+    let Some(endpoint) = endpoints.of(caller) else {
+        let message = "This server has as many callers as it takes. Try again later.";
+        return (StatusCode::SERVICE_UNAVAILABLE, message).into_response();
+    };
+    let opening = may_open_session(&request).then(|| endpoint.opening.clone());
+    if opening.is_some() && endpoint.is_overfull().await {
         let message = format!("This caller has {MAX_SESSIONS} open sessions. Close one first.");
         return (StatusCode::TOO_MANY_REQUESTS, message).into_response();
     }
@@ -55,12 +64,34 @@ async fn respond(
     response
 }
 
-/// Requests of 2026-07-28 name their method in a header, and have no sessions.
+/// Requests of 2026-07-28 have no sessions, and name their method in a header. In no older request
+/// is that header checked against the body.
 fn may_open_session(request: &Request) -> bool {
-    let headers = request.headers();
+    let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
+    let is_checked = header("mcp-protocol-version")
+        .is_some_and(|version| version >= ProtocolVersion::STANDARD_HEADERS.as_str());
     request.method() == Method::POST
-        && !headers.contains_key("mcp-session-id")
-        && headers.get("mcp-method").is_none_or(|method| method == "initialize")
+        && header("mcp-session-id").is_none()
+        && !(is_checked && header("mcp-method").is_some_and(|method| method != "initialize"))
+}
+
+impl Endpoints {
+    /// The caller's endpoint, unless it needs a new one and there is no room.
+    fn of(&self, caller: Caller) -> Option<Arc<Endpoint>> {
+        let mut by_caller = lock(&self.by_caller);
+        if let Some(endpoint) = by_caller.get(&caller) {
+            return Some(endpoint.clone());
+        }
+        if by_caller.len() >= self.offer.max_callers {
+            by_caller.retain(|_, endpoint| !endpoint.is_vacant());
+        }
+        if by_caller.len() >= self.offer.max_callers {
+            return None;
+        }
+        let endpoint = Arc::new(Endpoint::new(self.offer.clone(), caller.clone()));
+        by_caller.insert(caller, endpoint.clone());
+        Some(endpoint)
+    }
 }
 
 impl Endpoint {
@@ -75,8 +106,26 @@ impl Endpoint {
         config.json_response = true;
 
         let tenant = Arc::new(Tenant::new(offer, Some(caller)));
-        let connect = move || Ok(Handler::new(tenant.clone()));
-        Self { service: StreamableHttpService::new(connect, sessions.clone(), config), sessions }
+        let shared = Arc::downgrade(&tenant);
+        let connect =
+            move || Ok(Handler::new(shared.upgrade().ok_or(io::ErrorKind::NotConnected)?));
+        let service = StreamableHttpService::new(connect, sessions.clone(), config);
+        Self { service, sessions, tenant, opening: Arc::default() }
+    }
+
+    /// Whether the caller would lose nothing if this were dropped.
+    fn is_vacant(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) == 1
+            && Arc::strong_count(&self.tenant) == 1
+            && self.sessions.sessions.try_read().is_ok_and(|sessions| sessions.is_empty())
+            && self.tenant.sessions.is_empty()
+            && self.tenant.suspended.is_empty()
+    }
+
+    /// Counts the sessions that are being opened too, so that a burst cannot pass the limit.
+    async fn is_overfull(&self) -> bool {
+        let open = self.sessions.sessions.read().await;
+        open.len() + Arc::strong_count(&self.opening) - 1 > MAX_SESSIONS
     }
 }
 

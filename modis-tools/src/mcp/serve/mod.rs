@@ -23,14 +23,6 @@ use self::handler::{Handler, Offer, Tenant};
 use crate::ToolRegistry;
 use crate::server::{Access, ListenError, Server};
 
-/// Serves `registry` on stdin and stdout until the host closes stdin.
-///
-/// # Errors
-/// As [`McpServer::serve_stdio`].
-pub async fn serve_stdio(registry: ToolRegistry) -> Result<(), ServeError> {
-    McpServer::new(registry).serve_stdio().await
-}
-
 /// A registry as an MCP server. Its hooks and limits apply to every call.
 ///
 /// Each client works in a [fork](crate::Session::fork) of the registry's session: it has the
@@ -46,22 +38,25 @@ pub async fn serve_stdio(registry: ToolRegistry) -> Result<(), ServeError> {
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct McpServer {
     registry: ToolRegistry,
     name: String,
     version: String,
     instructions: Option<String>,
     has_session_handles: bool,
+    max_callers: usize,
 }
 
-/// Serving on stdio failed.
+/// Serving on stdio failed: the streams cannot be used, or the client does not speak MCP.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ServeError {
-    /// Stdin or stdout cannot be used.
+#[error(transparent)]
+pub struct McpServeError(Fault);
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
     #[error("cannot take over stdin and stdout: {0}")]
     Streams(io::Error),
-    /// The client did not open the connection as MCP says.
     #[error("the MCP connection did not start: {0}")]
     Handshake(String),
 }
@@ -75,23 +70,21 @@ impl McpServer {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             instructions: None,
             has_session_handles: true,
+            max_callers: 10_000,
         }
     }
 
     /// Sets the name that hosts are told. The default is `modis-tools`.
-    #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }
 
     /// Sets the version that hosts are told. The default is this crate's.
-    #[must_use]
     pub fn with_version(self, version: impl Into<String>) -> Self {
         Self { version: version.into(), ..self }
     }
 
     /// Sets advice on using the tools, which hosts may put in the model's prompt.
-    #[must_use]
     pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
         Self { instructions: Some(instructions.into()), ..self }
     }
@@ -101,9 +94,14 @@ impl McpServer {
     /// Revision 2026-07-28 has no connections over HTTP. A call that leaves
     /// [state](crate::ToolContext::state) returns a handle, which later calls pass to find that
     /// state again. Without the argument, each call starts afresh.
-    #[must_use]
     pub fn with_session_handles(self, has_session_handles: bool) -> Self {
         Self { has_session_handles, ..self }
+    }
+
+    /// Sets how many [callers](crate::server::Caller) may have a session, a handle or a call at one
+    /// time. The default is 10,000. A further one gets HTTP 503 until another has nothing left here.
+    pub fn with_max_callers(self, max_callers: usize) -> Self {
+        Self { max_callers, ..self }
     }
 
     /// Serves on stdin and stdout until the host closes stdin.
@@ -112,13 +110,14 @@ impl McpServer {
     ///
     /// # Errors
     /// The streams cannot be used, or the client does not speak MCP.
-    pub async fn serve_stdio(self) -> Result<(), ServeError> {
-        let (input, output, _restore) = stdio::take_over().map_err(ServeError::Streams)?;
+    pub async fn serve_stdio(self) -> Result<(), McpServeError> {
+        let (input, output, _restore) =
+            stdio::take_over().map_err(|error| McpServeError(Fault::Streams(error)))?;
         let tenant = Tenant::new(Arc::new(Offer::new(self)), None);
         match Handler::new(Arc::new(tenant)).serve((input, output)).await {
             Ok(running) => _ = running.waiting().await,
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
-            Err(error) => return Err(ServeError::Handshake(error.to_string())),
+            Err(error) => return Err(McpServeError(Fault::Handshake(error.to_string()))),
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ mod node;
 mod parse;
 mod service;
 
-use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::Path;
 use std::{fmt, fs};
@@ -16,8 +15,9 @@ use serde_json::Value;
 
 use self::node::Reader;
 pub(super) use self::service::{Address, Argument, Endpoint, Operation, Place, Queue, Service};
-use super::StyleError;
-use crate::{encoding, net};
+use super::MediaStyleError;
+use crate::encoding;
+use crate::net::Variables;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -29,23 +29,25 @@ const SHIPPED: &[(&str, &str)] = &[
 
 /// The description of one service, for [`Media::new`](super::Media::new).
 #[derive(Clone)]
+#[must_use]
 pub struct MediaStyle {
+    /// The name or path that it was loaded by, if any.
     name: String,
     json: Value,
-    variables: HashMap<String, String>,
+    variables: Variables,
 }
 
 /// Loads a shipped style by its name (`openai`, `fal` or `elevenlabs`), or any other by its path.
 ///
 /// # Errors
 /// The file cannot be read, is over 1 MiB, or is not a valid style.
-pub fn load_media_style(name_or_path: impl AsRef<Path>) -> Result<MediaStyle, StyleError> {
+pub fn load_media_style(name_or_path: impl AsRef<Path>) -> Result<MediaStyle, MediaStyleError> {
     let path = name_or_path.as_ref();
     let name = path.display().to_string();
     if let Some((_, json)) = SHIPPED.iter().find(|(shipped, _)| *shipped == name) {
-        return MediaStyle::from_json(name, json);
+        return MediaStyle::parse(&name, json);
     }
-    let fail = |reason: String| StyleError::new(&name, "", reason);
+    let fail = |reason: String| MediaStyleError::new(&name, "", reason);
     let bytes = read(path).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => {
             let names: Vec<_> = SHIPPED.iter().map(|entry| entry.0).collect();
@@ -54,7 +56,7 @@ pub fn load_media_style(name_or_path: impl AsRef<Path>) -> Result<MediaStyle, St
         _ => fail(error.to_string()),
     })?;
     let text = encoding::decode(&bytes).map_err(|error| fail(format!("the file is {error}")))?;
-    MediaStyle::from_json(name.as_str(), &text)
+    MediaStyle::parse(&name, &text)
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -66,34 +68,40 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 impl MediaStyle {
-    /// Reads a style from its text. Errors call it `name`.
+    /// Reads a style from its text.
     ///
     /// # Errors
     /// The text is not a valid style. Variables are not looked up until it is used.
-    pub fn from_json(name: impl Into<String>, json: &str) -> Result<Self, StyleError> {
-        let name = name.into();
-        let json: Value = serde_json::from_str(json)
-            .map_err(|error| StyleError::new(&name, "", format!("it is not JSON: {error}")))?;
-        parse::check(&Reader::new(&name, &|_| Some("x".into())).root(&json))?;
-        Ok(Self { name, json, variables: HashMap::new() })
+    pub fn from_json(text: &str) -> Result<Self, MediaStyleError> {
+        Self::parse("", text)
+    }
+
+    /// Reads the same style as a value.
+    ///
+    /// # Errors
+    /// As [`from_json`](Self::from_json).
+    pub fn from_value(style: &Value) -> Result<Self, MediaStyleError> {
+        Self::checked("", style.clone())
+    }
+
+    fn parse(name: &str, text: &str) -> Result<Self, MediaStyleError> {
+        let unread = |error| MediaStyleError::new(name, "", format!("it is not JSON: {error}"));
+        Self::checked(name, serde_json::from_str(text).map_err(unread)?)
+    }
+
+    fn checked(name: &str, json: Value) -> Result<Self, MediaStyleError> {
+        parse::check(&Reader::new(name, None).root(&json))?;
+        Ok(Self { name: name.to_owned(), json, variables: Variables::default() })
     }
 
     /// Gives `${name}` a value, in place of the environment's.
-    #[must_use]
     pub fn with_variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.variables.insert(name.into(), value.into());
+        self.variables.set(name.into(), value.into());
         self
     }
 
-    /// The name or path that it was loaded by.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub(super) fn resolve(&self) -> Result<Service, StyleError> {
-        let lookup =
-            |name: &str| self.variables.get(name).cloned().or_else(|| net::from_environment(name));
-        parse::service(&Reader::new(&self.name, &lookup).root(&self.json))
+    pub(super) fn resolve(&self) -> Result<Service, MediaStyleError> {
+        parse::service(&Reader::new(&self.name, Some(&self.variables)).root(&self.json))
     }
 }
 

@@ -5,23 +5,21 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::media::{StyleError, dotted, template};
-use crate::net::{self, Secrets};
+use crate::media::{MediaStyleError, dotted};
+use crate::net::{self, Secrets, Variables};
 
 const MAX_MILLISECONDS: f64 = 7.0 * 24.0 * 3600.0 * 1000.0;
 
-/// A key or a variable with one of these in its name holds a credential.
-const CREDENTIAL_WORDS: &[&str] = &["auth", "cookie", "key", "password", "secret", "token"];
-
 pub(super) struct Reader<'a> {
     style: &'a str,
-    lookup: &'a dyn Fn(&str) -> Option<String>,
+    /// Absent while a style is only checked, when any value will do.
+    variables: Option<&'a Variables>,
     secrets: RefCell<Secrets>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(style: &'a str, lookup: &'a dyn Fn(&str) -> Option<String>) -> Self {
-        Self { style, lookup, secrets: RefCell::default() }
+    pub(super) fn new(style: &'a str, variables: Option<&'a Variables>) -> Self {
+        Self { style, variables, secrets: RefCell::default() }
     }
 
     pub(super) fn root(&'a self, value: &'a Value) -> Node<'a> {
@@ -36,14 +34,14 @@ pub(super) struct Node<'a> {
     pub(super) value: &'a Value,
 }
 
-type Parsed<T> = Result<T, StyleError>;
+type Parsed<T> = Result<T, MediaStyleError>;
 
 impl<'a> Node<'a> {
-    pub(super) fn error(&self, reason: impl ToString) -> StyleError {
-        StyleError::new(self.reader.style, &self.key, reason)
+    pub(super) fn error(&self, reason: impl ToString) -> MediaStyleError {
+        MediaStyleError::new(self.reader.style, &self.key, reason)
     }
 
-    fn expected(&self, what: &str) -> StyleError {
+    fn expected(&self, what: &str) -> MediaStyleError {
         self.error(if self.value.is_null() {
             "is missing".into()
         } else {
@@ -118,23 +116,25 @@ impl<'a> Node<'a> {
         if matches!(self.value, Value::Null | Value::Array(_) | Value::Object(_)) {
             return Err(self.expected("a string"));
         }
-        let field = self.key.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-        let is_credential = names_credential(&field);
-        // Stricter, since a body's `keywords` or `max_tokens` is no secret.
-        let takes_secrets = self.key.starts_with("headers.")
-            || CREDENTIAL_WORDS.iter().any(|word| field.ends_with(word));
-        let expanded = net::expand(&dotted::text(self.value), |name| {
-            // A value read from a file often ends in a line break.
-            let value = (self.reader.lookup)(name)?.trim().to_owned();
-            if takes_secrets || names_credential(name) {
-                self.conceal(&value);
+        let text = dotted::text(self.value);
+        let Some(variables) = self.reader.variables else {
+            return net::expand(&text, |_| Some("x".into())).map_err(|error| self.error(error));
+        };
+        let field = self.key.rsplit('.').next().unwrap_or_default();
+        let takes_secrets = self.key.starts_with("headers.") || net::is_credential(field);
+        let mut secrets = self.reader.secrets.borrow_mut();
+        let expanded = variables.expand(&text, |name, value| {
+            if takes_secrets || net::mentions_credential(name) {
+                secrets.add(value);
             }
-            Some(value)
         });
         let expanded = expanded.map_err(|error| self.error(error))?;
-        if is_credential && !self.key.contains(".defaults.") {
-            // A server may echo the token without the `Bearer` before it.
-            self.conceal(expanded.split_whitespace().next_back().unwrap_or_default());
+        // What a body's `defaults` spell out is no secret.
+        if !self.key.contains(".defaults.") {
+            secrets.add_setting(field, &expanded);
+            if net::mentions_credential(field) {
+                secrets.add_credential(&expanded);
+            }
         }
         Ok(expanded)
     }
@@ -155,20 +155,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Hides a secret as it is, and as a server would echo it in a URL or in JSON.
-    pub(super) fn conceal(&self, secret: &str) {
-        for form in [secret, &template::encode(secret), &secret.replace('/', "\\/")] {
-            self.reader.secrets.borrow_mut().add(form);
-        }
-    }
-
     /// The secrets met so far.
     pub(super) fn secrets(&self) -> Secrets {
         self.reader.secrets.borrow().clone()
     }
-}
-
-fn names_credential(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
 }

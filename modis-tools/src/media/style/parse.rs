@@ -10,9 +10,9 @@ use url::Url;
 use super::node::Node;
 use super::service::{Address, Argument, Endpoint, Envelope, Operation, Place, Queue};
 use super::service::{Service, Start};
-use crate::media::exchange::is_web;
 use crate::media::verbs::{self, Kind};
-use crate::media::{StyleError, dotted, template};
+use crate::media::{MediaStyleError, dotted, template};
+use crate::net::is_web;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -22,7 +22,7 @@ const KINDS: &[(&str, Kind)] =
 const PLACES: &[(&str, Place)] =
     &[("body", Place::Body), ("path", Place::Path), ("query", Place::Query)];
 
-type Parsed<T> = Result<T, StyleError>;
+type Parsed<T> = Result<T, MediaStyleError>;
 type Arguments = BTreeMap<String, Argument>;
 
 /// Checks all that does not depend on the values of variables.
@@ -51,9 +51,7 @@ pub(super) fn service(root: &Node<'_>) -> Parsed<Service> {
 
 fn base_url(node: &Node<'_>) -> Parsed<Url> {
     let url = Url::parse(&node.expanded()?).ok().filter(is_web);
-    let url = url.ok_or_else(|| node.error("must be an http or https URL"))?;
-    node.conceal(url.password().unwrap_or_default());
-    Ok(url)
+    url.ok_or_else(|| node.error("must be an http or https URL"))
 }
 
 fn headers(node: &Node<'_>) -> Parsed<Vec<(String, String)>> {

@@ -1,0 +1,39 @@
+//! What the servers' tools are called here.
+
+use std::collections::{HashMap, HashSet};
+
+use super::call::RemoteTool;
+use crate::text::first_chars;
+use crate::{AnyTool, Tool};
+
+/// Leaves room for a number within the longest name that a tool may have.
+const MAX_NAME_CHARS: usize = 240;
+
+/// The names given so far. One is never given again, so no server can take over another's.
+#[derive(Default)]
+pub(super) struct Names {
+    given: HashMap<(String, String), String>,
+    portable: HashSet<String>,
+}
+
+impl Names {
+    /// The tool as `server_tool`; if that is taken, as `server_tool_2`.
+    pub(super) fn give(&mut self, tool: RemoteTool) -> AnyTool {
+        let key = (tool.server_name().to_owned(), tool.definition().name().to_owned());
+        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+        let wanted: String = first_chars(&format!("{}_{}", key.0, key.1), MAX_NAME_CHARS)
+            .chars()
+            .map(plain)
+            .collect();
+        let tool = AnyTool::new(tool);
+        let name = self.given.entry(key).or_insert_with(|| {
+            let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+            let mut is_free = |name: &String| {
+                let renamed = tool.clone().renamed(name);
+                self.portable.insert(renamed.definition().portable_name().to_owned())
+            };
+            std::iter::once(wanted.clone()).chain(numbered).find(&mut is_free).unwrap_or_default()
+        });
+        tool.renamed(name.as_str())
+    }
+}
