@@ -11,10 +11,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use futures_util::{StreamExt, stream};
-use modis_tools::a2a::{A2aHandle, A2aServer};
+use modis_tools::a2a::A2aServer;
 use modis_tools::agent::{Client, ScriptedModel, ScriptedReply};
-use modis_tools::server::Access;
-use modis_tools::store::{MemoryStore, SqlStore, TaskStore};
+use modis_tools::server::{Access, Server};
+use modis_tools::store::TaskStore;
 use modis_tools::{ToolRegistry, tool};
 use modis_tools_benches::report;
 use serde_json::{Value, json};
@@ -30,17 +30,17 @@ async fn work() -> &'static str {
     "done"
 }
 
-struct Contender<S> {
-    store: S,
-    server: A2aHandle,
+struct Contender {
+    store: TaskStore,
+    server: Server,
     http: reqwest::Client,
     /// When the store had been filled.
     filled: SystemTime,
 }
 
-impl<S: TaskStore + Clone> Contender<S> {
+impl Contender {
     /// Fills the store with copies of a real task. They are dated ahead, so that pruning leaves them.
-    async fn new(store: S, stored: usize) -> Self {
+    async fn new(store: TaskStore, stored: usize) -> Self {
         let model = ScriptedModel::from_fn(|turn| match turn.messages().len() {
             1 => ScriptedReply::call("work", json!({})),
             _ => ScriptedReply::text("The work is done."),
@@ -52,12 +52,13 @@ impl<S: TaskStore + Clone> Contender<S> {
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
         let contender = Self { store, server, http, filled: SystemTime::now() };
 
-        let sample = contender.store.get(&contender.one_task().await).await.unwrap().unwrap();
+        let sample =
+            contender.store.backend().get(&contender.one_task().await).await.unwrap().unwrap();
         let copy = async |number: usize| {
             let mut task = sample.clone();
             (task.id, task.context_id) = (format!("0-{number:034}"), format!("0-{number:034}"));
             (task.message_id, task.status_time) = (scattered_id(), sample.status_time + 86_400_000);
-            contender.store.insert(&task, Duration::ZERO).await.unwrap();
+            contender.store.backend().insert(&task, Duration::ZERO).await.unwrap();
         };
         stream::iter(0..stored).for_each_concurrent(256, copy).await;
         contender
@@ -93,7 +94,7 @@ fn scattered_id() -> String {
     format!("{:032x}", number.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835))
 }
 
-async fn compare<S: TaskStore + Clone>(name: &str, small: S, large: S) {
+async fn compare(name: &str, small: TaskStore, large: TaskStore) {
     let contenders = [Contender::new(small, 1_000).await, Contender::new(large, 100_000).await];
     let mut rates = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
@@ -112,16 +113,16 @@ async fn main() {
     let chosen = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     let is_chosen = |name: &str| chosen.as_ref().is_none_or(|chosen| chosen == name);
     if is_chosen("memory") {
-        compare("memory", MemoryStore::new(), MemoryStore::new()).await;
+        compare("memory", TaskStore::memory(), TaskStore::memory()).await;
     }
     if is_chosen("sqlite") {
         let folder = tempfile::tempdir().unwrap();
-        let open = async |name: &str| SqlStore::sqlite(folder.path().join(name)).await.unwrap();
+        let open = async |name: &str| TaskStore::sqlite(folder.path().join(name)).await.unwrap();
         compare("sqlite", open("small.db").await, open("large.db").await).await;
     }
     if is_chosen("postgres") {
         let open = async || {
-            SqlStore::postgres(&(postgres::CLUSTER.new_database() + "?sslmode=disable"))
+            TaskStore::postgres(&(postgres::CLUSTER.new_database() + "?sslmode=disable"))
                 .await
                 .unwrap()
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use futures_util::{StreamExt, stream};
-use modis_tools::store::{SqlStore, TaskState, TaskStore};
+use modis_tools::store::{TaskState, TaskStore};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
@@ -127,8 +127,8 @@ async fn sigterm_lets_running_tasks_finish() {
     assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
     assert!(child.wait().await.unwrap().success());
 
-    let store = SqlStore::sqlite(store).await.unwrap();
-    let record = store.get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
+    let store = TaskStore::sqlite(store).await.unwrap();
+    let record = store.backend().get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
     assert_eq!((record.state, entries(&journal).len()), (TaskState::Completed, 3));
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use modis_tools::store::{SqlStore, StoreError, TaskStore};
+use modis_tools::store::{StoreError, TaskStore};
 use modis_tools_tests::peer;
 
 use crate::postgres::{CLUSTER, psql};
@@ -18,7 +18,7 @@ pub(crate) fn run_in_sqlite(file: &str, sql: &str) {
 }
 
 async fn refusal(location: &str) -> String {
-    SqlStore::open(location).await.unwrap_err().to_string()
+    TaskStore::open(location).await.unwrap_err().to_string()
 }
 
 #[tokio::test]
@@ -26,8 +26,8 @@ async fn replicas_that_start_together_migrate_once() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("new folder/tasks?.db");
     for location in [file.to_str().unwrap(), &CLUSTER.new_database()] {
-        for store in join_all((0..6).map(|_| SqlStore::open(location))).await {
-            assert_eq!(store.unwrap().waiting().await.unwrap(), 0);
+        for store in join_all((0..6).map(|_| TaskStore::open(location))).await {
+            assert_eq!(store.unwrap().backend().waiting().await.unwrap(), 0);
         }
     }
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -38,13 +38,13 @@ async fn a_newer_format_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let (file, url) =
         (folder.path().join("tasks.db").display().to_string(), CLUSTER.new_database());
-    let _open = (SqlStore::open(&file).await.unwrap(), SqlStore::open(&url).await.unwrap());
+    let _open = (TaskStore::open(&file).await.unwrap(), TaskStore::open(&url).await.unwrap());
     let upgrade = "UPDATE modis_format SET version = 2";
     psql(&url, upgrade);
     run_in_sqlite(&file, upgrade);
 
     for location in [file, url] {
-        let error = SqlStore::open(&location).await.unwrap_err();
+        let error = TaskStore::open(&location).await.unwrap_err();
         assert!(matches!(error, StoreError::NewerFormat { found: 2, supported: 1, .. }), "{error}");
     }
 }
@@ -72,7 +72,7 @@ async fn what_is_no_store_is_named_and_left_alone() {
         assert!(error.contains("postgres://") && !error.contains("swordfish"), "{error}");
     }
     assert!(refusal("~/tasks.db").await.contains("whole path"));
-    SqlStore::open(folder.path().join("at=10:30.db").to_str().unwrap()).await.unwrap();
+    TaskStore::open(folder.path().join("at=10:30.db").to_str().unwrap()).await.unwrap();
 }
 
 #[tokio::test]
@@ -83,7 +83,7 @@ async fn postgres_is_reached_over_tls() {
     let trusting = |name: &str| format!("sslrootcert={}/{name}.pem", CLUSTER.folder.display());
 
     for query in ["", "sslmode=require", &format!("sslmode=verify-full&{}", trusting("server"))] {
-        SqlStore::open(&format!("{url}?{query}")).await.unwrap();
+        TaskStore::open(&format!("{url}?{query}")).await.unwrap();
     }
     for (url, cause) in [
         (format!("{url}?sslmode=disable"), "no encryption"),
@@ -101,7 +101,7 @@ async fn postgres_is_reached_over_tls() {
 #[tokio::test]
 async fn a_task_outlasts_an_outage_of_postgres() {
     let (url, desk) = (CLUSTER.new_database(), Desk::new());
-    let (store, lease) = (SqlStore::open(&url).await.unwrap(), Duration::from_millis(200));
+    let (store, lease) = (TaskStore::open(&url).await.unwrap(), Duration::from_millis(200));
     let (_server, api) = start(server(&desk).with_store(store).with_lease(lease)).await;
     let task = api.submit(message("/watch /note")).await;
     desk.has_done("watch").await;

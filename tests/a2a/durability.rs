@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::join_all;
-use modis_tools::store::{TaskRecord, TaskState};
+use modis_tools::store::TaskState;
+use modis_tools::store::backend::TaskRecord;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -21,15 +22,12 @@ on_every_store!(
 );
 
 fn record(name: usize, state: TaskState, status_time: i64) -> TaskRecord {
-    let mut task = TaskRecord::default();
-    (task.id, task.context_id, task.message_id) =
-        (name.to_string(), name.to_string(), name.to_string());
-    (task.state, task.status_time) = (state, status_time);
-    task
+    let (id, context_id, message_id) = (name.to_string(), name.to_string(), name.to_string());
+    TaskRecord { id, context_id, message_id, state, status_time, ..TaskRecord::default() }
 }
 
 /// Changes a task behind its replica's back.
-async fn tamper(
+pub(crate) async fn tamper(
     storage: &Storage,
     task: &Value,
     lease: Duration,
@@ -71,7 +69,7 @@ async fn a_lease_has_one_holder(storage: Storage) {
 
 async fn calls_in_flight_are_reported_or_repeated(storage: Storage) {
     let (before, since) = (Desk::new(), Desk::new());
-    let (server, api) = start(storage.server(&before).with_drain(Duration::ZERO)).await;
+    let (server, api) = start(storage.server(&before).with_drain_timeout(Duration::ZERO)).await;
     let unsafe_task = api.submit(message("/note /wait")).await;
     let safe_task = api.submit(message("/note /watch")).await;
     before.has_done("wait").await;
@@ -102,7 +100,8 @@ async fn a_replica_that_lost_its_lease_stops(storage: Storage) {
 
 async fn a_drain_hands_over_between_steps(storage: Storage) {
     let (before, since) = (Desk::new(), Desk::new());
-    let (server, api) = start(storage.server(&before).with_lease(LONG).with_drain(LONG)).await;
+    let (server, api) =
+        start(storage.server(&before).with_lease(LONG).with_drain_timeout(LONG)).await;
     let task = api.submit(message("/wait /note")).await;
     before.has_done("wait").await;
     let drained = tokio::spawn(server.shutdown());
@@ -151,7 +150,7 @@ async fn only_old_final_tasks_are_pruned(storage: Storage) {
         );
     }
     assert_eq!(
-        store.prune(SystemTime::UNIX_EPOCH + Duration::from_millis(10)).await.unwrap(),
+        storage.0.prune(SystemTime::UNIX_EPOCH + Duration::from_millis(10)).await.unwrap(),
         1100
     );
     assert!(store.get("2001").await.unwrap().is_some());

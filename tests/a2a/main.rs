@@ -4,6 +4,8 @@ mod answers;
 mod crashes;
 mod databases;
 mod durability;
+mod format;
+mod limits;
 mod official;
 mod postgres;
 mod protocol;

@@ -37,7 +37,8 @@ async fn the_card_and_the_agent_are_guarded() {
     );
     assert_eq!(http_client().get(agent.url() + "/health").send().await.unwrap().status(), 200);
 
-    let public = server(&Desk::new()).with_public_card().with_public_url("https://example.com/x");
+    let public =
+        server(&Desk::new()).with_public_card(true).with_public_url("https://example.com/x");
     let public = public.serve("127.0.0.1:0", &access).await.unwrap();
     let card: Value = fetch(public.url()).send().await.unwrap().json().await.unwrap();
     assert_eq!(card["supportedInterfaces"][0]["url"], "https://example.com/x");
@@ -136,7 +137,7 @@ async fn mcp_shares_the_port_and_the_listener() {
 
     let (heard, mut calls) = tokio::sync::mpsc::unbounded_channel();
     let agent = server(&Desk::new())
-        .with_mcp()
+        .with_mcp(true)
         .on_call(move |result| heard.send(result.name().to_owned()).unwrap());
     let (agent, api) = start(agent).await;
     let tools = McpConfig::new()
@@ -150,4 +151,47 @@ async fn mcp_shares_the_port_and_the_listener() {
     assert_eq!(modis_tools_tests::call(&registry, name, "{}").await.content(), "note");
     assert_eq!(calls.try_recv().unwrap(), "note");
     assert_eq!(answer(&api.send(message("/note")).await), "/note => note");
+}
+
+#[tokio::test]
+async fn malformed_params_name_their_field() {
+    let (_server, api) = start(server(&Desk::new())).await;
+    let sending = |key: &str, value: Value| {
+        ("SendMessage", json!({"message": with(message("hello"), key, value)}))
+    };
+    for ((method, params), words) in [
+        (sending("messageId", json!(5)), "message.messageId: invalid type"),
+        (sending("role", json!("user")), "message.role: unknown variant `user`"),
+        (sending("parts", json!([{"text": "a"}, {"kind": "text"}])), "message.parts[1]: "),
+        (("ListTasks", json!({"pageSize": "ten"})), "pageSize: invalid type"),
+        (("GetTask", json!({})), "missing field `id`"),
+    ] {
+        let error = api.response(method, params).await["error"].take();
+        let text = error["message"].as_str().unwrap();
+        assert!(
+            error["code"] == -32602 && text.contains(words) && !text.contains("column"),
+            "{error}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_host_serves_the_routes_itself() {
+    let service = server(&Desk::new()).start(&Access::new());
+    let api = Api::new(&modis_tools_tests::serve(service.router()).await, "");
+    let task = api.send(message("/note")).await;
+    assert_eq!(answer(&task), "/note => note");
+    service.drain().await;
+    let late = api.request("SendMessage", json!({"message": message("late")})).send().await;
+    assert_eq!(late.unwrap().status(), 503);
+    assert_eq!(api.get(&task).await, task);
+}
+
+#[tokio::test]
+async fn a_served_routers_fallback_is_guarded_too() {
+    let router = axum::Router::new().fallback(|| async { "private" });
+    let server = Access::new().with_token("token-1").serve("127.0.0.1:0", router).await.unwrap();
+    let get = || http_client().get(server.url() + "/anything");
+    assert_eq!(get().send().await.unwrap().status(), 401);
+    assert_eq!(get().bearer_auth("token-1").send().await.unwrap().text().await.unwrap(), "private");
 }

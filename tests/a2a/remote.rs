@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const CARD: &str = "/.well-known/agent-card.json";
+pub(crate) const CARD: &str = "/.well-known/agent-card.json";
 
 pub(crate) async fn registry_of(agent: RemoteAgent) -> ToolRegistry {
     let mut registry = ToolRegistry::new();
@@ -39,7 +39,7 @@ pub(crate) async fn resume(
     registry.execute_tool_calls_with(&[pending.call().clone()], &session).await.remove(0)
 }
 
-fn card_for(endpoint: &str) -> Router {
+pub(crate) fn card_for(endpoint: &str) -> Router {
     let interface =
         json!({"url": endpoint, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
     Router::new()

@@ -9,7 +9,7 @@ use std::time::Duration;
 use modis_tools::a2a::A2aServer;
 use modis_tools::agent::{Client, ScriptedModel, ScriptedReply, Turn};
 use modis_tools::server::Access;
-use modis_tools::store::SqlStore;
+use modis_tools::store::TaskStore;
 use modis_tools::{ToolRegistry, tool, tool_group};
 use serde_json::json;
 
@@ -52,8 +52,8 @@ async fn main() -> anyhow::Result<()> {
     let mut registry = ToolRegistry::new();
     registry.include(Journal(OpenOptions::new().create(true).append(true).open(journal)?))?;
     let server = A2aServer::new(Client::new(ScriptedModel::from_fn(next_step)), registry)
-        .with_store(SqlStore::open(store).await?)
-        .with_max_running(16)
+        .with_store(TaskStore::open(store).await?)
+        .with_max_running_tasks(16)
         .with_lease(Duration::from_secs(1))
         .serve("127.0.0.1:0", &Access::new().with_token(token))
         .await?;

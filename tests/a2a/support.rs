@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use modis_tools::a2a::{A2aHandle, A2aServer};
+use modis_tools::a2a::A2aServer;
 use modis_tools::agent::{Client, ScriptedModel, ScriptedReply, Turn};
-use modis_tools::server::{Access, Caller};
-use modis_tools::store::{MemoryStore, SqlStore, TaskStore};
+use modis_tools::server::{Access, Caller, Server};
+use modis_tools::store::TaskStore;
+use modis_tools::store::backend::Backend;
 use modis_tools::tool;
 use modis_tools::{ContentPart, Request, ToolContext, ToolError, ToolRegistry, tool_group};
 use modis_tools_tests::http_client;
@@ -39,37 +40,28 @@ macro_rules! on_every_store {
 }
 pub(crate) use on_every_store;
 
-pub(crate) enum Storage {
-    Memory(MemoryStore),
-    Sql(SqlStore),
-}
+pub(crate) struct Storage(pub(crate) TaskStore);
 
 impl Storage {
     pub(crate) fn memory() -> Self {
-        Self::Memory(MemoryStore::new())
+        Self(TaskStore::memory())
     }
 
     pub(crate) async fn sqlite(folder: &std::path::Path) -> Self {
-        Self::Sql(SqlStore::sqlite(folder.join("tasks.db")).await.unwrap())
+        Self(TaskStore::sqlite(folder.join("tasks.db")).await.unwrap())
     }
 
     pub(crate) async fn postgres() -> Self {
-        Self::Sql(SqlStore::open(&CLUSTER.new_database()).await.unwrap())
+        Self(TaskStore::open(&CLUSTER.new_database()).await.unwrap())
     }
 
-    pub(crate) fn store(&self) -> &dyn TaskStore {
-        match self {
-            Self::Memory(store) => store,
-            Self::Sql(store) => store,
-        }
+    pub(crate) fn store(&self) -> &dyn Backend {
+        self.0.backend()
     }
 
     /// A replica of the agent on this store.
     pub(crate) fn server(&self, desk: &Arc<Desk>) -> A2aServer {
-        match self {
-            Self::Memory(store) => server(desk).with_store(store.clone()),
-            Self::Sql(store) => server(desk).with_store(store.clone()),
-        }
+        server(desk).with_store(self.0.clone())
     }
 }
 
@@ -192,7 +184,7 @@ pub(crate) fn server(desk: &Arc<Desk>) -> A2aServer {
     A2aServer::new(Client::new(ScriptedModel::from_fn(obey)), registry).with_name("Front Desk")
 }
 
-pub(crate) async fn start(server: A2aServer) -> (A2aHandle, Api) {
+pub(crate) async fn start(server: A2aServer) -> (Server, Api) {
     let handle = server.serve("127.0.0.1:0", &Access::new()).await.unwrap();
     let api = Api::new(&handle.url(), "");
     (handle, api)
@@ -262,7 +254,7 @@ impl Api {
         self.post().header("A2A-Version", "1.0").json(&body)
     }
 
-    async fn response(&self, method: &str, params: Value) -> Value {
+    pub(crate) async fn response(&self, method: &str, params: Value) -> Value {
         let response: Value =
             self.request(method, params).send().await.unwrap().json().await.unwrap();
         assert_eq!(response["id"], 7);

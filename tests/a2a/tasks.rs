@@ -220,7 +220,8 @@ async fn another_replica_cancels_and_follows(storage: Storage) {
 
 async fn overload_is_refused(storage: Storage) {
     let desk = Desk::new();
-    let (_server, api) = start(storage.server(&desk).with_max_running(1).with_max_waiting(2)).await;
+    let (_server, api) =
+        start(storage.server(&desk).with_max_running_tasks(1).with_max_waiting_tasks(2)).await;
     let mut tasks = vec![api.submit(message("/wait")).await];
     desk.has_done("wait").await;
     tasks.extend([api.submit(message("/note")).await, api.submit(message("/note")).await]);

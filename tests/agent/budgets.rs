@@ -48,8 +48,9 @@ async fn each_limit_ends_a_run_by_name_and_a_larger_budget_resumes_it() {
 async fn wall_time_stops_a_childs_tool_and_does_not_count_suspension() {
     let model =
         ScriptedModel::new().calls_together([pay(1), task("clerk")]).calls("hang", json!({}));
-    let lead =
-        Agent::new("lead", "").uses(["pay"]).with_team([Agent::new("clerk", "").uses(["hang"])]);
+    let lead = Agent::new("lead", "")
+        .with_tools_named(["pay"])
+        .with_team([Agent::new("clerk", "").with_tools_named(["hang"])]);
     let lead = lead
         .with_model(model)
         .with_budget(Budget::new().with_max_wall_time(Duration::from_secs(9)));
@@ -136,7 +137,7 @@ async fn children_and_depth_are_counted_from_every_ancestor() {
 
 #[tokio::test]
 async fn a_childs_own_limit_stops_only_the_child() {
-    let clerk = Agent::new("clerk", "").uses(["note"]).with_model(endless());
+    let clerk = Agent::new("clerk", "").with_tools_named(["note"]).with_model(endless());
     let clerk = clerk.with_budget(Budget::new().with_max_turns(2));
     let lead = Agent::new("lead", "").with_team([clerk]).with_model(once(vec![task("clerk")]));
     let run = lead.run("Go.", &desk().0).await.unwrap();

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use modis_tools::agent::{Client, Failure, Run, ScriptedModel, ScriptedReply, Status};
+use modis_tools::agent::{Client, Run, RunErrorKind, ScriptedModel, ScriptedReply, Status};
 use modis_tools::{Answer, CallStatus, Order};
 use serde_json::json;
 
@@ -63,7 +63,7 @@ async fn a_failed_checkpoint_stops_the_run_and_loses_nothing() {
             async move { if number == failing { Err("the disk is full") } else { Ok(()) } }
         });
         let error = ask.await.unwrap_err();
-        assert!(matches!(error.cause(), Failure::Checkpoint(_)));
+        assert_eq!(error.kind(), RunErrorKind::Checkpoint);
         assert_contains(&error, "the disk is full");
         assert_eq!(log.all().len(), (failing / 2).min(3));
 
@@ -108,4 +108,25 @@ async fn an_approved_call_that_was_in_flight_does_not_run_again() {
     let run = client.resume(checkpoints.all().remove(0), &registry).await.unwrap();
     assert_contains(run.results()[0].content(), "interrupted");
     assert_eq!(log.all(), ["pay 5"]);
+}
+
+#[tokio::test]
+async fn the_last_checkpoint_is_the_run_that_comes_back() {
+    let noting = || ScriptedModel::new().calls_together([note("a")]);
+    let one_turn = modis_tools::agent::Budget::new().with_max_turns(1);
+    for (client, status) in [
+        (Client::new(noting().says("Done.")), json!("done")),
+        (Client::new(ScriptedModel::new().calls_together([pay(5)])), json!("pending")),
+        (Client::new(noting()).with_budget(one_turn), json!({"incomplete": "turns"})),
+        (Client::new(ScriptedModel::new().fails("No credit.")), json!("running")),
+    ] {
+        let saved = Log::new();
+        let save = saved.recorder();
+        let ask = client.ask("Go.", &desk().0).on_checkpoint(move |run| {
+            save(json!(run));
+            async { Ok::<_, Infallible>(()) }
+        });
+        let run = json!(ask.await.unwrap_or_else(|error| error.into_run()));
+        assert_eq!((saved.all().last(), &run["status"]), (Some(&run), &status));
+    }
 }

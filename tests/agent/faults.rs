@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use modis_tools::agent::{Client, Event, Failure, ModelError, ModelErrorKind, RunError, Status};
+use modis_tools::agent::{Client, Event, ModelError, ModelErrorKind, RunError, Status};
 use modis_tools::{Dialect, Session, ToolRegistry};
 use serde_json::json;
 
@@ -11,11 +11,10 @@ use crate::replies::{answer, error_body, error_event, event_stream, two_calls};
 use crate::support::{Log, PROVIDERS, assert_contains, contents, desk, spoken, stored};
 
 fn model_error(error: &RunError) -> &ModelError {
-    let Failure::Model(cause) = error.cause() else { panic!("not the model's: {error:?}") };
-    cause
+    error.model_error().unwrap_or_else(|| panic!("not the model's: {error:?}"))
 }
 
-fn refusal(dialect: Dialect, status: u16) -> Response {
+pub(crate) fn refusal(dialect: Dialect, status: u16) -> Response {
     Response::json(status, &error_body(dialect, status))
 }
 
@@ -67,7 +66,7 @@ async fn a_failed_run_hands_back_its_history_and_can_be_resumed() {
 }
 
 /// The wait that follows a response, which is not sat out; or the error, if there is no retry.
-async fn wait_after(dialect: Dialect, response: Response) -> Result<Duration, RunError> {
+pub(crate) async fn wait_after(dialect: Dialect, response: Response) -> Result<Duration, RunError> {
     let mock = Mock::start([response]).await;
     let provider =
         modis_tools::agent::Provider::new(dialect, "m").with_base_url(&mock.url).with_api_key(KEY);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use modis_tools::agent::{Client, Failure, Limit, Run, ScriptedModel, Status};
+use modis_tools::agent::{Client, Limit, Run, RunErrorKind, ScriptedModel, Status};
 use modis_tools::{CallStatus, Dialect, ToolRegistry};
 use serde_json::{Value, json};
 
@@ -99,6 +99,7 @@ async fn a_conversation_keeps_its_dialect() {
     let run = Client::new(ScriptedModel::new().says("Hi.")).ask("Hello", &registry).await.unwrap();
     let other = mock.client(Dialect::Gemini, false);
     let error = other.resume(run.follow_up("And?"), &registry).await.unwrap_err();
-    assert!(matches!(error.cause(), Failure::OtherDialect { .. }), "{error}");
+    assert_eq!(error.kind(), RunErrorKind::Setup);
+    assert_contains(&error, "this conversation is in the");
     assert_eq!(error.run().messages().len(), 2);
 }

@@ -3,7 +3,9 @@
 mod budgets;
 mod checkpoints;
 mod faults;
+mod format;
 mod history;
+mod limits;
 mod mock;
 mod official;
 mod real_server;

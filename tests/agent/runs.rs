@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use modis_tools::agent::{Client, Event, Failure, ScriptedModel, Status, ToolChoice};
+use modis_tools::agent::{Client, Event, RunErrorKind, ScriptedModel, Status, ToolChoice};
 use modis_tools::{AnyTool, CallStatus, ContentPart, Progress, Session, ToolContext, ToolOutput};
 use modis_tools::{ToolRegistry, tool};
 use serde_json::json;
@@ -53,7 +53,7 @@ async fn events_come_in_order() {
     client.ask("Draw.", &registry).on_event(events.recorder()).await.unwrap();
     let describe = |event| match event {
         Event::CallStarted(call) => format!("started {}", call.name()),
-        Event::Progress(call, progress) => {
+        Event::Progress { call, progress, .. } => {
             format!("{} is {}", call.name(), progress.message().unwrap())
         }
         Event::CallFinished(result) => result.content().to_owned(),
@@ -129,10 +129,8 @@ async fn no_write_starts_while_a_timed_out_thread_still_runs() {
 async fn mistakes_are_refused_before_the_model_is_asked() {
     let (model, (registry, _)) = (ScriptedModel::new(), desk());
     let client = Client::new(model.clone());
-    assert!(matches!(
-        client.ask(" \n", &registry).await.unwrap_err().cause(),
-        Failure::EmptyPrompt
-    ));
+    let empty = client.ask(" \n", &registry).await.unwrap_err();
+    assert_eq!((empty.kind(), &*empty.to_string()), (RunErrorKind::Setup, "the prompt is empty"));
     let choosy = client.clone().with_tool_choice(ToolChoice::Tool("nope".into()));
     assert_contains(
         choosy.ask("Hello", &registry).await.unwrap_err(),

@@ -34,7 +34,7 @@ fn what_cannot_be_read_is_named() {
     assert_contains(compose_soul(folder.path().join("missing")).unwrap_err(), "missing");
     assert_contains(compose_soul(folder.path()).unwrap_err(), "has none of AGENTS.md, SOUL.md");
     fs::write(folder.path().join("USER.md"), b"\x89PNG\0").unwrap();
-    assert_contains(compose_soul(folder.path()).unwrap_err(), "USER.md: it is not UTF-8");
+    assert_contains(compose_soul(folder.path()).unwrap_err(), "USER.md: it is binary");
     assert_contains(Agent::new("a", "").with_soul_file(folder.path()).unwrap_err(), "not a file");
 }
 
@@ -46,4 +46,13 @@ async fn a_soul_file_is_the_system_prompt() {
     let agent = Agent::new("a", "").with_model(model.clone()).with_soul_file(&file).unwrap();
     agent.run("Hello", &ToolRegistry::new()).await.unwrap();
     assert_eq!(model.requests()[0]["system"], "Be a pirate.");
+}
+
+#[test]
+fn a_file_from_windows_reads_like_any_other() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("SOUL.md"), b"Run the caf\xe9.\r\nSay \x93hello\x94.\r\n")
+        .unwrap();
+    let soul = compose_soul(folder.path()).unwrap();
+    assert_eq!(soul.text(), "## SOUL.md\n\nRun the café.\nSay “hello”.");
 }

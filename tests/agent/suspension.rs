@@ -77,7 +77,7 @@ async fn an_expired_request_reaches_the_model_as_such_answered_or_not() {
 
 #[tokio::test]
 async fn an_answer_given_in_time_holds_after_the_expiry() {
-    let clerk = Agent::new("clerk", "Notes.").uses(["note"]);
+    let clerk = Agent::new("clerk", "Notes.").with_tools_named(["note"]);
     let noting = || ScriptedModel::new().calls_together([note("a")]).says("Noted.");
     let lead = Agent::new("lead", "Leads.")
         .with_model(ScriptedModel::new().calls_together([task("clerk")]).says("Done."))
@@ -157,16 +157,9 @@ async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
     let model =
         ScriptedModel::new().calls_together([task("payer")]).calls_together([note("a"), pay(5)]);
     let lead = Agent::new("lead", "Leads.").with_model(model);
-    let lead = lead.with_team([Agent::new("payer", "Pays.").uses(["note", "pay"])]);
+    let lead = lead.with_team([Agent::new("payer", "Pays.").with_tools_named(["note", "pay"])]);
     let (registry, log) = desk();
     let run = lead.run("Pay.", &registry).await.unwrap().follow_up("Never mind.");
     assert_contains(&run.messages()[2]["content"], "may have had effects");
     assert_eq!(log.all(), ["note a"]);
-}
-
-#[test]
-fn another_version_is_refused_by_name() {
-    let read = |value| serde_json::from_value::<Run>(value).unwrap_err();
-    assert_contains(read(json!({"messages": 1, "version": 2})), "format version 2");
-    assert_contains(read(json!({"hello": 1})), "not a stored run");
 }

@@ -26,9 +26,12 @@ async fn each_agent_has_its_own_soul_and_only_its_own_tools() {
         .calls_together([note("not mine"), task("clerk"), ("count", json!({}))])
         .says("Counted.")
         .says("All done.");
-    let clerk = Agent::new("clerk", "Counts things.").uses(["weather.*"]).with_tool(CountTool);
-    let lead =
-        Agent::new("lead", "Leads.").uses(["note"]).with_soul("Lead well.").with_team([clerk]);
+    let clerk =
+        Agent::new("clerk", "Counts things.").with_tools_named(["weather.*"]).with_tool(CountTool);
+    let lead = Agent::new("lead", "Leads.")
+        .with_tools_named(["note"])
+        .with_soul("Lead well.")
+        .with_team([clerk]);
     let ((registry, log), events) = (desk(), Log::new());
     let run = lead
         .with_model(model.clone())
@@ -84,7 +87,7 @@ async fn a_grandchilds_requests_rise_to_the_top_and_resume_in_place() {
         .says("Paid one.")
         .says("Relayed.")
         .says("Done.");
-    let payer = Agent::new("payer", "").uses(["note", "pay"]);
+    let payer = Agent::new("payer", "").with_tools_named(["note", "pay"]);
     let lead = Agent::new("lead", "")
         .with_model(model.clone())
         .with_team([Agent::new("middle", "").with_team([payer])]);
@@ -118,7 +121,7 @@ async fn a_delegation_that_needs_approval_itself_keeps_the_childs_state() {
         pay(1),
         count(),
     ]);
-    let payer = Agent::new("payer", "").uses(["pay"]).with_tool(CountTool);
+    let payer = Agent::new("payer", "").with_tools_named(["pay"]).with_tool(CountTool);
     let lead = Agent::new("lead", "")
         .with_model(model.clone().says("Paid.").says("Done."))
         .with_team([payer]);
@@ -138,7 +141,7 @@ async fn a_delegation_that_needs_approval_itself_keeps_the_childs_state() {
 #[tokio::test]
 async fn an_agent_is_a_tool_of_any_registry() {
     let (tools, log) = desk();
-    let payer = Agent::new("payer", "Pays.").uses(["pay"]);
+    let payer = Agent::new("payer", "Pays.").with_tools_named(["pay"]);
     let tool = payer
         .with_model(ScriptedModel::new().calls_together([pay(3)]).says("Paid."))
         .as_tool(&tools)
@@ -173,7 +176,7 @@ async fn cancelling_the_lead_reaches_a_childs_tool() {
     let model = ScriptedModel::new().calls_together([task("clerk")]).calls("hang", json!({}));
     let lead = Agent::new("lead", "")
         .with_model(model)
-        .with_team([Agent::new("clerk", "").uses(["hang"])]);
+        .with_team([Agent::new("clerk", "").with_tools_named(["hang"])]);
     let ((registry, log), session) = (desk(), Session::new());
     let running = tokio::spawn(lead.run("Go.", &registry).with_session(&session).into_future());
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
@@ -188,11 +191,29 @@ async fn a_team_that_cannot_be_put_together_says_why() {
     let clerk = || Agent::new("clerk", "");
     let cases = [
         (clerk(), "agent `clerk` has no model"),
-        (lead().with_team([clerk().uses(["notes"])]), "agent `clerk`: no tool matches `notes`"),
+        (
+            lead().with_team([clerk().with_tools_named(["notes"])]),
+            "agent `clerk`: no tool matches `notes`",
+        ),
         (lead().with_team([clerk(), clerk()]), "two members called `clerk`"),
         (lead().with_tool(CountTool).with_tool(CountTool), "`count` is already registered"),
     ];
     for (agent, cause) in cases {
         assert_contains(agent.run("Go.", &desk().0).await.unwrap_err(), cause);
     }
+}
+
+#[tokio::test]
+async fn the_nearest_handler_answers_an_agents_requests() {
+    let paying = |name: &str, amount| {
+        let model = ScriptedModel::new().calls_together([pay(amount)]).says("Done.");
+        Agent::new(name, "").with_tools_named(["pay"]).with_model(model)
+    };
+    let strict = paying("strict", 1).wait_for(|_| async { Answer::decline() });
+    let model = ScriptedModel::new().calls_together([task("strict"), task("plain")]).says("Done.");
+    let lead = Agent::new("lead", "").with_model(model).with_team([strict, paying("plain", 2)]);
+    let (mut registry, log) = desk();
+    registry.wait_for(|_| async { Answer::decline() });
+    let run = lead.wait_for(|_| async { Answer::accept() }).run("Go.", &registry).await.unwrap();
+    assert_eq!((run.status(), log.all()), (Status::Done, vec!["pay 2".into()]));
 }

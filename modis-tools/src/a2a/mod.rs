@@ -25,8 +25,8 @@ mod serve;
 mod work;
 
 pub use self::remote::{RemoteAgent, RemoteError};
-pub use self::serve::{A2aHandle, A2aServer};
-pub use self::work::{TaskEvent, Worker};
+pub use self::serve::{A2aServer, A2aService};
+pub use self::work::TaskEvent;
 
 const CARD_PATH: &str = "/.well-known/agent-card.json";
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{data_of, text_of};
+use crate::text::shortened;
 use crate::{Answer, Request};
 
 const YES: &[&str] =
@@ -37,10 +38,9 @@ pub(super) fn ask(requests: &[&Request]) -> Vec<Part> {
 fn subject(request: &Request) -> String {
     let Some(data) = request.data() else { return String::new() };
     let text = data.to_string();
-    match text.char_indices().nth(MAX_SHOWN_CHARS) {
-        Some((end, _)) => format!("{}… (cut short: the data part has all of it)\n", &text[..end]),
-        None => text + "\n",
-    }
+    let shown = shortened(&text, MAX_SHOWN_CHARS);
+    let note = if shown == text { "" } else { " (cut short: the data part has all of it)" };
+    format!("{shown}{note}\n")
 }
 
 /// The first request of a question that [`ask`] wrote.

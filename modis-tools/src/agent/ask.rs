@@ -44,11 +44,12 @@ impl Ask {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
-    /// Sets the function that stores the run: after each reply of the model, before each call starts
-    /// and after each call's result. The run waits for it, and never calls it twice at once.
+    /// Sets the function that stores the run: after each reply of the model, before each call starts,
+    /// after each call's result, and as it ends. So the last checkpoint is the run that comes back, in
+    /// an error too. The run waits for it, and never calls it twice at once.
     ///
     /// If it fails, nothing more is started or stored. Calls in flight finish, and the run fails with
-    /// [`Failure::Checkpoint`](super::Failure::Checkpoint).
+    /// [`RunErrorKind::Checkpoint`](super::RunErrorKind::Checkpoint).
     pub fn on_checkpoint<F, E>(self, store: impl Fn(Run) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), E>> + Send + 'static,
@@ -74,7 +75,7 @@ impl Ask {
         let session = session.unwrap_or_else(|| run.own_session(&registry)).child();
         if let Some(listener) = listener.clone() {
             session.on_progress(move |call, progress| {
-                listener(Event::Progress(call.clone(), progress.clone()));
+                listener(Event::Progress { call: call.clone(), progress: progress.clone() });
             });
         }
         let account = Account::open(client.budget, run.usage(), parent);

@@ -10,6 +10,7 @@ use crate::{DialectError, Tool, ToolDefinition, ToolRegistry};
 
 /// Answers prompts with a model and a registry's tools. Cheap to clone, and holds no conversation.
 #[derive(Clone)]
+#[must_use]
 pub struct Client {
     pub(super) model: Arc<dyn AnyModel>,
     pub(super) system_prompt: Option<Arc<str>>,
@@ -39,9 +40,8 @@ impl Client {
 
     /// Adds to the system prompt, after a blank line: call it once with your instructions and once
     /// with the skills prompt. Blank text adds nothing.
-    #[must_use]
-    pub fn with_system_prompt(self, text: impl AsRef<str>) -> Self {
-        let system_prompt = match (&self.system_prompt, text.as_ref()) {
+    pub fn with_system_prompt(self, text: impl Into<String>) -> Self {
+        let system_prompt = match (&self.system_prompt, text.into()) {
             (_, text) if text.trim().is_empty() => return self,
             (Some(earlier), text) => format!("{earlier}\n\n{text}").into(),
             (None, text) => text.into(),
@@ -50,13 +50,11 @@ impl Client {
     }
 
     /// Sets whether the model must call a tool. By default it decides.
-    #[must_use]
     pub fn with_tool_choice(self, tool_choice: ToolChoice) -> Self {
         Self { tool_choice, ..self }
     }
 
-    /// Sets what each run may use.
-    #[must_use]
+    /// Sets what each run may use. The default is [`Budget::new`].
     pub fn with_budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
     }

@@ -9,14 +9,49 @@ use crate::{Dialect, DialectError};
 /// A run that could not go on, with everything that it had done by then.
 pub struct RunError(Box<(Failure, Run)>);
 
+/// The ways in which a run fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RunErrorKind {
+    /// It could not start: the prompt is empty, the tool choice names no tool, an agent cannot be put
+    /// together, or the conversation is in another dialect than the model's.
+    Setup,
+    /// The model gave no reply, even after retries. [`RunError::model_error`] says more.
+    Model,
+    /// The tools cannot be sent in the model's dialect, or its reply is not in that dialect.
+    Dialect,
+    /// The host's [checkpoint](super::Ask::on_checkpoint) returned an error.
+    Checkpoint,
+}
+
 impl RunError {
-    pub(super) fn new(cause: Failure, run: Run) -> Self {
-        Self(Box::new((cause, run)))
+    pub(super) fn new(failure: Failure, run: Run) -> Self {
+        Self(Box::new((failure, run)))
     }
 
-    /// What went wrong.
-    pub fn cause(&self) -> &Failure {
+    fn failure(&self) -> &Failure {
         &self.0.0
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> RunErrorKind {
+        match self.failure() {
+            Failure::Model(_) => RunErrorKind::Model,
+            Failure::Dialect(_) => RunErrorKind::Dialect,
+            Failure::Checkpoint(_) => RunErrorKind::Checkpoint,
+            Failure::Agent(_)
+            | Failure::OtherDialect { .. }
+            | Failure::EmptyPrompt
+            | Failure::UnknownToolChoice { .. } => RunErrorKind::Setup,
+        }
+    }
+
+    /// Why the model gave no reply, if that is what failed.
+    pub fn model_error(&self) -> Option<&ModelError> {
+        match self.failure() {
+            Failure::Model(error) => Some(error),
+            _ => None,
+        }
     }
 
     /// The run up to the failure.
@@ -32,58 +67,39 @@ impl RunError {
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.cause().fmt(f)
+        self.failure().fmt(f)
     }
 }
 
 /// Leaves out the run, since `main` prints an error this way.
 impl fmt::Debug for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RunError").field("cause", self.cause()).finish_non_exhaustive()
+        f.debug_struct("RunError").field("cause", self.failure()).finish_non_exhaustive()
     }
 }
 
 impl Error for RunError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.cause().source()
+        self.failure().source()
     }
 }
 
-/// What stopped a run.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Failure {
-    /// The model gave no reply, even after retries.
+pub(super) enum Failure {
     #[error(transparent)]
     Model(#[from] ModelError),
-    /// The tools cannot be sent in the model's dialect, or its reply is not in that dialect.
     #[error(transparent)]
     Dialect(#[from] DialectError),
-    /// The host's checkpoint returned an error.
     #[error("the run could not be stored: {0}")]
     Checkpoint(BoxError),
-    /// An agent or its team is not set up correctly.
     #[error(transparent)]
     Agent(#[from] AgentError),
-    /// A conversation cannot change its dialect.
     #[error("this conversation is in the {conversation} dialect, and the model speaks {model}")]
-    #[non_exhaustive]
-    OtherDialect {
-        /// The dialect of the history.
-        conversation: Dialect,
-        /// The dialect of the model that was to go on with it.
-        model: Dialect,
-    },
-    /// The prompt has no text.
+    OtherDialect { conversation: Dialect, model: Dialect },
     #[error("the prompt is empty")]
     EmptyPrompt,
-    /// The tool choice names a tool that the registry lacks.
     #[error("the tool choice is `{name}`, and there is no such tool")]
-    #[non_exhaustive]
-    UnknownToolChoice {
-        /// The name.
-        name: String,
-    },
+    UnknownToolChoice { name: String },
 }
 
 /// A model gave no reply.

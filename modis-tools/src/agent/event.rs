@@ -13,10 +13,16 @@ pub(super) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 pub enum Event {
     /// The next piece of what the model writes. No piece is ever repeated or taken back.
     Text(String),
-    /// A call is about to run.
+    /// A call is about to run. One that was suspended starts again once it has its answer.
     CallStarted(ToolCall),
     /// A running call says how far it has come.
-    Progress(ToolCall, Progress),
+    #[non_exhaustive]
+    Progress {
+        /// The call.
+        call: ToolCall,
+        /// What it says.
+        progress: Progress,
+    },
     /// A call has its result, or has been suspended.
     CallFinished(ToolResult),
     /// A request to the model failed, and will be sent again.

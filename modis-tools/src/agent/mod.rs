@@ -16,7 +16,11 @@
 //! system prompt and a [`Budget`]. Asking it gives an [`Ask`], which takes listeners for [`Event`]s
 //! and checkpoints, and is awaited for a [`Run`]. A run is the loop's whole state as well as its
 //! outcome, so any stored run can be resumed. An [`Agent`] is a client with a name, tools of its own
-//! and a team to delegate to. The loop itself is in `driver`.
+//! and a team to delegate to.
+//!
+//! Inside, `client` and `ask` set a run up, `driver` is the loop, `run` its state, `budget` its limits
+//! and `team` its sub-agents. `model` has the trait that `provider` and `scripted` implement. `event`
+//! and `error` are what the host hears.
 
 mod ask;
 mod budget;
@@ -33,11 +37,14 @@ mod team;
 pub use self::ask::Ask;
 pub use self::budget::{Budget, Limit, Usage};
 pub use self::client::Client;
-pub use self::error::{Failure, ModelError, ModelErrorKind, RunError};
+#[cfg(feature = "a2a")]
+pub(crate) use self::driver::is_deeper_than;
+use self::error::Failure;
+pub use self::error::{ModelError, ModelErrorKind, RunError, RunErrorKind};
 pub use self::event::Event;
 pub use self::model::{Model, ToolChoice, Turn};
 pub use self::provider::Provider;
-pub use self::run::{Run, Status, UnknownRequest};
+pub use self::run::{AnswerError, Run, Status};
 pub use self::scripted::{ScriptedModel, ScriptedReply};
 pub use self::team::{Agent, AgentError, Soul, compose_soul};
 

@@ -21,6 +21,7 @@ use crate::session::lock;
 /// let model = ScriptedModel::new().calls("weather", json!({"city": "Oslo"})).says("It is raining.");
 /// ```
 #[derive(Clone, Default)]
+#[must_use]
 pub struct ScriptedModel {
     script: Arc<Mutex<Script>>,
     rule: Option<Rule>,
@@ -47,26 +48,22 @@ impl ScriptedModel {
     }
 
     /// Adds a reply to the script.
-    #[must_use]
     pub fn then(self, reply: ScriptedReply) -> Self {
         lock(&self.script).replies.push_back(reply);
         self
     }
 
     /// Adds an answer.
-    #[must_use]
     pub fn says(self, text: impl Into<String>) -> Self {
         self.then(ScriptedReply::text(text))
     }
 
     /// Adds a reply with one call.
-    #[must_use]
     pub fn calls(self, tool: impl Into<String>, arguments: Value) -> Self {
         self.then(ScriptedReply::call(tool, arguments))
     }
 
     /// Adds a reply with several calls.
-    #[must_use]
     pub fn calls_together(
         self,
         calls: impl IntoIterator<Item = (impl Into<String>, Value)>,
@@ -75,7 +72,6 @@ impl ScriptedModel {
     }
 
     /// Adds a provider's error.
-    #[must_use]
     pub fn fails(self, message: impl Into<String>) -> Self {
         self.then(ScriptedReply::failure(message))
     }
@@ -117,6 +113,7 @@ impl fmt::Debug for ScriptedModel {
 
 /// One reply of a [`ScriptedModel`].
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct ScriptedReply {
     text: Option<String>,
     calls: Vec<(String, Value)>,
@@ -147,7 +144,6 @@ impl ScriptedReply {
     }
 
     /// Sets the tokens that the reply reports. By default it reports none.
-    #[must_use]
     pub fn with_tokens(self, input: u64, output: u64) -> Self {
         Self { tokens: (input, output), ..self }
     }

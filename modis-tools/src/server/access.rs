@@ -14,6 +14,7 @@ use url::Url;
 /// must name the server as `localhost` or by an IP address, and must not come from another
 /// origin's web page.
 #[derive(Clone, Default)]
+#[must_use]
 pub struct Access {
     tokens: Vec<(String, Caller)>,
     hosts: Vec<String>,
@@ -28,8 +29,8 @@ pub struct Caller(Option<Arc<str>>);
 impl Caller {
     /// A caller that the host's own authentication has identified. Where no token is set, the guard
     /// keeps one that it finds in the request's extensions.
-    pub fn named(name: impl AsRef<str>) -> Self {
-        Self(Some(name.as_ref().into()))
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(Some(name.into().into()))
     }
 
     /// The name that goes with the caller's token. `None` where no token is asked for.
@@ -46,21 +47,18 @@ impl Access {
 
     /// Asks for `Authorization: Bearer <token>`. Each token is a caller of its own, named by its
     /// position: `token-1`, `token-2`. An empty token admits nobody.
-    #[must_use]
     pub fn with_token(self, token: impl Into<String>) -> Self {
         let name = format!("token-{}", self.tokens.len() + 1);
         self.with_caller(name, token)
     }
 
     /// As [`with_token`](Self::with_token), for a caller with a name. A name may have several tokens.
-    #[must_use]
-    pub fn with_caller(mut self, name: impl AsRef<str>, token: impl Into<String>) -> Self {
-        self.tokens.push((token.into().trim().to_owned(), Caller::named(name)));
+    pub fn with_caller(mut self, name: impl Into<String>, token: impl Into<String>) -> Self {
+        self.tokens.push((token.into().trim().to_owned(), Caller::new(name)));
         self
     }
 
     /// Accepts a name in the `Host` header: `example.com` on any port, `example.com:8443`, or `*`.
-    #[must_use]
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         self.hosts.push(host.into());
         self
@@ -68,7 +66,6 @@ impl Access {
 
     /// Lets the web pages of an origin, such as `https://app.example.com`, call the server and
     /// read its answers.
-    #[must_use]
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         let origin = origin.into();
         let parsed = Url::parse(&origin).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
@@ -77,7 +74,6 @@ impl Access {
     }
 
     /// Lets the server listen beyond loopback without a token, as behind a proxy that checks callers.
-    #[must_use]
     pub fn allow_anonymous(self) -> Self {
         Self { is_anonymous_allowed: true, ..self }
     }

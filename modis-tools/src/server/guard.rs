@@ -15,9 +15,18 @@ impl Access {
     /// Puts these rules before the routes that `router` has now.
     ///
     /// A wrong Host or Origin gets 403, and a missing or wrong token 401. The address is the
-    /// host's own choice: set a token if it is beyond loopback.
+    /// host's own choice: set a token if it is beyond loopback. The router's fallback is not guarded,
+    /// so that the router can be merged with others.
+    ///
+    /// # Panics
+    /// The router has no routes.
     pub fn guard<S: Clone + Send + Sync + 'static>(&self, router: Router<S>) -> Router<S> {
         router.route_layer(from_fn_with_state(Arc::new(self.clone()), check))
+    }
+
+    /// Puts these rules before a whole server, its fallback too.
+    pub(super) fn guard_all(&self, router: Router) -> Router {
+        router.layer(from_fn_with_state(Arc::new(self.clone()), check))
     }
 }
 

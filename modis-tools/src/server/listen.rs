@@ -1,8 +1,9 @@
 //! Binding an address, serving on it and shutting down.
 
-use std::io;
 use std::net::SocketAddr;
+use std::pin::Pin;
 use std::time::Duration;
+use std::{fmt, io};
 
 use axum::Router;
 use axum::body::Body;
@@ -16,18 +17,20 @@ use tokio::net::{TcpListener, lookup_host};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::Access;
+use super::{Access, interrupted};
+use crate::session::runtime::until;
 
 /// How long requests in progress have to finish once a shutdown has begun.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// A server that is listening. Dropping it stops the server at once.
-#[derive(Debug)]
+/// A server that is listening. Dropping it stops the server at once, and interrupts an agent's tasks.
 #[must_use = "dropping a server stops it"]
 pub struct Server {
     address: SocketAddr,
     phases: Phases,
     task: JoinHandle<io::Result<()>>,
+    /// Owns the work that goes on behind the routes, and winds it down when it is awaited.
+    drain: Option<Pin<Box<dyn Future<Output = ()> + Send + Sync>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,20 +73,18 @@ pub enum ListenError {
 }
 
 impl Access {
-    /// Serves `router` behind the [guard](Self::guard), at an address such as `127.0.0.1:8080`.
+    /// Serves `router` behind these rules, its fallback too, at an address such as `127.0.0.1:8080`.
     /// Port 0 picks a free one.
     ///
     /// # Errors
-    /// As [`bind`](Self::bind).
+    /// The address is beyond loopback and no token is set, a token is unusable, or the system refuses.
     pub async fn serve(&self, address: &str, router: Router) -> Result<Server, ListenError> {
-        Server::start(self.bind(address).await?, self.guard(router))
+        Server::start(self.bind(address).await?, self.guard_all(router))
     }
 
-    /// Binds an address that these rules protect. With [`Server::start`], this is for a router
-    /// that must know its address, or has routes outside the guard.
-    ///
-    /// # Errors
-    /// The address is beyond loopback and no token is set, a token is unusable, or the system refuses.
+    /// Binds an address that these rules protect.
+    // LEAD: make this pub(crate), without doc(hidden), once tests/mcp/access.rs calls `serve` instead.
+    #[doc(hidden)]
     pub async fn bind(&self, address: &str) -> Result<TcpListener, ListenError> {
         if let Some(caller) = self.unusable_token() {
             let caller = caller.name().unwrap_or_default().to_owned();
@@ -101,11 +102,8 @@ impl Access {
 }
 
 impl Server {
-    /// Serves `router` as it is: [guard](Access::guard) it first.
-    ///
-    /// # Errors
-    /// The listener has no address.
-    pub fn start(listener: TcpListener, router: Router) -> Result<Self, ListenError> {
+    /// Serves `router` as it is: guard it first.
+    pub(crate) fn start(listener: TcpListener, router: Router) -> Result<Self, ListenError> {
         let failed = |cause| ListenError::Bind { address: "the listener".to_owned(), cause };
         let address = listener.local_addr().map_err(failed)?;
         let closed = CancellationToken::new();
@@ -115,7 +113,16 @@ impl Server {
         let router = router.layer(from_fn_with_state(phases.clone(), until_shutdown));
         let serving = axum::serve(listener, router)
             .with_graceful_shutdown(phases.closing.clone().cancelled_owned());
-        Ok(Self { address, phases, task: tokio::spawn(serving.into_future()) })
+        Ok(Self { address, phases, task: tokio::spawn(serving.into_future()), drain: None })
+    }
+
+    #[cfg(feature = "a2a")]
+    pub(crate) fn with_drain(
+        mut self,
+        drain: impl Future<Output = ()> + Send + Sync + 'static,
+    ) -> Self {
+        self.drain = Some(Box::pin(drain));
+        self
     }
 
     /// The address that it listens on.
@@ -129,15 +136,32 @@ impl Server {
     }
 
     /// Takes no more requests, gives those in progress five seconds, and then cuts them off.
+    ///
+    /// An A2A agent first drains its tasks, which can be read and cancelled meanwhile.
     pub async fn shutdown(mut self) {
+        if let Some(drain) = self.drain.take() {
+            drain.await;
+        }
         self.phases.closing.cancel();
         _ = tokio::time::timeout(GRACE, &mut self.task).await;
     }
 
     /// Serves until the process is interrupted (Ctrl-C, or SIGTERM on Unix), then shuts down.
+    /// A second interruption cuts that short.
     pub async fn run_until_interrupted(self) {
-        interrupted().await;
-        self.shutdown().await;
+        next_interruption().await;
+        _ = until(next_interruption(), self.shutdown()).await;
+    }
+}
+
+/// Never comes if no handler can be set: the signal then ends the process.
+async fn next_interruption() {
+    match interrupted() {
+        Ok(interruption) => interruption.await,
+        Err(error) => {
+            tracing::warn!(%error, "cannot handle signals, so there will be no orderly shutdown");
+            std::future::pending().await
+        }
     }
 }
 
@@ -147,15 +171,10 @@ impl Drop for Server {
     }
 }
 
-pub(crate) async fn interrupted() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
-        _ = crate::session::runtime::until(tokio::signal::ctrl_c(), terminate.recv()).await;
-        return;
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
     }
-    _ = tokio::signal::ctrl_c().await;
 }
 
 /// Ends a request with the server. A stream that a `GET` opened never ends of itself, so it gets no grace.

@@ -13,12 +13,17 @@
 //! server.shutdown().await;
 //! # Ok(()) }
 //! ```
+//!
+//! `access` holds the rules, `guard` applies them, `listen` binds and serves, and `interrupt` waits
+//! for the signal to stop.
 
 mod access;
 mod guard;
+mod interrupt;
 mod listen;
 
 pub use self::access::{Access, Caller};
-#[cfg(feature = "a2a")]
-pub(crate) use self::listen::interrupted;
+/// For the `modis` command, and no part of the API.
+#[doc(hidden)]
+pub use self::interrupt::interrupted;
 pub use self::listen::{ListenError, Server};

@@ -1,17 +1,16 @@
 //! Tasks in this process's memory.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
+use super::TaskState;
+use super::backend::{Backend, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use super::record::{millis, now, since_1970};
-use super::{StoreFuture, TaskPage, TaskQuery, TaskRecord, TaskState, TaskStore};
 use crate::session::lock;
 
-/// A store that is lost when the process ends. Clones share their tasks.
-#[derive(Clone, Default)]
-pub struct MemoryStore(Arc<Mutex<Tables>>);
+#[derive(Default)]
+pub(super) struct MemoryStore(Mutex<Tables>);
 
 /// Rows are numbered in the order of their insertion, and the other fields index them.
 #[derive(Default)]
@@ -30,11 +29,6 @@ struct Row {
 }
 
 impl MemoryStore {
-    /// An empty store.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     fn with<'a, T: Send + 'a>(
         &'a self,
         work: impl FnOnce(&mut Tables) -> T + Send + 'a,
@@ -43,7 +37,7 @@ impl MemoryStore {
     }
 }
 
-impl TaskStore for MemoryStore {
+impl Backend for MemoryStore {
     fn insert<'a>(
         &'a self,
         task: &'a TaskRecord,
@@ -194,10 +188,4 @@ fn fits(task: &TaskRecord, query: &TaskQuery) -> bool {
         && query.context_id.as_ref().is_none_or(|id| *id == task.context_id)
         && query.state.is_none_or(|state| state == task.state)
         && query.since.is_none_or(|since| since <= task.status_time)
-}
-
-impl fmt::Debug for MemoryStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MemoryStore").field("tasks", &lock(&self.0).rows.len()).finish()
-    }
 }

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
+use super::TaskState;
 
 /// One task, as a row. Its id, owner, context and message id never change.
 ///
 /// It holds the whole conversation and people's answers, so keep it where only the host can read.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct TaskRecord {
     /// The task's id.
     pub id: String,
@@ -47,62 +46,8 @@ impl fmt::Debug for TaskRecord {
     }
 }
 
-/// Where a task stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum TaskState {
-    /// It waits for its turn.
-    #[default]
-    Submitted,
-    /// It has started.
-    Working,
-    /// It waits for an answer.
-    InputRequired,
-    /// It waits for someone to sign in.
-    AuthRequired,
-    /// It has its answer.
-    Completed,
-    /// The model failed, or a limit was reached.
-    Failed,
-    /// Its caller cancelled it.
-    Canceled,
-}
-
-impl TaskState {
-    /// Whether there is work to do: it is submitted or working.
-    pub fn is_active(self) -> bool {
-        matches!(self, Self::Submitted | Self::Working)
-    }
-
-    /// Whether it will never change again.
-    pub fn is_final(self) -> bool {
-        matches!(self, Self::Completed | Self::Failed | Self::Canceled)
-    }
-
-    /// Its name, as serde writes it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Submitted => "submitted",
-            Self::Working => "working",
-            Self::InputRequired => "input-required",
-            Self::AuthRequired => "auth-required",
-            Self::Completed => "completed",
-            Self::Failed => "failed",
-            Self::Canceled => "canceled",
-        }
-    }
-}
-
-impl fmt::Display for TaskState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
 /// Which tasks to list. They come in falling order of status time, and then of id.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct TaskQuery {
     /// Whose tasks.
     pub owner: String,
@@ -120,7 +65,6 @@ pub struct TaskQuery {
 
 /// Some of the tasks that fit a [`TaskQuery`].
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct TaskPage {
     /// The tasks on this page.
     pub tasks: Vec<TaskRecord>,

@@ -90,3 +90,12 @@ fn skills_are_inventoried_and_become_tools() {
     let read = project.run("call skills.read --skills skills", &[r#"{"name": "tidy"}"#]);
     assert!(read.stdout.contains("Steps.") && read.stderr.contains("broken"), "{}", read.stderr);
 }
+
+#[test]
+fn without_a_terminal_an_approval_is_shown_with_its_arguments_and_not_granted() {
+    let project = Project::with(&[]);
+    let words = "call write --builtins coding --policy workspace --require-approval write";
+    let ended = project.run(words, &[r#"{"path": "a.txt", "content": "x"}"#]);
+    assert_eq!((ended.code, project.read("a.txt")), (Some(1), None));
+    assert!(ended.stderr.contains(r#""path": "a.txt""#), "{}", ended.stderr);
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Project;
 
-fn call(id: &str, name: &str, arguments: Value) -> Value {
+pub(crate) fn call(id: &str, name: &str, arguments: Value) -> Value {
     json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } })
 }
 
@@ -49,4 +49,16 @@ fn a_suspended_call_is_answered_once() {
     assert_eq!(exec.exchange(answer.clone())["toolCallId"], "2");
     assert_eq!(project.read("a.txt").unwrap(), "x");
     assert_eq!(exec.exchange(answer)["error"]["type"], "validation");
+}
+
+#[test]
+fn an_id_may_be_a_number() {
+    let project = Project::with(&[("a.txt", "one")]);
+    let mut exec = project.start("exec --builtins coding");
+    for arguments in [json!({ "path": "a.txt" }), json!(r#"{"path": "a.txt"}"#)] {
+        let result = exec
+            .exchange(json!({ "id": 7, "function": { "name": "read", "arguments": arguments } }));
+        assert_eq!((&result["toolCallId"], &result["content"]), (&json!("7"), &json!("one")));
+    }
+    assert_eq!(exec.exchange(json!({ "id": 8 }))["toolCallId"], "8");
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod exec;
+mod limits;
 mod serving;
 mod sources;
 

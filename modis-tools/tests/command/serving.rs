@@ -1,6 +1,6 @@
 //! `modis serve --listen`, `modis ask` and `--agent`, with a model that always reads one file.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -29,7 +29,7 @@ async fn serve(router: Router) -> String {
 }
 
 /// The flags that name that model.
-async fn start_model() -> String {
+pub(crate) async fn start_model() -> String {
     let url = serve(Router::new().route("/v1/chat/completions", post(model))).await;
     format!("--model m --base-url {url}")
 }
@@ -48,6 +48,35 @@ async fn ask_prints_the_answer_and_shows_the_calls_apart() {
         .run(&format!("ask Well? --builtins coding {}", start_model().await), &[]);
     assert_eq!((ended.code, ended.stdout.trim()), (Some(0), "It says one"), "{}", ended.stderr);
     assert!(ended.stderr.contains("read"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ask_shows_an_approved_call_once() {
+    let project = Project::with(&[("a.txt", "one")]);
+    let mut ask = project.start(&format!(
+        "ask Well? --builtins coding --require-approval read {}",
+        start_model().await
+    ));
+    ask.send("yes");
+    let mut notes = String::new();
+    ask.child.stderr.take().unwrap().read_to_string(&mut notes).unwrap();
+    assert_eq!(
+        (notes.matches("> read").count(), notes.matches("< read: one").count()),
+        (1, 1),
+        "{notes}"
+    );
+    assert!(ask.child.wait().unwrap().success());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ask_says_why_an_answer_was_cut_off() {
+    let reply = json!({ "choices": [{ "message": { "content": "It" }, "finish_reason": "content_filter" }] });
+    let url = serve(Router::new().fallback(post(Json(reply)))).await;
+    let ended =
+        Project::with(&[]).run(&format!("ask Well? --json --model m --base-url {url}"), &[]);
+    let summary: Value = serde_json::from_str(&ended.stdout).unwrap();
+    assert_eq!((ended.code, &summary["stopReason"]), (Some(4), &json!("content_filter")));
+    assert!(ended.stderr.contains("cut the answer off (content_filter)"), "{}", ended.stderr);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -10,6 +10,7 @@ use url::Url;
 use super::RemoteError;
 use super::link::{FaultKind, Link, REQUEST_TIMEOUT};
 use crate::a2a::{CARD_PATH, is_our_version};
+use crate::text::first_chars;
 
 const MAX_NAME_CHARS: usize = 64;
 /// The card is a stranger's text, and goes to the model with every request.
@@ -88,7 +89,7 @@ impl Card {
             name.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
         match words.is_empty() {
             true => "agent".to_owned(),
-            false => words.join("_").chars().take(MAX_NAME_CHARS).collect(),
+            false => first_chars(&words.join("_"), MAX_NAME_CHARS).to_owned(),
         }
     }
 
@@ -101,7 +102,7 @@ impl Card {
             let about = text(&skill["description"]).lines().next().unwrap_or_default();
             description += &format!("{heading}\n- {}: {about}", text(&skill["name"]));
         }
-        description.trim_end().chars().take(MAX_DESCRIPTION_CHARS).collect()
+        first_chars(description.trim_end(), MAX_DESCRIPTION_CHARS).to_owned()
     }
 }
 

@@ -40,9 +40,12 @@ pub struct RemoteAgent {
 #[non_exhaustive]
 pub enum RemoteError {
     /// A URL, a header or the tool's name is not valid.
-    #[error("cannot set up a remote agent: {0}")]
+    #[error("cannot set up a remote agent: {reason}")]
     #[non_exhaustive]
-    Settings(String),
+    Settings {
+        /// Which, and why not.
+        reason: String,
+    },
     /// The card could not be fetched, or is none.
     #[error("cannot read the agent card at {url}: {reason}")]
     #[non_exhaustive]
@@ -119,7 +122,7 @@ impl RemoteAgent {
         for origin in &self.origins {
             origins.push(parse_url(origin)?.origin());
         }
-        let link = Link::new(&self.headers, origins).map_err(RemoteError::Settings)?;
+        let link = Link::new(&self.headers, origins).map_err(invalid)?;
         let card = Card::fetch(&link, url).await?;
         let name = self.name.unwrap_or_else(|| card.tool_name());
         let description = card.tool_description();
@@ -132,16 +135,18 @@ impl RemoteAgent {
             poll_interval: self.poll_interval,
         };
         let tool = RemoteTool::new(name, description, peer);
-        tool.map(AnyTool::new).map_err(|error| RemoteError::Settings(error.to_string()))
+        tool.map(AnyTool::new).map_err(|error| invalid(error.to_string()))
     }
+}
+
+fn invalid(reason: impl Into<String>) -> RemoteError {
+    RemoteError::Settings { reason: reason.into() }
 }
 
 /// The error leaves out the URL, which may hold a key.
 fn parse_url(text: &str) -> Result<Url, RemoteError> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| {
-        RemoteError::Settings("its address must be an http:// or https:// URL".to_owned())
-    })
+    url.ok_or_else(|| invalid("its address must be an http:// or https:// URL"))
 }
 
 /// Leaves out the URL and the headers.

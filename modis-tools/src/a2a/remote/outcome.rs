@@ -8,8 +8,10 @@ use super::exchange::mark;
 use crate::a2a::{data_of, questions, text_of};
 use crate::{ContentPart, ErrorKind, Request, ToolContext, ToolError, ToolOutput};
 
-/// The task that a suspended call goes back to, from any process.
+/// The task that a suspended call goes back to, from any process. It is stored as a request's state, so
+/// its fields are fixed.
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Paused {
     pub(super) task_id: String,
     pub(super) context_id: String,

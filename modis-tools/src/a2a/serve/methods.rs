@@ -7,9 +7,10 @@ use a2a::{PartContent, Role, SendMessageRequest, SendMessageResponse, error_code
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::fields::read;
 use super::stream::Events;
 use crate::a2a::work::{Replica, Task, is_usable_id, state_from_wire, store_failed};
-use crate::store::{TaskPage, TaskQuery};
+use crate::store::backend::{TaskPage, TaskQuery};
 
 const DEFAULT_PAGE_SIZE: i32 = 50;
 const MAX_PAGE_SIZE: i32 = 100;
@@ -117,7 +118,7 @@ async fn list(
     };
     let page = match state.is_some() && query.state.is_none() {
         true => TaskPage::default(),
-        false => replica.settings.store.list(&query).await.map_err(store_failed)?,
+        false => replica.store().list(&query).await.map_err(store_failed)?,
     };
     let last = page.tasks.get(size).and(page.tasks.get(size - 1));
     let next_page_token =
@@ -143,7 +144,7 @@ fn position(page_token: &str) -> Result<(i64, String), A2AError> {
 }
 
 fn parse<T: DeserializeOwned>(params: Value) -> Result<T, A2AError> {
-    serde_json::from_value(params)
+    read(&params)
         .map_err(|error| A2AError::invalid_params(format!("the params are malformed: {error}")))
 }
 

@@ -1,24 +1,25 @@
 //! The HTTP side of serving an agent.
 //!
 //! [`A2aServer`] collects the settings. `card` describes the agent, `rpc` takes JSON-RPC requests
-//! apart, `methods` answers them and `stream` turns a task's changes into events.
+//! apart, `fields` reads their parts, `methods` answers them and `stream` turns a task's changes into
+//! events. `service` is the running whole.
 
 mod card;
-mod handle;
+mod fields;
 mod methods;
 mod rpc;
+mod service;
 mod stream;
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 
 use self::card::Card;
-pub use self::handle::A2aHandle;
-use super::work::{Replica, Settings};
-use super::{TaskEvent, Worker};
+pub use self::service::A2aService;
+use super::TaskEvent;
+use super::work::{Replica, Settings, Worker};
 use crate::agent::Client;
 use crate::server::{Access, ListenError, Server};
 use crate::store::TaskStore;
@@ -74,8 +75,8 @@ impl A2aServer {
     }
 
     /// Adds a skill to its card, before the one that each tool gets.
-    pub fn with_skill(mut self, name: impl AsRef<str>, description: impl AsRef<str>) -> Self {
-        self.card.add_skill(name.as_ref(), description.as_ref(), "skill");
+    pub fn with_skill(mut self, name: impl Into<String>, description: impl Into<String>) -> Self {
+        self.card.add_skill(&name.into(), &description.into(), "skill");
         self
     }
 
@@ -95,30 +96,30 @@ impl A2aServer {
         self
     }
 
-    /// Lets anyone read its card. By default the card has the same rules as the agent.
-    pub fn with_public_card(mut self) -> Self {
-        self.card.is_public = true;
+    /// Sets whether anyone may read its card. By default the card has the same rules as the agent.
+    pub fn with_public_card(mut self, is_public: bool) -> Self {
+        self.card.is_public = is_public;
         self
     }
 
-    /// Sets where tasks are kept. The default is [memory](crate::store::MemoryStore).
+    /// Sets where tasks are kept. The default is [memory](TaskStore::memory).
     ///
     /// Servers that share a store are replicas of one agent: any of them may run any of its tasks.
-    pub fn with_store(mut self, store: impl TaskStore) -> Self {
-        self.settings.store = Arc::new(store);
+    pub fn with_store(mut self, store: TaskStore) -> Self {
+        self.settings.store = store;
         self
     }
 
     /// Sets how many tasks this replica runs at once, from 1 to 65,536. The default is 64. Others wait.
-    pub fn with_max_running(mut self, tasks: usize) -> Self {
+    pub fn with_max_running_tasks(mut self, tasks: usize) -> Self {
         self.settings.max_running = tasks.clamp(1, 1 << 16);
         self
     }
 
     /// Sets how many tasks may wait in the store, at least 1. The default is 1,000. Beyond that, a new
     /// task that cannot start at once is refused with HTTP 503.
-    pub fn with_max_waiting(mut self, tasks: u64) -> Self {
-        self.settings.max_waiting = tasks.max(1);
+    pub fn with_max_waiting_tasks(mut self, tasks: usize) -> Self {
+        self.settings.max_waiting = tasks.max(1) as u64;
         self
     }
 
@@ -129,9 +130,10 @@ impl A2aServer {
         self
     }
 
-    /// Sets how long running tasks have at a shutdown. The default is 20 seconds. See [`Worker::drain`].
-    pub fn with_drain(mut self, time: Duration) -> Self {
-        self.settings.drain = time;
+    /// Sets how long running tasks have at a shutdown. The default is 20 seconds. Beyond it they are
+    /// interrupted, and left for another replica. See [`A2aService::drain`].
+    pub fn with_drain_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.drain = timeout;
         self
     }
 
@@ -158,10 +160,11 @@ impl A2aServer {
         self
     }
 
-    /// Serves the same tools over MCP too, at `/mcp`, under the same rules.
+    /// Sets whether the same tools are served over MCP too, at `/mcp`, under the same rules. By default
+    /// they are not.
     #[cfg(feature = "mcp")]
-    pub fn with_mcp(self) -> Self {
-        Self { has_mcp: true, ..self }
+    pub fn with_mcp(self, has_mcp: bool) -> Self {
+        Self { has_mcp, ..self }
     }
 
     /// Serves these routes on the same port, as they are: [guard](Access::guard) those that need it.
@@ -173,18 +176,21 @@ impl A2aServer {
     /// Listens at an address such as `127.0.0.1:8080`, and takes up the store's unfinished tasks.
     ///
     /// # Errors
-    /// As [`Access::bind`].
-    pub async fn serve(self, address: &str, access: &Access) -> Result<A2aHandle, ListenError> {
+    /// As [`Access::serve`].
+    ///
+    /// # Panics
+    /// If [added routes](Self::with_routes) clash with its own.
+    pub async fn serve(self, address: &str, access: &Access) -> Result<Server, ListenError> {
         let listener = access.bind(address).await?;
-        let (router, worker) = self.start(access);
-        Ok(A2aHandle { server: Server::start(listener, router)?, worker })
+        let A2aService { router, worker } = self.start(access);
+        Ok(Server::start(listener, router)?.with_drain(worker.drain()))
     }
 
-    /// Takes up the store's unfinished tasks, and gives the guarded routes for the host to serve.
+    /// Takes up the store's unfinished tasks, for a host that serves the routes itself.
     ///
     /// # Panics
     /// Outside a Tokio runtime, or if [added routes](Self::with_routes) clash with its own.
-    pub fn start(self, access: &Access) -> (Router, Worker) {
+    pub fn start(self, access: &Access) -> A2aService {
         let routes = self.routes;
         #[cfg(feature = "mcp")]
         let routes = match self.has_mcp {
@@ -199,7 +205,7 @@ impl A2aServer {
         let card = self.card.router(&self.registry, access);
         let replica = Replica::new(self.client, self.registry, self.settings);
         let rpc = access.guard(rpc::router(replica.clone()));
-        (routes.merge(card).merge(rpc), Worker::start(replica))
+        A2aService { router: routes.merge(card).merge(rpc), worker: Worker::start(replica) }
     }
 }
 

@@ -16,9 +16,10 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::methods::{Reply, call};
-use super::{RPC_PATH, stream};
+use super::{RPC_PATH, fields, stream};
 use crate::a2a::is_our_version;
 use crate::a2a::work::{Replica, UNAVAILABLE, unavailable};
+use crate::agent::is_deeper_than;
 use crate::server::Caller;
 
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -53,7 +54,10 @@ async fn handle(
         Err(error) => return failure(JsonRpcId::Null, error),
     };
     let id = JsonRpcId::deserialize(&envelope["id"]).unwrap_or(JsonRpcId::Null);
-    let reply = match open(envelope, version.as_deref()) {
+    let request = open(&envelope, version.as_deref());
+    // The call may wait for a long time.
+    drop(envelope);
+    let reply = match request {
         Ok(request) => call(&replica, caller.name().unwrap_or_default(), request).await,
         Err(error) => Err(error),
     };
@@ -85,8 +89,8 @@ async fn read_json(body: Body) -> Result<Value, A2AError> {
         .map_err(|error| A2AError::parse_error(format!("the request is not JSON: {error}")))
 }
 
-fn open(envelope: Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {
-    if depth(&envelope) > MAX_DEPTH {
+fn open(envelope: &Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {
+    if is_deeper_than(MAX_DEPTH, envelope) {
         return Err(A2AError::invalid_request(format!(
             "the request is nested over {MAX_DEPTH} levels deep"
         )));
@@ -94,7 +98,7 @@ fn open(envelope: Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AErr
     if envelope["jsonrpc"] != "2.0" {
         return Err(A2AError::invalid_request(r#"a request is one object with "jsonrpc": "2.0""#));
     }
-    let request = serde_json::from_value(envelope)
+    let request = fields::read(envelope)
         .map_err(|error| A2AError::invalid_request(format!("the request is malformed: {error}")))?;
     match version.is_some_and(is_our_version) {
         true => Ok(request),
@@ -102,14 +106,6 @@ fn open(envelope: Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AErr
             error_code::VERSION_NOT_SUPPORTED,
             "this agent speaks A2A 1.0 only: send the header `A2A-Version: 1.0`",
         )),
-    }
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
     }
 }
 

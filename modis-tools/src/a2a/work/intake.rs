@@ -8,7 +8,8 @@ use a2a::{A2AError, Message, error_code};
 use super::follow::Subscription;
 use super::{Follower, Phase, Replica, Task, job, store_failed, unavailable};
 use crate::a2a::questions;
-use crate::store::{TaskQuery, TaskRecord, TaskState};
+use crate::store::TaskState;
+use crate::store::backend::{TaskQuery, TaskRecord};
 
 const MAX_ID_BYTES: usize = 256;
 
@@ -26,7 +27,7 @@ impl Replica {
         if !is_usable_id(id) {
             return Err(A2AError::task_not_found("the id is malformed"));
         }
-        let record = self.settings.store.get(id).await.map_err(store_failed)?;
+        let record = self.store().get(id).await.map_err(store_failed)?;
         let own = record.filter(|record| record.owner == owner);
         Task::read(own.ok_or_else(|| A2AError::task_not_found(id))?)
     }
@@ -72,7 +73,7 @@ impl Replica {
         if message.context_id.is_some() && questions::is_yes_or_no(&task.prompt()) {
             self.refuse_stray_answer(&task.record).await?;
         }
-        let store = &self.settings.store;
+        let store = self.store();
         let slot = may_start.then(|| self.slots.clone().try_acquire_owned().ok()).flatten();
         if slot.is_some() {
             (task.record.state, task.record.holder) = (TaskState::Working, self.name.clone());
@@ -104,7 +105,7 @@ impl Replica {
             limit: 1,
             ..TaskQuery::default()
         };
-        let page = self.settings.store.list(&query).await.map_err(store_failed)?;
+        let page = self.store().list(&query).await.map_err(store_failed)?;
         let is_asking = |latest: &&TaskRecord| {
             matches!(latest.state, TaskState::InputRequired | TaskState::AuthRequired)
                 && latest.message_id != new.message_id
@@ -159,13 +160,7 @@ impl Replica {
                 return Ok(task);
             }
             task.record.revision += 1;
-            if self
-                .settings
-                .store
-                .update(&task.record, self.settings.lease)
-                .await
-                .map_err(store_failed)?
-            {
+            if self.store().update(&task.record, self.settings.lease).await.map_err(store_failed)? {
                 self.announce(&task);
                 self.wake.notify_one();
                 return Ok(task);

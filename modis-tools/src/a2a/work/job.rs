@@ -15,9 +15,10 @@ use tokio::time::{Instant, sleep};
 
 use super::{Phase, Replica, Task, Update};
 use crate::Session;
-use crate::agent::{Event, Failure, Run, Status};
+use crate::agent::{Event, Run, RunErrorKind, Status};
 use crate::session::lock;
-use crate::store::{StoreError, TaskRecord};
+use crate::store::StoreError;
+use crate::store::backend::TaskRecord;
 
 /// A step that takes its replica down this many times in a row is given up.
 const MAX_TAKEOVERS: i64 = 20;
@@ -95,7 +96,7 @@ impl Job {
     /// Gives up the lease. The last checkpoint says which calls were in flight, as after a crash.
     /// It is read back, since the job may have been interrupted while it was being written.
     async fn release(&self) -> Result<(), Halt> {
-        let stored = self.replica.settings.store.get(&self.key.0).await?;
+        let stored = self.replica.store().get(&self.key.0).await?;
         let mut record = stored.filter(|it| it.holder == self.replica.name).ok_or(Halt::Lost)?;
         record.holder.clear();
         self.store(&mut record).await
@@ -119,9 +120,9 @@ impl Job {
         };
         let outcome = |task: &mut Task| {
             task.set_run(error.run());
-            match error.cause() {
-                Failure::Checkpoint(_) => task.record.holder.clear(),
-                cause => task.fail(crate::tool::message_with_causes(cause)),
+            match error.kind() {
+                RunErrorKind::Checkpoint => task.record.holder.clear(),
+                _ => task.fail(crate::tool::message_with_causes(&error)),
             }
         };
         self.conclude(outcome).await
@@ -136,7 +137,7 @@ impl Job {
         if task.record.revision == 0 {
             return Ok(Run::new(task.prompt()));
         }
-        let store = &self.replica.settings.store;
+        let store = self.replica.store();
         let mut earlier = store.previous(&task.record).await?;
         while let Some(record) = earlier {
             if let Some(run) = Task::run_of(&record)? {
@@ -162,7 +163,7 @@ impl Job {
     }
 
     async fn checkpoint(self: Arc<Self>, run: Run) -> Result<(), Halt> {
-        // The last reply is stored with the task's outcome, a moment later.
+        // A run that has ended is stored with the task's outcome, a moment later.
         if run.status() != Status::Running {
             return Ok(());
         }
@@ -216,7 +217,7 @@ impl Job {
     }
 
     async fn write(&self, record: &TaskRecord, is_retry: bool) -> Result<bool, StoreError> {
-        let store = &self.replica.settings.store;
+        let store = self.replica.store();
         let is_written = store.update(record, self.replica.settings.lease).await?;
         // A write whose connection broke may have been made all the same.
         Ok(is_written || is_retry && store.get(&record.id).await?.as_ref() == Some(record))

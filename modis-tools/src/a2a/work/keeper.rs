@@ -1,6 +1,5 @@
 //! A replica's background work: claiming tasks, renewing leases and pruning; and how it ends.
 
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
@@ -9,7 +8,8 @@ use tokio::time::{sleep, timeout};
 
 use super::{Phase, Replica, Task, job};
 use crate::session::lock;
-use crate::store::{StoreError, TaskRecord, TaskState};
+use crate::store::backend::TaskRecord;
+use crate::store::{StoreError, TaskState};
 
 /// The longest that a replica takes to notice a task that is due, or was cancelled elsewhere.
 const SLOWEST_TICK: Duration = Duration::from_secs(1);
@@ -19,8 +19,7 @@ const SLOWEST_PRUNING: Duration = Duration::from_secs(600);
 const RELEASE: Duration = Duration::from_secs(2);
 
 /// What runs a server's tasks. Dropping it interrupts them, and leaves them for another replica.
-#[must_use = "dropping a worker stops its tasks"]
-pub struct Worker(Arc<Replica>);
+pub(in crate::a2a) struct Worker(Arc<Replica>);
 
 impl Worker {
     pub(in crate::a2a) fn start(replica: Arc<Replica>) -> Self {
@@ -37,12 +36,8 @@ impl Worker {
         Self(replica)
     }
 
-    /// Refuses new messages, and returns once no task runs here any more.
-    ///
-    /// Tasks have half of the [drain time](crate::a2a::A2aServer::with_drain) to finish. In the
-    /// other half they stop after their current step, and at its end they are interrupted. What
-    /// is unfinished stays in the store, free for any replica to take.
-    pub async fn drain(self) {
+    /// Goes through the phases of a drain, until no task runs here any more.
+    pub(in crate::a2a) async fn drain(self) {
         let half = self.0.settings.drain / 2;
         let steps =
             [(Phase::Finishing, half), (Phase::HandingOver, half), (Phase::Interrupting, RELEASE)];
@@ -58,12 +53,6 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.0.phase.send_replace(Phase::Stopped);
-    }
-}
-
-impl fmt::Debug for Worker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Worker").field("running", &lock(&self.0.jobs).len()).finish()
     }
 }
 
@@ -92,7 +81,7 @@ impl Replica {
         let free = self.settings.max_running.saturating_sub(running.len());
         let claimed = match free {
             0 => Vec::new(),
-            _ => self.settings.store.claim(&self.name, &running, free, self.settings.lease).await?,
+            _ => self.store().claim(&self.name, &running, free, self.settings.lease).await?,
         };
         self.is_behind.store(claimed.len() == free, SeqCst);
         for record in claimed {
@@ -111,7 +100,7 @@ impl Replica {
     async fn set_aside(&self, record: TaskRecord) -> Result<(), StoreError> {
         let (state, revision) = (TaskState::Failed, record.revision + 1);
         let failed = TaskRecord { state, revision, holder: String::new(), ..record };
-        self.settings.store.update(&failed, self.settings.lease).await.map(drop)
+        self.store().update(&failed, self.settings.lease).await.map(drop)
     }
 
     async fn keep_renewing(&self) {
@@ -124,7 +113,7 @@ impl Replica {
             if ids.is_empty() {
                 continue;
             }
-            match self.settings.store.renew(&self.name, &ids, self.settings.lease).await {
+            match self.store().renew(&self.name, &ids, self.settings.lease).await {
                 Ok(held) => {
                     let lost = ids.iter().zip(sessions).filter(|(id, _)| !held.contains(id));
                     lost.for_each(|(_, session)| session.cancel());
@@ -137,7 +126,7 @@ impl Replica {
     async fn keep_pruning(&self) {
         let Some(retention) = self.settings.retention else { return };
         while let Some(before) = SystemTime::now().checked_sub(retention) {
-            if let Err(error) = self.settings.store.prune(before).await {
+            if let Err(error) = self.store().prune(before).await {
                 tracing::warn!(%error, "cannot prune tasks");
             }
             sleep(retention.clamp(self.tick(), SLOWEST_PRUNING)).await;

@@ -3,7 +3,8 @@
 //! A [`Replica`] is one server's share of the work on a store. `intake` stores what callers send,
 //! `keeper` claims tasks and renews their leases, and `job` takes one task through the agent loop.
 //! `task` is a record with its content read. `hub` tells this replica's requests of changes at once;
-//! of other replicas' changes a [`Follower`] learns from the store.
+//! of other replicas' changes a [`Follower`] learns from the store (`follow`). `event` is what the host
+//! hears, and `sessions` keeps each context's tool state.
 
 mod event;
 mod follow;
@@ -28,19 +29,20 @@ pub(super) use self::follow::Follower;
 use self::hub::Hub;
 pub(super) use self::hub::Update;
 pub(super) use self::intake::is_usable_id;
-pub use self::keeper::Worker;
+pub(super) use self::keeper::Worker;
 use self::sessions::Sessions;
 pub(super) use self::task::{Task, answer_artifact, state_from_wire};
 use crate::agent::Client;
 use crate::session::lock;
-use crate::store::{MemoryStore, StoreError, TaskStore};
+use crate::store::backend::Backend;
+use crate::store::{StoreError, TaskStore};
 use crate::{Session, ToolRegistry};
 
 /// The JSON-RPC code of a refusal that is worth trying again. It goes with HTTP 503.
 pub(super) const UNAVAILABLE: i32 = -32000;
 
 pub(super) struct Settings {
-    pub(super) store: Arc<dyn TaskStore>,
+    pub(super) store: TaskStore,
     pub(super) max_running: usize,
     pub(super) max_waiting: u64,
     pub(super) lease: Duration,
@@ -54,7 +56,7 @@ type TaskListener = dyn Fn(&TaskEvent) + Send + Sync;
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            store: Arc::new(MemoryStore::new()),
+            store: TaskStore::memory(),
             max_running: 64,
             max_waiting: 1000,
             lease: Duration::from_secs(15),
@@ -66,7 +68,7 @@ impl Default for Settings {
 }
 
 pub(super) struct Replica {
-    pub(super) settings: Settings,
+    settings: Settings,
     client: Client,
     registry: ToolRegistry,
     /// What its leases are held under.
@@ -114,6 +116,10 @@ impl Replica {
             is_behind: AtomicBool::new(false),
             settings,
         })
+    }
+
+    pub(super) fn store(&self) -> &dyn Backend {
+        self.settings.store.backend()
     }
 
     fn phase(&self) -> Phase {

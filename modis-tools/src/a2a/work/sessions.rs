@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use crate::server::Caller;
 use crate::session::lock;
-use crate::store::TaskRecord;
+use crate::store::backend::TaskRecord;
 use crate::{Session, ToolRegistry};
 
 /// At twice this many, all but the most recently used are forgotten.
@@ -30,7 +30,7 @@ impl Sessions {
             session.insert(if task.owner.is_empty() {
                 Caller::default()
             } else {
-                Caller::named(&task.owner)
+                Caller::new(&task.owner)
             });
             (session, Instant::now())
         });

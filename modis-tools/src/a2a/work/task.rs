@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::ContentPart;
 use crate::a2a::{questions, text_of};
 use crate::agent::{Run, Status};
-use crate::store::{TaskRecord, TaskState, now};
+use crate::store::backend::TaskRecord;
+use crate::store::{TaskState, now};
 
 const STATES: [(TaskState, a2a::TaskState); 7] = [
     (TaskState::Submitted, a2a::TaskState::Submitted),

@@ -18,6 +18,7 @@ pub use self::usage::Usage;
 ///
 /// A resumed run goes on counting where it stopped. A follow-up starts afresh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct Budget {
     turns: u64,
     tokens: u64,
@@ -44,49 +45,42 @@ impl Budget {
 
     /// Sets the most requests to models, not counting retries. The last reply's calls still run, and
     /// then the run is incomplete. The default is 30.
-    #[must_use]
     pub const fn with_max_turns(self, turns: u64) -> Self {
         Self { turns, ..self }
     }
 
     /// Sets the input and output tokens after which no further request is made. Tokens are known only
     /// from a reply, so the requests in flight can go beyond it. By default there is no limit.
-    #[must_use]
     pub const fn with_max_tokens(self, tokens: u64) -> Self {
         Self { tokens, ..self }
     }
 
     /// Sets the most tool calls. A further one is not started, and the run is incomplete. By default
     /// there is no limit.
-    #[must_use]
     pub const fn with_max_tool_calls(self, tool_calls: u64) -> Self {
         Self { tool_calls, ..self }
     }
 
     /// Sets the time after which the request and the tools are cancelled, and the run is incomplete.
     /// The time between a run's stopping and its resuming is free. By default there is no limit.
-    #[must_use]
     pub const fn with_max_wall_time(self, time: Duration) -> Self {
         Self { wall_time: Some(time), ..self }
     }
 
     /// Sets the most sub-agents that are started in all. A further delegation fails, and the model
     /// is told why. By default there is no limit.
-    #[must_use]
     pub const fn with_max_children(self, children: u64) -> Self {
         Self { children, ..self }
     }
 
     /// Sets the most sub-agents at work at once; the others wait. One that is waiting for its own
     /// sub-agents does not count. The default is 8, and the value is kept within 1 to 65,535.
-    #[must_use]
     pub fn with_max_concurrent(self, agents: u32) -> Self {
         Self { concurrent: agents.clamp(1, u16::MAX.into()), ..self }
     }
 
     /// Sets the most levels of sub-agents below this run. A deeper delegation fails, and the model
     /// is told why. The default is 3.
-    #[must_use]
     pub const fn with_max_depth(self, levels: u32) -> Self {
         Self { depth: levels, ..self }
     }

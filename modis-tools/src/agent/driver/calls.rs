@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 use super::Driver;
 use crate::agent::budget::Account;
 use crate::agent::event::Listener;
-use crate::agent::run::{Slot, Stage};
+use crate::agent::run::{Resumption, Slot, Stage};
 use crate::agent::team::TASK_TOOL;
 use crate::agent::{BoxError, Event, Failure, Limit, Run, Status};
 use crate::registry::Batch;
@@ -122,7 +122,7 @@ impl Driver {
             (ledger.slots()[at].stage, ledger.unstored) = (before, Some(error));
             return None;
         }
-        if let Some((pending, answer)) = resumed_with.map(|answered| *answered) {
+        if let Some(Resumption { pending, answer }) = resumed_with.map(|answered| *answered) {
             self.session.answer(&pending, answer);
         }
         Some(call)

@@ -47,7 +47,8 @@ pub(super) fn read_reply(
     Ok(reply)
 }
 
-fn is_deeper_than(levels: usize, value: &Value) -> bool {
+/// Whether anything in `value` lies inside more than `levels` lists and objects.
+pub(crate) fn is_deeper_than(levels: usize, value: &Value) -> bool {
     let is_too_deep = |inner| levels == 0 || is_deeper_than(levels - 1, inner);
     match value {
         Value::Array(items) => items.iter().any(is_too_deep),

@@ -14,6 +14,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 
 pub(super) use self::calls::Caller;
+#[cfg(feature = "a2a")]
+pub(crate) use self::history::is_deeper_than;
 use super::budget::Account;
 use super::event::Listener;
 use super::model::{EncodedHistory, Offer};
@@ -51,9 +53,19 @@ impl Driver {
         }
         let requests = self.prepare(&mut run.state)?;
         let outcome = self.in_time(pin!(self.take_turns(run, &requests))).await;
-        run.state.usage = self.account.usage();
-        run.state.status = outcome?;
-        Ok(())
+        run.state.status = match outcome {
+            Ok(status) => status,
+            Err(failure @ Failure::Checkpoint(_)) => {
+                run.state.usage = self.account.usage();
+                return Err(failure);
+            }
+            Err(failure) => {
+                // The first failure is the one to report, and it hands the run back anyway.
+                _ = self.store(run).await;
+                return Err(failure);
+            }
+        };
+        self.store(run).await.map_err(Failure::Checkpoint)
     }
 
     /// Readies a new or stored run. If that fails, the run is as it was.
@@ -121,10 +133,10 @@ impl Driver {
             if !has_spoken.into_inner() && !run.text().is_empty() {
                 self.tell(|| Event::Text(run.text().to_owned()));
             }
-            self.store(run).await.map_err(Failure::Checkpoint)?;
             if run.status() != Status::Running {
                 return Ok(run.status());
             }
+            self.store(run).await.map_err(Failure::Checkpoint)?;
         }
     }
 
@@ -173,8 +185,8 @@ impl Driver {
     }
 
     async fn store(&self, run: &mut Run) -> Result<(), BoxError> {
-        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
         run.state.usage = self.account.usage();
+        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
         checkpoint(run.clone()).await
     }
 

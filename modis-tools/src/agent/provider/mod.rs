@@ -26,6 +26,7 @@ use crate::session::runtime::sleep;
 ///
 /// Clones share their connections.
 #[derive(Clone)]
+#[must_use]
 pub struct Provider {
     settings: Settings,
     endpoint: Arc<OnceLock<Result<Endpoint, ModelError>>>,
@@ -82,20 +83,17 @@ impl Provider {
     ///
     /// The default is `OPENAI_BASE_URL`, `ANTHROPIC_BASE_URL` or `GOOGLE_GEMINI_BASE_URL`, or else the
     /// provider's own.
-    #[must_use]
     pub fn with_base_url(self, url: impl Into<String>) -> Self {
         self.with(|settings| settings.base_url = Some(url.into()))
     }
 
     /// Sets the key; an empty one means none. The default is `OPENAI_API_KEY`, `ANTHROPIC_API_KEY` (or
     /// `ANTHROPIC_AUTH_TOKEN`), or `GOOGLE_API_KEY` (or `GEMINI_API_KEY`), whichever the server is.
-    #[must_use]
     pub fn with_api_key(self, key: impl Into<String>) -> Self {
         self.with(|settings| settings.api_key = Some(key.into()))
     }
 
     /// Sets a header of every request, in the place of any of ours. Errors never show its value.
-    #[must_use]
     pub fn with_header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(|settings| settings.headers.push((name.into(), value.into())))
     }
@@ -104,59 +102,50 @@ impl Provider {
     ///
     /// Null leaves the field out. A list under `tools` is added to the registry's tools. The history
     /// and `stream` cannot be set.
-    #[must_use]
     pub fn with_field(self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.with(|settings| drop(settings.fields.insert(name.into(), value.into())))
     }
 
     /// Sets the most tokens of one reply, past which it is cut off. The default is the server's own,
     /// or 8,192 for Anthropic, which has none.
-    #[must_use]
     pub fn with_max_output_tokens(self, tokens: u32) -> Self {
         self.with(|settings| settings.max_output_tokens = Some(tokens))
     }
 
     /// Sets whether replies are streamed. By default they are when the run has a listener.
-    #[must_use]
     pub fn with_streaming(self, streaming: bool) -> Self {
         self.with(|settings| settings.streaming = Some(streaming))
     }
 
     /// Sets how often a request is sent again after a passing failure. The default is 2, or 4 for Gemini.
-    #[must_use]
     pub fn with_max_retries(self, retries: u32) -> Self {
         self.with(|settings| settings.max_retries = Some(retries))
     }
 
     /// Sets the wait before the first retry, when the server names none. It doubles each time. The
     /// default is half a second, or a second for Gemini.
-    #[must_use]
     pub fn with_retry_delay(self, delay: Duration) -> Self {
         self.with(|settings| settings.retry_delay = Some(delay))
     }
 
     /// Sets how long one attempt may take in all before it is given up. The default is ten minutes,
     /// or an hour if the reply is streamed.
-    #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         self.with(|settings| settings.timeout = Some(timeout))
     }
 
     /// Sets how long a stream may be silent before it is given up. The default is five minutes.
-    #[must_use]
     pub fn with_idle_timeout(self, timeout: Duration) -> Self {
         self.with(|settings| settings.idle_timeout = timeout)
     }
 
     /// Sets the most bytes of one response, streamed or not; a larger one is an error. The default
     /// is 64 MiB.
-    #[must_use]
     pub fn with_max_response_bytes(self, bytes: usize) -> Self {
         self.with(|settings| settings.max_response_bytes = bytes)
     }
 
     /// Sends requests through the host's own client, with its proxies, certificates and redirect rules.
-    #[must_use]
     pub fn with_http_client(self, client: reqwest::Client) -> Self {
         self.with(|settings| settings.http_client = Some(client))
     }

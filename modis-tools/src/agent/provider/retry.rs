@@ -11,6 +11,7 @@ use super::Settings;
 use crate::Dialect;
 use crate::agent::{ModelError, ModelErrorKind};
 use crate::net::Secrets;
+use crate::text::shortened;
 
 /// A server that asks for a longer wait than this is not tried again.
 const MAX_SERVER_DELAY: Duration = Duration::from_secs(120);
@@ -115,8 +116,7 @@ impl Fault {
     /// The error as the host sees it. Secrets go before it is shortened, which could split one.
     pub(super) fn into_error(self, secrets: &Secrets, retries: u32) -> ModelError {
         self.error.reworded(|message| {
-            let mut message: String =
-                secrets.hide(message).chars().take(MAX_MESSAGE_CHARS).collect();
+            let mut message = shortened(&secrets.hide(message), MAX_MESSAGE_CHARS).into_owned();
             if let Some(delay) = self.server_delay.filter(|delay| *delay > MAX_SERVER_DELAY) {
                 message += &format!(" (it asks for a wait of {} s)", delay.as_secs());
             }

@@ -7,11 +7,12 @@ mod open;
 mod stored;
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(super) use self::open::{OpenReply, Slot, Stage};
+pub(super) use self::open::{OpenReply, Resumption, Slot, Stage};
 use super::{Limit, Usage};
 use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolResult};
 
@@ -19,14 +20,15 @@ use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolRe
 ///
 /// With serde it is a versioned value that another process can [resume](super::Client::resume). It
 /// holds the answers that people gave, so store it where only the host can read and write.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Run {
     pub(super) state: State,
     /// The tools' own state, for a host that gives no session. It is not stored.
     session: Option<Session>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// The names of these fields, and of all in them, are the stored format: see `stored`.
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct State {
     version: stored::Version,
@@ -65,10 +67,22 @@ pub enum Status {
     Cancelled,
 }
 
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running => f.write_str("running"),
+            Self::Done => f.write_str("done"),
+            Self::Pending => f.write_str("waiting for an answer"),
+            Self::Incomplete(limit) => write!(f, "stopped by {limit}"),
+            Self::Cancelled => f.write_str("cancelled"),
+        }
+    }
+}
+
 /// An answer was given to a request that the run is not waiting on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the run is not waiting for an answer to the request `{id}`")]
-pub struct UnknownRequest {
+pub struct AnswerError {
     id: String,
 }
 
@@ -146,7 +160,7 @@ impl Run {
     ///
     /// # Errors
     /// The run has no such request, or it has been answered already.
-    pub fn answer(&mut self, request_id: &str, answer: Answer) -> Result<(), UnknownRequest> {
+    pub fn answer(&mut self, request_id: &str, answer: Answer) -> Result<(), AnswerError> {
         let slot = self.slot_asking(request_id)?;
         slot.expire();
         slot.settle(answer);
@@ -158,18 +172,31 @@ impl Run {
         &mut self,
         request_id: &str,
         answer: Answer,
-    ) -> Result<(), UnknownRequest> {
+    ) -> Result<(), AnswerError> {
         self.slot_asking(request_id).map(|slot| slot.settle(answer))
     }
 
-    fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, UnknownRequest> {
+    fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, AnswerError> {
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
-        slot.ok_or_else(|| UnknownRequest { id: request_id.to_owned() })
+        slot.ok_or_else(|| AnswerError { id: request_id.to_owned() })
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {
         self.session.get_or_insert_with(|| registry.session().fork()).clone()
+    }
+}
+
+/// Leaves out the conversation and the requests' states, which hold what people have answered.
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let requests: Vec<_> = self.requests().into_iter().map(Request::prompt).collect();
+        f.debug_struct("Run")
+            .field("status", &self.status())
+            .field("text", &self.text())
+            .field("requests", &requests)
+            .field("usage", &self.usage())
+            .finish_non_exhaustive()
     }
 }
 

@@ -26,12 +26,19 @@ pub(in crate::agent) enum Stage {
     /// Never started.
     Queued,
     /// In flight. If it was resumed, this is what with.
-    Running(Option<Box<(Pending, Answer)>>),
+    Running(Option<Box<Resumption>>),
     /// Suspended, with no answer yet.
     Asking(Box<Pending>),
     /// Suspended, and ready to go on.
-    Answered(Box<(Pending, Answer)>),
+    Answered(Box<Resumption>),
     Finished(ToolResult),
+}
+
+/// A suspended call with its answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::agent) struct Resumption {
+    pub(in crate::agent) pending: Pending,
+    pub(in crate::agent) answer: Answer,
 }
 
 impl Slot {
@@ -45,7 +52,8 @@ impl Slot {
     /// Takes an answer as final, however long the run then waits to be resumed.
     pub(super) fn settle(&mut self, answer: Answer) {
         if let Stage::Asking(pending) = &self.stage {
-            self.stage = Stage::Answered(Box::new((pending.without_expiry(), answer)));
+            self.stage =
+                Stage::Answered(Box::new(Resumption { pending: pending.without_expiry(), answer }));
         }
     }
 
@@ -88,7 +96,7 @@ impl Slot {
             }
             Stage::Running(_) => interrupted(),
             Stage::Asking(pending) => given_up(&pending),
-            Stage::Answered(answered) => given_up(&answered.0),
+            Stage::Answered(answered) => given_up(&answered.pending),
         };
         ToolResult::new(&self.call, Err(error))
     }

@@ -1,4 +1,7 @@
 //! A run's stored form.
+//!
+//! Version 1 is `State` as serde writes it, and `tests/agent/run-v1.json` is a sample. A later release
+//! may add a field that has a default. Any other change needs a new version, and a way to read this one.
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -7,6 +10,9 @@ use serde_json::Value;
 use super::{Run, State};
 
 const VERSION: u64 = 1;
+
+/// What [`Run::to_nested`] replaces, in this order.
+const ESCAPES: &[(&str, &str)] = &[("%", "%25"), ("\"", "%22"), ("\\", "%5C")];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Version(u64);
@@ -40,6 +46,22 @@ impl<'de> Deserialize<'de> for Run {
             return Err(D::Error::custom("this run has messages, and no `dialect`"));
         }
         Ok(Self { state, session: None })
+    }
+}
+
+impl Run {
+    /// The run as a string, to be kept inside the run above it.
+    ///
+    /// As JSON, each level of agents would add to the depth. As plain JSON text, each would double the
+    /// backslashes of all below it. So the characters that JSON escapes are percent-encoded.
+    pub(in crate::agent) fn to_nested(&self) -> serde_json::Result<String> {
+        let text = serde_json::to_string(self)?;
+        Ok(ESCAPES.iter().fold(text, |text, (plain, escaped)| text.replace(plain, escaped)))
+    }
+
+    pub(in crate::agent) fn from_nested(nested: &str) -> serde_json::Result<Self> {
+        let unescape = |text: String, (plain, escaped): &(&str, &str)| text.replace(escaped, plain);
+        serde_json::from_str(&ESCAPES.iter().rev().fold(nested.to_owned(), unescape))
     }
 }
 

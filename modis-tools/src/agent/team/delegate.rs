@@ -26,7 +26,7 @@ const MAX_FILES: usize = 8;
 /// An agent that is ready to be called.
 pub(super) struct Delegate {
     pub(super) name: String,
-    pub(super) does: String,
+    pub(super) description: String,
     pub(super) client: Client,
     pub(super) registry: ToolRegistry,
 }
@@ -46,7 +46,8 @@ pub(super) fn task_tool(team: Vec<Delegate>) -> Result<AnyTool, DefinitionError>
     let mut description = "Give a task to one of these agents, and get its answer. \
         Several calls in one reply run at the same time."
         .to_owned();
-    description.extend(team.iter().map(|member| format!("\n- {}: {}", member.name, member.does)));
+    description
+        .extend(team.iter().map(|member| format!("\n- {}: {}", member.name, member.description)));
     let names: Vec<&str> = team.iter().map(|member| member.name.as_str()).collect();
     let schema = json!({
         "type": "object",
@@ -88,7 +89,7 @@ impl Delegate {
             "properties": {"prompt": prompt_schema()},
             "required": ["prompt"],
         });
-        Ok(tool_for(ToolDefinition::new(&self.name, &self.does, schema)?, vec![self]))
+        Ok(tool_for(ToolDefinition::new(&self.name, &self.description, schema)?, vec![self]))
     }
 
     async fn call(&self, prompt: String, context: &ToolContext) -> Result<ToolOutput, ToolError> {
@@ -107,8 +108,7 @@ impl Delegate {
         let run = self.drive(run, &session, caller, context).await?;
         if let Some(request) = run.requests().first() {
             lock(&parked.0).insert(context.call_id().to_owned(), session);
-            // As text, so that each level of agents adds nothing to the depth of the stored JSON.
-            let state = json!({"request": request.id(), "run": serde_json::to_string(&run)?});
+            let state = json!({"request": request.id(), "run": run.to_nested()?});
             context.ask((*request).clone().with_state(state))?;
         }
         self.output(&run)
@@ -176,7 +176,7 @@ fn suspended_run(context: &ToolContext) -> Result<Option<Run>, ToolError> {
     let Some((request, answer)) = context.take_answer() else { return Ok(None) };
     let field = |key: &str| request.state()?[key].as_str();
     let (Some(request_id), Some(run)) = (field("request"), field("run")) else { return Ok(None) };
-    let mut run: Run = serde_json::from_str(run)?;
+    let mut run = Run::from_nested(run)?;
     run.pass_down(request_id, answer)?;
     Ok(Some(run))
 }

@@ -15,8 +15,8 @@ use self::delegate::Delegate;
 pub(super) use self::delegate::TASK_TOOL;
 pub use self::soul::{Soul, compose_soul};
 use super::model::AnyModel;
-use super::{Ask, Budget, Client, Model, Run};
-use crate::{AnyTool, RegistryError, Tool, ToolRegistry};
+use super::{Ask, BoxFuture, Budget, Client, Model, Run};
+use crate::{Answer, AnyTool, RegistryError, Request, Tool, ToolRegistry};
 
 /// A model with a job, the tools for it, and perhaps a team to delegate to.
 ///
@@ -24,23 +24,27 @@ use crate::{AnyTool, RegistryError, Tool, ToolRegistry};
 /// use modis_tools::agent::{Agent, Budget, Provider};
 /// use modis_tools::Dialect;
 ///
-/// let clerk = Agent::new("clerk", "Looks up orders.").uses(["orders.*"]);
+/// let clerk = Agent::new("clerk", "Looks up orders.").with_tools_named(["orders.*"]);
 /// let manager = Agent::new("manager", "Answers customers.")
 ///     .with_model(Provider::new(Dialect::OpenAiResponses, "gpt-5"))
 ///     .with_team([clerk])
 ///     .with_budget(Budget::new().with_max_tokens(200_000));
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Agent {
     name: String,
-    does: String,
-    uses: Vec<String>,
+    description: String,
+    tool_names: Vec<String>,
     tools: Vec<AnyTool>,
     soul: Option<String>,
     model: Option<Arc<dyn AnyModel>>,
     team: Vec<Agent>,
     budget: Budget,
+    handler: Option<Arc<Handler>>,
 }
+
+type Handler = dyn Fn(Request) -> BoxFuture<'static, Answer> + Send + Sync;
 
 /// An agent cannot be set up this way.
 #[derive(Debug, thiserror::Error)]
@@ -83,37 +87,35 @@ pub enum AgentError {
 }
 
 impl Agent {
-    /// An agent without tools. `does` is what other agents are told about it.
-    pub fn new(name: impl Into<String>, does: impl Into<String>) -> Self {
+    /// An agent without tools. The description says what it does, to other agents too.
+    pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            does: does.into(),
-            uses: Vec::new(),
+            description: description.into(),
+            tool_names: Vec::new(),
             tools: Vec::new(),
             soul: None,
             model: None,
             team: Vec::new(),
             budget: Budget::new(),
+            handler: None,
         }
     }
 
     /// Gives it the tools of these names from the registry that it is run with. In a name, `*` stands
     /// for any text. It gets no tool of its lead's that it does not name.
-    #[must_use]
-    pub fn uses(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.uses.extend(names.into_iter().map(Into::into));
+    pub fn with_tools_named(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.tool_names.extend(names.into_iter().map(Into::into));
         self
     }
 
     /// Gives it a tool that is not in the registry. The registry's hooks and limits still apply.
-    #[must_use]
     pub fn with_tool(mut self, tool: impl Tool) -> Self {
         self.tools.push(AnyTool::new(tool));
         self
     }
 
     /// Sets its system prompt, to text or to a [`Soul`]. The default gives its name and what it does.
-    #[must_use]
     pub fn with_soul(self, soul: impl Into<String>) -> Self {
         Self { soul: Some(soul.into()), ..self }
     }
@@ -127,22 +129,28 @@ impl Agent {
     }
 
     /// Sets its model. By default a member of a team has its lead's.
-    #[must_use]
     pub fn with_model(self, model: impl Model) -> Self {
         Self { model: Some(Arc::new(model)), ..self }
     }
 
     /// Adds agents that it can delegate to, through a tool called `task`.
-    #[must_use]
     pub fn with_team(mut self, members: impl IntoIterator<Item = Self>) -> Self {
         self.team.extend(members);
         self
     }
 
-    /// Sets what each of its runs may use. The budgets of the agents above it hold as well.
-    #[must_use]
+    /// Sets what each of its runs may use, by default [`Budget::new`]. The budgets above it hold as well.
     pub fn with_budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Sets the function that answers the requests of its calls and its team's, in the place of the
+    /// [registry's](ToolRegistry::wait_for). A member's own goes before its lead's.
+    pub fn wait_for<F>(self, handler: impl Fn(Request) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Answer> + Send + 'static,
+    {
+        Self { handler: Some(Arc::new(move |request| Box::pin(handler(request)))), ..self }
     }
 
     /// Its name.
@@ -151,11 +159,11 @@ impl Agent {
     }
 
     /// What it does.
-    pub fn does(&self) -> &str {
-        &self.does
+    pub fn description(&self) -> &str {
+        &self.description
     }
 
-    /// Gives it a prompt. The registry has the tools that it and its team [use](Self::uses), and the
+    /// Gives it a prompt. The registry has the tools that it and its team [name](Self::with_tools_named), and the
     /// hooks, limits and `wait_for` handler for all their calls.
     pub fn run(&self, prompt: impl Into<String>, registry: &ToolRegistry) -> Ask {
         self.resume(Run::new(prompt), registry)
@@ -182,7 +190,12 @@ impl Agent {
         leads_model: Option<&Arc<dyn AnyModel>>,
     ) -> Result<Delegate, AgentError> {
         let (client, registry) = self.assemble(registry, leads_model)?;
-        Ok(Delegate { name: self.name.clone(), does: self.does.clone(), client, registry })
+        Ok(Delegate {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            client,
+            registry,
+        })
     }
 
     fn assemble(
@@ -192,17 +205,21 @@ impl Agent {
     ) -> Result<(Client, ToolRegistry), AgentError> {
         let model = self.model.as_ref().or(leads_model);
         let model = model.ok_or_else(|| AgentError::NoModel { agent: self.name.clone() })?;
+        let mut registry = registry.clone();
+        if let Some(handler) = self.handler.clone() {
+            registry.wait_for(move |request| handler(request));
+        }
         let mut members: Vec<Delegate> = Vec::new();
         for member in &self.team {
             if members.iter().any(|earlier| earlier.name == member.name) {
                 let (agent, member) = (self.name.clone(), member.name.clone());
                 return Err(AgentError::DuplicateMember { agent, member });
             }
-            members.push(member.delegate(registry, Some(model))?);
+            members.push(member.delegate(&registry, Some(model))?);
         }
-        let own = self.own_tools(registry, members).map_err(|error| self.tools_error(error))?;
+        let own = self.own_tools(&registry, members).map_err(|error| self.tools_error(error))?;
 
-        let introduction = || format!("You are the agent `{}`. {}", self.name, self.does);
+        let introduction = || format!("You are the agent `{}`. {}", self.name, self.description);
         let mut client = Client::of(model.clone())
             .with_system_prompt(self.soul.clone().unwrap_or_else(introduction))
             .with_budget(self.budget);
@@ -215,7 +232,7 @@ impl Agent {
         registry: &ToolRegistry,
         members: Vec<Delegate>,
     ) -> Result<ToolRegistry, RegistryError> {
-        let mut own = registry.subset(&self.uses)?;
+        let mut own = registry.subset(&self.tool_names)?;
         self.tools.iter().try_for_each(|tool| own.register(tool.clone()))?;
         if !members.is_empty() {
             own.register(delegate::task_tool(members)?)?;
@@ -232,7 +249,7 @@ impl fmt::Debug for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Agent")
             .field("name", &self.name)
-            .field("uses", &self.uses)
+            .field("tool_names", &self.tool_names)
             .field("tools", &self.tools)
             .field("team", &self.team)
             .finish_non_exhaustive()

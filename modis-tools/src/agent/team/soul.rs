@@ -5,16 +5,19 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::AgentError;
+// LEAD: the feature `agent` needs "_text" in Cargo.toml for this.
+use crate::encoding;
 
-const FILES: [&str; 7] =
-    ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "HEARTBEAT.md", "MEMORY.md"];
+const FILES: &[&str] =
+    &["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "HEARTBEAT.md", "MEMORY.md"];
 const MAX_BYTES: usize = 2 << 20;
+const CUT_NOTE: &str = "\n\n[The rest of this file, past 2 MiB, is left out.]";
 
 /// A system prompt made by [`compose_soul`], for [`Agent::with_soul`](super::Agent::with_soul).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Soul {
     text: String,
-    files: Vec<&'static str>,
+    files: Vec<String>,
 }
 
 impl Soul {
@@ -24,7 +27,7 @@ impl Soul {
     }
 
     /// The names of the files that were found, in the prompt's order.
-    pub fn files(&self) -> &[&'static str] {
+    pub fn files(&self) -> &[String] {
         &self.files
     }
 }
@@ -40,8 +43,8 @@ impl From<Soul> for String {
 ///
 /// # Errors
 /// The folder cannot be read or has none of those files, or one of them is not readable text.
-pub fn compose_soul(folder: impl AsRef<Path>) -> Result<Soul, AgentError> {
-    let folder = folder.as_ref();
+pub fn compose_soul(dir: impl AsRef<Path>) -> Result<Soul, AgentError> {
+    let folder = dir.as_ref();
     folder.read_dir().map_err(|error| AgentError::Soul { path: folder.to_owned(), error })?;
     let (mut sections, mut files) = (Vec::new(), Vec::new());
     for name in FILES {
@@ -49,7 +52,7 @@ pub fn compose_soul(folder: impl AsRef<Path>) -> Result<Soul, AgentError> {
             Err(AgentError::Soul { error, .. }) if error.kind() == io::ErrorKind::NotFound => {}
             text => {
                 sections.push(format!("## {name}\n\n{}", text?));
-                files.push(name);
+                files.push(name.to_string());
             }
         }
     }
@@ -74,25 +77,12 @@ fn read_text(path: &Path) -> io::Result<String> {
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     let is_cut = bytes.len() > MAX_BYTES;
     bytes.truncate(MAX_BYTES);
-    let text = decode(&bytes, is_cut).filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| io::Error::other("it is not UTF-8 or UTF-16 text"))?;
-    let note = if is_cut { "\n\n[The rest of this file, past 2 MiB, is left out.]" } else { "" };
-    Ok(format!("{}{note}", text.trim_start_matches('\u{feff}').trim()))
-}
-
-/// UTF-8, or UTF-16 with a byte order mark. A cut may have split the last character.
-fn decode(bytes: &[u8], is_cut: bool) -> Option<String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => {
-            let whole = match str::from_utf8(bytes) {
-                Err(error) if is_cut && error.error_len().is_none() => error.valid_up_to(),
-                _ => bytes.len(),
-            };
-            return str::from_utf8(&bytes[..whole]).ok().map(String::from);
-        }
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    Some(String::from_utf16_lossy(&units))
+    let text =
+        encoding::decode(&bytes).map_err(|what| io::Error::other(format!("it is {what}")))?;
+    let text = text.trim().replace("\r\n", "\n");
+    Ok(match is_cut {
+        // The cut may have split the last character.
+        true => text.trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned() + CUT_NOTE,
+        false => text,
+    })
 }

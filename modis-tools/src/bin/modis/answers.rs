@@ -15,37 +15,62 @@ pub(crate) async fn ask(request: Request) -> Option<Answer> {
     receiver.await.ok()?
 }
 
-fn answer(request: &Request) -> Option<Answer> {
-    let data = request.data().unwrap_or(&Value::Null);
-    if let Some(questions) = data["questions"].as_array() {
-        let answers: Option<Vec<String>> = questions.iter().map(answer_question).collect();
-        return Some(Answer::accept().with_data(json!({"answers": answers?})));
+/// Shows a request that nobody is there to answer.
+pub(crate) fn show(request: &Request) {
+    match questions(request) {
+        Some(questions) => questions.iter().for_each(show_question),
+        None => show_prompt(request),
     }
-    let asker = data["server"].as_str().map(|server| format!("{server} asks: "));
+}
+
+fn questions(request: &Request) -> Option<&Vec<Value>> {
+    request.data()?["questions"].as_array()
+}
+
+fn is_yes_or_no(request: &Request) -> bool {
+    matches!(request.kind(), "approval" | "authorization")
+}
+
+fn show_prompt(request: &Request) {
+    let server = request.data().and_then(|data| data["server"].as_str());
+    let asker = server.map(|server| format!("{server} asks: "));
     say(&format!("{}{}\n", asker.unwrap_or_default(), request.prompt()));
     if let Some(url) = request.url() {
         say(&format!("Open {url} and come back when you are done.\n"));
     }
-    if matches!(request.kind(), "approval" | "authorization") {
-        // In full: the person must see all that they allow.
-        if let Some(details) = data.get("arguments").or(request.data()) {
-            say(&format!("{details:#}\n"));
-        }
+    // In full: the person must see all that they allow.
+    if let Some(data) = request.data().filter(|_| is_yes_or_no(request)) {
+        say(&format!("{:#}\n", data.get("arguments").unwrap_or(data)));
+    }
+}
+
+fn show_question(question: &Value) {
+    say(&format!("{}\n", question["question"].as_str().unwrap_or_default()));
+    for option in question["options"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        say(&format!("  - {option}\n"));
+    }
+}
+
+fn answer(request: &Request) -> Option<Answer> {
+    if let Some(questions) = questions(request) {
+        let answers: Option<Vec<String>> = questions.iter().map(answer_question).collect();
+        return Some(Answer::accept().with_data(json!({"answers": answers?})));
+    }
+    show_prompt(request);
+    if is_yes_or_no(request) {
         let is_accepted = yes_or_no(&read_line("Go on? [y/N] ")?) == Some(true);
         return Some(if is_accepted { Answer::accept() } else { Answer::decline() });
     }
-    if let Some(fields) = data["schema"]["properties"].as_object() {
-        return fill_in(fields, &data["schema"]["required"]);
+    let schema = &request.data().unwrap_or(&Value::Null)["schema"];
+    if let Some(fields) = schema["properties"].as_object() {
+        return fill_in(fields, &schema["required"]);
     }
     let text = read_line("Your answer (empty to decline): ")?;
     Some(if text.is_empty() { Answer::decline() } else { Answer::accept().with_data(text) })
 }
 
 fn answer_question(question: &Value) -> Option<String> {
-    say(&format!("{}\n", question["question"].as_str().unwrap_or_default()));
-    for option in question["options"].as_array().into_iter().flatten().filter_map(Value::as_str) {
-        say(&format!("  - {option}\n"));
-    }
+    show_question(question);
     read_line("Your answer: ")
 }
 

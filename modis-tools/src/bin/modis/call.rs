@@ -33,7 +33,14 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     session.on_progress(|_, progress| terminal::note(terminal::how_far(progress)));
 
     let mut result = registry.execute_tool_call(&call).await;
-    while let Some(pending) = result.pending().filter(|_| io::stdin().is_terminal()) {
+    while let Some(pending) = result.pending() {
+        if !io::stdin().is_terminal() {
+            answers::show(pending.request());
+            terminal::note(
+                "There is no terminal to answer at. `modis exec` takes answers as JSON.",
+            );
+            break;
+        }
         let answer = tokio::select! {
             answer = answers::ask(pending.request().clone()) => answer,
             () = session.cancelled() => None,

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use modis_tools::toolkit::Toolkit;
 use modis_tools::{Answer, ErrorKind, Pending, ToolCall, ToolError, ToolRegistry, ToolResult};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Number, Value};
 use tokio::sync::mpsc;
 
 use crate::{Outcome, terminal};
@@ -60,7 +60,7 @@ fn read_lines() -> mpsc::Receiver<io::Result<Vec<u8>>> {
         if input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)? == 0 {
             return Ok(None);
         }
-        if line.len() as u64 > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        if line.pop_if(|last| *last == b'\n').is_none() && line.len() as u64 > MAX_LINE_BYTES {
             input.skip_until(b'\n')?;
         }
         Ok(Some(line))
@@ -71,6 +71,24 @@ fn read_lines() -> mpsc::Receiver<io::Result<Vec<u8>>> {
     receiver
 }
 
+/// Takes a number for an id, as hosts that count their requests send it.
+fn read_call(line: &[u8], id: &Value) -> serde_json::Result<ToolCall> {
+    #[derive(Deserialize)]
+    struct Numbered {
+        id: Number,
+        #[serde(flatten)]
+        call: ToolCall,
+    }
+    if !id.is_number() {
+        return serde_json::from_slice(line);
+    }
+    // Not through a `Value` at first, which would hide a key that the arguments repeat.
+    let Numbered { id, call } = serde_json::from_slice(line)?;
+    let mut call = serde_json::to_value(call)?;
+    call["id"] = id.to_string().into();
+    serde_json::from_value(call)
+}
+
 struct Stream<'a> {
     registry: &'a ToolRegistry,
     waiting: VecDeque<Pending>,
@@ -79,13 +97,16 @@ struct Stream<'a> {
 impl Stream<'_> {
     async fn respond(&mut self, line: &[u8]) -> ToolResult {
         let envelope: Envelope = serde_json::from_slice(line).unwrap_or_default();
-        let id = envelope.id.as_str().unwrap_or_default();
+        let id = match &envelope.id {
+            Value::Number(number) => number.to_string(),
+            other => other.as_str().unwrap_or_default().to_owned(),
+        };
         let call = match envelope.answer {
             _ if line.len() as u64 > MAX_LINE_BYTES => {
                 Err(format!("The line is over {MAX_LINE_BYTES} bytes."))
             }
-            Some(answer) => self.answer(id, answer),
-            None => serde_json::from_slice(line)
+            Some(answer) => self.answer(&id, answer),
+            None => read_call(line, &envelope.id)
                 .map_err(|error| format!("The line is not a call such as {EXAMPLE}: {error}")),
         };
         let result = match call {

@@ -60,8 +60,5 @@ fn access(tool: &ToolDefinition) -> &'static str {
 fn summary(tool: &ToolDefinition) -> String {
     let line = tool.description().lines().next().unwrap_or_default();
     let sentence = line.split_inclusive(". ").next().unwrap_or_default();
-    match sentence.char_indices().nth(MAX_SUMMARY_CHARS) {
-        Some((end, _)) => format!("{}…", &sentence[..end]),
-        None => sentence.to_owned(),
-    }
+    terminal::shortened(sentence, MAX_SUMMARY_CHARS)
 }

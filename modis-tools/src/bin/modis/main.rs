@@ -1,13 +1,15 @@
 //! The `modis` command: the library's tools for hosts in other languages, and for trying them out.
 //!
-//! `sources` turns the flags into a toolkit, and each subcommand has a file of its own. Only what
-//! was asked for goes to stdout.
+//! `sources` turns the flags into a toolkit, and `model` into a client. Each subcommand has a file of
+//! its own. `terminal` writes notes for the person, and `answers` asks them. Only what was asked for
+//! goes to stdout.
 
 mod answers;
 mod ask;
 mod call;
 mod exec;
 mod list;
+mod model;
 mod serve;
 mod skills;
 mod sources;

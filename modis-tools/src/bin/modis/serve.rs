@@ -4,13 +4,12 @@ use std::convert::Infallible;
 use std::process::ExitCode;
 
 use modis_tools::a2a::A2aServer;
-use modis_tools::agent::{Client, Provider};
 use modis_tools::mcp::McpServer;
 use modis_tools::server::Access;
-use modis_tools::store::SqlStore;
+use modis_tools::store::TaskStore;
 use modis_tools::toolkit::Toolkit;
 
-use crate::ask::ModelArgs;
+use crate::model::ModelArgs;
 use crate::{Outcome, terminal};
 
 /// A variable, not a flag, so that the token is not in the list of processes.
@@ -38,9 +37,6 @@ pub(crate) struct Args {
     /// The name that clients see
     #[arg(long, default_value = "modis")]
     name: String,
-    /// Instructions for the agent's model
-    #[arg(long, value_name = "TEXT", requires = "model")]
-    system: Option<String>,
     #[command(flatten)]
     model: ModelArgs,
 }
@@ -48,7 +44,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let mcp = McpServer::new(toolkit.registry().clone()).with_name(&args.name);
     let mcp = toolkit.system_prompt().into_iter().fold(mcp, McpServer::with_instructions);
-    match (&args.listen, args.model.provider()?) {
+    match (&args.listen, args.model.client(toolkit)?) {
         (None, _) => {
             let session = toolkit.registry().session();
             terminal::cancel_on_interrupt(session)?;
@@ -67,11 +63,12 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
             terminal::note(format_args!("MCP at {}/mcp", server.url()));
             server.run_until_interrupted().await;
         }
-        (Some(address), Some(provider)) => {
+        (Some(address), Some(client)) => {
             let access = args.access();
-            let store = SqlStore::open(args.store.as_deref().unwrap_or("modis-tasks.db")).await?;
-            let agent =
-                args.agent(provider, toolkit).with_store(store).with_routes(mcp.router(&access));
+            let store = TaskStore::open(args.store.as_deref().unwrap_or("modis-tasks.db")).await?;
+            let agent = A2aServer::new(client, toolkit.registry().clone()).with_name(&args.name);
+            let agent = toolkit.skills().into_iter().fold(agent, A2aServer::with_skills);
+            let agent = agent.with_store(store).with_routes(mcp.router(&access));
             let server = agent.serve(address, &access).await?;
             terminal::note(format_args!("MCP at {0}/mcp, A2A at {0}/a2a", server.url()));
             server.run_until_interrupted().await;
@@ -92,12 +89,5 @@ impl Args {
         let access = self.server_name.iter().fold(access, Access::allow_host);
         let access = self.allow_origin.iter().fold(access, Access::allow_origin);
         if self.allow_anonymous { access.allow_anonymous() } else { access }
-    }
-
-    fn agent(&self, provider: Provider, toolkit: &Toolkit) -> A2aServer {
-        let prompts = self.system.as_deref().into_iter().chain(toolkit.system_prompt());
-        let client = prompts.fold(Client::new(provider), Client::with_system_prompt);
-        let agent = A2aServer::new(client, toolkit.registry().clone()).with_name(&self.name);
-        toolkit.skills().into_iter().fold(agent, A2aServer::with_skills)
     }
 }

@@ -19,6 +19,14 @@ pub(crate) fn how_far(progress: &Progress) -> String {
     format!("{done}{total} {}", progress.message().unwrap_or_default())
 }
 
+/// The first `max_chars` characters of `text`, with an ellipsis if there were more.
+pub(crate) fn shortened(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
 pub(crate) fn printable(text: &str) -> String {
     let spell = |character: char| match character {
@@ -35,19 +43,10 @@ pub(crate) fn printable(text: &str) -> String {
 ///
 /// The handlers are in place when this returns, so no signal can slip in before the first call.
 pub(crate) fn cancel_on_interrupt(session: &Session) -> io::Result<()> {
-    #[cfg(unix)]
-    let signals = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
-    };
-    #[cfg(windows)]
-    let signals = [tokio::signal::windows::ctrl_c()?];
-    for mut signal in signals {
-        let session = session.clone();
-        tokio::spawn(async move {
-            signal.recv().await;
-            session.cancel();
-        });
-    }
+    let (interruption, session) = (modis_tools::server::interrupted()?, session.clone());
+    tokio::spawn(async move {
+        interruption.await;
+        session.cancel();
+    });
     Ok(())
 }

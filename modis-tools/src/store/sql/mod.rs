@@ -1,7 +1,8 @@
 //! Tasks in an SQL database.
 //!
 //! `statements` implements the store once, for any [`Database`]; `sqlite` and `postgres` each supply
-//! a connection and the few phrases that differ. `schema` has the tables and their migrations.
+//! a connection and the few phrases that differ. `schema` has the tables and their migrations, `row`
+//! the values that go in and out, and `tls` the encryption of connections to PostgreSQL.
 
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -13,20 +14,17 @@ mod statements;
 #[cfg(feature = "postgres")]
 mod tls;
 
-use std::fmt;
-use std::sync::Arc;
+use std::error::Error;
 use std::time::Duration;
 
 use self::row::{Cell, Row};
-use super::{StoreError, StoreFuture};
+use super::StoreError;
+use super::backend::StoreFuture;
 
 /// The longest wait for a connection, a lock or a statement.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A store in SQLite or PostgreSQL. Opening it creates or migrates its tables, whose names start
-/// with `modis_`. Clones share their connections.
-#[derive(Clone)]
-pub struct SqlStore(Arc<dyn Database>);
+pub(super) struct SqlStore(Box<dyn Database>);
 
 trait Database: Send + Sync + 'static {
     fn phrases(&self) -> &'static Phrases;
@@ -48,77 +46,27 @@ struct Phrases {
 }
 
 impl SqlStore {
-    /// Opens PostgreSQL for a `postgres://` or `postgresql://` URL, and SQLite for a file's path.
-    ///
-    /// # Errors
-    /// The database cannot be reached, has a newer format, or needs a feature that is off. Or
-    /// `location` is what other programs take for no file: `:memory:`, `sqlite:x`, `host=x` or `~/x`.
-    pub async fn open(location: &str) -> Result<Self, StoreError> {
-        // The location is left out, since it may hold a password.
-        let refuse = |reason: &str| {
-            Err(StoreError::Open {
-                location: "that was named".to_owned(),
-                reason: reason.to_owned(),
-            })
-        };
-        if location.starts_with("~/") {
-            return refuse("`~` is not expanded here: give the whole path");
-        }
-        match location.split_once("://") {
-            #[cfg(feature = "postgres")]
-            Some(("postgres" | "postgresql", _)) => Self::postgres(location).await,
-            #[cfg(feature = "sqlite")]
-            None if !is_connection_string(location) => Self::sqlite(location).await,
-            _ => refuse(
-                "it takes a file's path (with the feature `sqlite`) or a postgres:// URL (with the feature `postgres`)",
-            ),
-        }
-    }
-
-    /// Opens an SQLite file, or creates it for its user alone to read, with its folders.
-    ///
-    /// # Errors
-    /// The file cannot be written, is no database, or has a newer format.
     #[cfg(feature = "sqlite")]
-    pub async fn sqlite(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(sqlite::Sqlite::open(path.as_ref().to_owned()).await?)))
+    pub(super) async fn sqlite(path: std::path::PathBuf) -> Result<Self, StoreError> {
+        Ok(Self(Box::new(sqlite::Sqlite::open(path).await?)))
     }
 
-    /// Connects to PostgreSQL 12 or later, at a URL such as
-    /// `postgres://user:password@host/database?sslmode=verify-full`, with up to 16 connections.
-    ///
-    /// The server's certificate is checked under `sslmode=verify-full` or `verify-ca`, or when
-    /// `sslrootcert` names a PEM file to trust in place of the system's authorities.
-    ///
-    /// # Errors
-    /// The URL is malformed, the server cannot be reached or refuses, or it has a newer format.
     #[cfg(feature = "postgres")]
-    pub async fn postgres(url: &str) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(postgres::Postgres::open(url).await?)))
+    pub(super) async fn postgres(url: &str) -> Result<Self, StoreError> {
+        Ok(Self(Box::new(postgres::Postgres::open(url).await?)))
     }
-}
-
-/// Taken for a path, one would give each replica a file of its own, perhaps named after a password.
-#[cfg(feature = "sqlite")]
-fn is_connection_string(location: &str) -> bool {
-    let Some(end) = location.find([':', '=']) else { return false };
-    let opening = location[..end].trim();
-    let is_drive = opening.len() == 1 && location[end..].starts_with(':');
-    !is_drive && opening.chars().all(|c| c.is_ascii_alphanumeric() || "_+ ".contains(c))
 }
 
 impl StoreError {
+    fn failed(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Failed { reason: crate::tool::message_with_causes(&*cause.into()) }
+    }
+
     /// The same failure, as one to open the store at `location`.
     fn opening(self, location: String) -> Self {
         match self {
-            Self::Failed(reason) => Self::Open { location, reason },
+            Self::Failed { reason } => Self::Open { location, reason },
             other => other,
         }
-    }
-}
-
-impl fmt::Debug for SqlStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SqlStore").finish_non_exhaustive()
     }
 }

@@ -7,7 +7,8 @@ use tokio_postgres::types::{ToSql, Type};
 use url::Url;
 
 use super::{Cell, Database, Phrases, Row, TIMEOUT, schema, tls};
-use crate::store::{StoreError, StoreFuture};
+use crate::store::StoreError;
+use crate::store::backend::StoreFuture;
 
 const MAX_CONNECTIONS: usize = 16;
 

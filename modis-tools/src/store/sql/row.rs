@@ -1,6 +1,7 @@
 //! Values on their way to and from a database.
 
-use crate::store::{StoreError, TaskRecord};
+use crate::store::StoreError;
+use crate::store::backend::TaskRecord;
 
 /// A record's columns, in the order that [`Row::task`] reads them, but for the last: `run`.
 pub(super) const COLUMNS: &str =

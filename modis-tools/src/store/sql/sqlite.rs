@@ -13,7 +13,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, par
 use tokio::sync::oneshot;
 
 use super::{Cell, Database, Phrases, Row, TIMEOUT, schema};
-use crate::store::{StoreError, StoreFuture};
+use crate::store::StoreError;
+use crate::store::backend::StoreFuture;
 
 const MAX_BATCH: usize = 256;
 
@@ -130,7 +131,7 @@ fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
 
 /// Leaves out the error's source, which only repeats it.
 fn failed(error: rusqlite::Error) -> StoreError {
-    StoreError::Failed(error.to_string())
+    StoreError::failed(error.to_string())
 }
 
 fn serve(mut connection: Connection, queue: &mpsc::Receiver<Job>) {

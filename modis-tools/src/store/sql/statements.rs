@@ -5,13 +5,14 @@ use std::time::{Duration, SystemTime};
 use super::row::{COLUMNS, Cell, Row};
 use super::schema::{ACTIVE, FINAL};
 use super::{Phrases, SqlStore};
+use crate::store::StoreError;
+use crate::store::backend::{Backend, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use crate::store::record::{millis, since_1970};
-use crate::store::{StoreError, StoreFuture, TaskPage, TaskQuery, TaskRecord, TaskStore};
 
 /// Pruning deletes this many rows at a time, so that it never holds a lock for long.
 const PRUNE_BATCH: usize = 1000;
 
-impl TaskStore for SqlStore {
+impl Backend for SqlStore {
     fn insert<'a>(
         &'a self,
         task: &'a TaskRecord,

@@ -1,12 +1,13 @@
 //! A run as it goes: the model's text on stdout, and everything else on stderr.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use modis_tools::agent::Event;
 use modis_tools::{CallStatus, Session};
 
-use crate::terminal::{how_far, printable};
+use crate::terminal::{how_far, printable, shortened};
 
 /// The most characters of a call's arguments, or of its result, that a note shows.
 const EXCERPT_CHARS: usize = 160;
@@ -16,13 +17,16 @@ pub(super) struct Display {
     is_terminal: bool,
     /// Cancelled once stdout takes no more.
     session: Session,
-    stdout: Mutex<Stdout>,
+    state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct Stdout {
+struct State {
     is_mid_line: bool,
+    /// Why stdout takes no more.
     failure: Option<io::Error>,
+    /// The ids of the suspended calls, which have been shown and will start again.
+    suspended: HashSet<String>,
 }
 
 impl Display {
@@ -31,7 +35,7 @@ impl Display {
             shows_text,
             is_terminal: io::stdout().is_terminal(),
             session,
-            stdout: Mutex::default(),
+            state: Mutex::default(),
         }
     }
 
@@ -41,6 +45,10 @@ impl Display {
                 self.print(&printable(&text))
             }
             Event::Text(text) if self.shows_text => self.print(&text),
+            Event::CallFinished(result) if result.status() == CallStatus::Suspended => {
+                self.state().suspended.insert(result.call().id().to_owned());
+            }
+            Event::CallStarted(call) if self.state().suspended.remove(call.id()) => {}
             other => describe(other).iter().for_each(|line| self.note(line)),
         }
     }
@@ -71,8 +79,8 @@ impl Display {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, Stdout> {
-        self.stdout.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -81,10 +89,10 @@ fn describe(event: Event) -> Option<String> {
         Event::CallStarted(call) => {
             format!("> {}", excerpt(&[call.name(), call.arguments()].join(" ")))
         }
-        Event::Progress(call, progress) => {
+        Event::Progress { call, progress, .. } => {
             format!("  {}: {}", call.name(), excerpt(&how_far(&progress)))
         }
-        Event::CallFinished(result) if result.status() != CallStatus::Suspended => {
+        Event::CallFinished(result) => {
             format!("< {}: {}", excerpt(result.name()), excerpt(result.content()))
         }
         Event::Retrying { delay, cause, .. } => format!("retrying in {delay:.1?}: {cause}"),
@@ -94,9 +102,5 @@ fn describe(event: Event) -> Option<String> {
 }
 
 fn excerpt(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), EXCERPT_CHARS)
 }

@@ -8,41 +8,18 @@ use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use modis_tools::agent::{Budget, Client, ModelError, Provider, Run, RunError, Status};
+use modis_tools::agent::{Budget, Client, Limit, Run, RunError, Status};
 use modis_tools::toolkit::Toolkit;
-use modis_tools::{Dialect, Request, Session, ToolRegistry, ToolResult};
+use modis_tools::{Request, Session, ToolRegistry, ToolResult};
 use serde_json::{Value, json};
 
 use self::display::Display;
+use crate::model::ModelArgs;
 use crate::terminal::{self, INTERRUPTED};
 use crate::{Outcome, answers};
 
 const PENDING: u8 = 3;
 const INCOMPLETE: u8 = 4;
-
-// No doc comment: clap would show it as the help of any command that flattens this.
-#[derive(Clone, Debug, clap::Args)]
-pub(crate) struct ModelArgs {
-    /// The model's API: openai-chat, openai-responses, anthropic, gemini or text
-    #[arg(long, value_name = "DIALECT", default_value_t = Dialect::OpenAiChat)]
-    dialect: Dialect,
-    /// The model's name. Its key comes from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Another server than the provider's own, such as http://127.0.0.1:8080
-    #[arg(long, value_name = "URL", requires = "model")]
-    base_url: Option<String>,
-}
-
-impl ModelArgs {
-    /// The model, if one was named.
-    pub(crate) fn provider(&self) -> Result<Option<Provider>, ModelError> {
-        let Some(model) = &self.model else { return Ok(None) };
-        let provider = Provider::new(self.dialect, model);
-        let provider = self.base_url.iter().fold(provider, Provider::with_base_url);
-        provider.check().map(|()| Some(provider))
-    }
-}
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
@@ -50,9 +27,6 @@ pub(crate) struct Args {
     /// What to ask, or - to read that from stdin
     #[arg(requires = "model")]
     prompt: String,
-    /// Instructions for the model
-    #[arg(long, value_name = "TEXT")]
-    system: Option<String>,
     /// The most requests to the model [default: 30]
     #[arg(long, value_name = "N")]
     max_turns: Option<u64>,
@@ -65,11 +39,9 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let registry = toolkit.registry();
-    let provider = args.model.provider()?.ok_or("name a model with --model")?;
+    let client = args.model.client(toolkit)?.ok_or("name a model with --model")?;
     let budget = args.max_turns.into_iter().fold(Budget::new(), Budget::with_max_turns);
-    let prompts = args.system.as_deref().into_iter().chain(toolkit.system_prompt());
-    let client =
-        prompts.fold(Client::new(provider), Client::with_system_prompt).with_budget(budget);
+    let client = client.with_budget(budget);
     let prompt = if args.prompt == "-" { io::read_to_string(io::stdin())? } else { args.prompt };
 
     let session = registry.session().child();
@@ -122,6 +94,10 @@ fn conclude(run: &Run, display: &Display) -> ExitCode {
     let (code, why) = match run.status() {
         Status::Done => return ExitCode::SUCCESS,
         Status::Pending => (PENDING, "stdin ended before the request was answered".to_owned()),
+        Status::Incomplete(Limit::Output) => {
+            let reason = run.stop_reason().unwrap_or("no reason given");
+            (INCOMPLETE, format!("the provider cut the answer off ({reason})"))
+        }
         Status::Incomplete(limit) => (INCOMPLETE, format!("the run reached {limit}")),
         _ => (INTERRUPTED, "the run was cancelled".to_owned()),
     };
@@ -145,6 +121,7 @@ fn summary(run: &Run, error: Option<&RunError>) -> Value {
         "limit": limit,
         "error": error.map(ToString::to_string),
         "text": run.text(),
+        "stopReason": run.stop_reason(),
         "turns": run.turns(),
         "usage": run.usage(),
         "calls": run.results().iter().map(call).collect::<Value>(),

@@ -1,0 +1,64 @@
+//! Opening a store in a database.
+
+use super::sql::SqlStore;
+use super::{StoreError, TaskStore};
+
+impl TaskStore {
+    /// Opens PostgreSQL for a `postgres://` or `postgresql://` URL, and SQLite for a file's path.
+    ///
+    /// # Errors
+    /// The database cannot be reached, has a newer format, or needs a feature that is off. Or
+    /// `location` is what other programs take for no file: `:memory:`, `sqlite:x`, `host=x` or `~/x`.
+    pub async fn open(location: &str) -> Result<Self, StoreError> {
+        // The location is left out, since it may hold a password.
+        let refuse = |reason: &str| {
+            Err(StoreError::Open {
+                location: "that was named".to_owned(),
+                reason: reason.to_owned(),
+            })
+        };
+        if location.starts_with("~/") {
+            return refuse("`~` is not expanded here: give the whole path");
+        }
+        match location.split_once("://") {
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => Self::postgres(location).await,
+            #[cfg(feature = "sqlite")]
+            None if !is_connection_string(location) => Self::sqlite(location).await,
+            _ => refuse(
+                "it takes a file's path (with the feature `sqlite`) or a postgres:// URL (with the feature `postgres`)",
+            ),
+        }
+    }
+
+    /// Opens an SQLite file, or creates it for its user alone to read, with its folders.
+    ///
+    /// # Errors
+    /// The file cannot be written, is no database, or has a newer format.
+    #[cfg(feature = "sqlite")]
+    pub async fn sqlite(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
+        SqlStore::sqlite(path.as_ref().to_owned()).await.map(Self::of)
+    }
+
+    /// Connects to PostgreSQL 12 or later, at a URL such as
+    /// `postgres://user:password@host/database?sslmode=verify-full`, with up to 16 connections.
+    ///
+    /// The server's certificate is checked under `sslmode=verify-full` or `verify-ca`, or when
+    /// `sslrootcert` names a PEM file to trust in place of the system's authorities.
+    ///
+    /// # Errors
+    /// The URL is malformed, the server cannot be reached or refuses, or it has a newer format.
+    #[cfg(feature = "postgres")]
+    pub async fn postgres(url: &str) -> Result<Self, StoreError> {
+        SqlStore::postgres(url).await.map(Self::of)
+    }
+}
+
+/// Taken for a path, one would give each replica a file of its own, perhaps named after a password.
+#[cfg(feature = "sqlite")]
+fn is_connection_string(location: &str) -> bool {
+    let Some(end) = location.find([':', '=']) else { return false };
+    let opening = location[..end].trim();
+    let is_drive = opening.len() == 1 && location[end..].starts_with(':');
+    !is_drive && opening.chars().all(|c| c.is_ascii_alphanumeric() || "_+ ".contains(c))
+}
