@@ -1,4 +1,4 @@
-//! What the benchmarks share: timing contenders side by side, and reading peak memory.
+//! What the benchmarks share: timing contenders side by side, and reading memory use.
 
 use std::time::{Duration, Instant};
 
@@ -31,8 +31,17 @@ pub fn report(what: &str, measured: f64, at_most: f64) {
 
 /// The most memory that this process has held, in megabytes. `None` off Linux.
 pub fn peak_memory_mb() -> Option<f64> {
+    process_status_mb("VmHWM:")
+}
+
+/// The memory that this process holds now, in megabytes. `None` off Linux.
+pub fn resident_memory_mb() -> Option<f64> {
+    process_status_mb("VmRSS:")
+}
+
+fn process_status_mb(label: &str) -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(label))?;
     let kibibytes: f64 = line.trim().strip_suffix("kB")?.trim().parse().ok()?;
     Some(kibibytes * 1024.0 / 1e6)
 }

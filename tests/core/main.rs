@@ -8,11 +8,13 @@ mod compile_errors;
 mod descriptions;
 mod executor;
 mod hooks;
+mod limits;
 mod output;
 mod registry;
 mod repair;
 mod schemas;
 mod signatures;
+mod stress;
 mod suspension;
 mod wire;
 

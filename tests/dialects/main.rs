@@ -4,6 +4,7 @@
 //! pin down behaviour that those leave open.
 
 mod generated;
+mod limits;
 mod names;
 mod official;
 mod replies;
