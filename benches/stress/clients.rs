@@ -16,6 +16,9 @@ const CLIENTS: u64 = 200;
 pub(crate) trait Protocol: Default {
     /// Makes a call or a few, and panics unless each gets its own answer.
     async fn act(&mut self, client: &mut Client);
+
+    /// Closes what it has opened.
+    async fn leave(&mut self, _client: &Client) {}
 }
 
 pub(crate) struct Client {
@@ -164,5 +167,10 @@ pub(crate) async fn load<P: Protocol>(
         "{part}: {calls} calls from {CLIENTS} clients in {busy:.1?}, {vanished} left mid-call"
     );
     assert!(vanished > 0, "{part}: no client vanished in time");
+    for (client, protocol) in &mut clients {
+        protocol.leave(client).await;
+    }
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    println!("{part}: live heap {:.2} MB once all have left", server.memory().await.heap_mb);
     memory::assert_flat(part, early, late);
 }

@@ -147,11 +147,16 @@ fn within(session: &HeaderValue, request: RequestBuilder) -> RequestBuilder {
 }
 
 impl Protocol for WithSession {
+    async fn leave(&mut self, client: &Client) {
+        if let Some(id) = self.id.take() {
+            send(within(&id, client.delete())).await;
+        }
+    }
+
     async fn act(&mut self, client: &mut Client) {
         // Half of the clients keep one session throughout. The others keep changing theirs.
-        let changes = client.number % 2 == 1 && client.dice.below(20) == 0;
-        if let Some(id) = self.id.take_if(|_| changes) {
-            send(within(&id, client.delete())).await;
+        if client.number % 2 == 1 && client.dice.below(20) == 0 {
+            self.leave(client).await;
         }
         if self.id.is_none() {
             *self = Self { id: Some(open(client).await), sum: 0 };

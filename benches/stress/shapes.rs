@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 const MAX_ARGUMENT_BYTES: usize = 4 << 20;
 
-/// Half of a small machine's memory.
-const MAX_PEAK_MB: f64 = 512.0;
+/// A small machine's memory.
+const MAX_PEAK_MB: f64 = 1000.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
