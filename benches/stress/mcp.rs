@@ -26,7 +26,9 @@ pub(crate) async fn stateless(calls: u64) {
 
 pub(crate) async fn sessions(calls: u64) {
     let mut server = Server::start("mcp").await;
-    load::<WithSession>("mcp-sessions", &mut server, calls / 2, calls / 2, RESUMABLE + REST).await;
+    // A session grows over its first hundred calls. Equal halves have equal peaks.
+    let half = 20_000.max(calls / 2);
+    load::<WithSession>("mcp-sessions", &mut server, half, half, RESUMABLE + REST).await;
     abandon_sessions().await;
 }
 
