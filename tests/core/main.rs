@@ -9,12 +9,14 @@ mod descriptions;
 mod executor;
 mod hooks;
 mod layers;
+mod limits;
 mod output;
 mod registry;
 mod repair;
 mod schemas;
 mod signatures;
 mod state;
+mod stress;
 mod suspension;
 mod wire;
 
