@@ -15,7 +15,7 @@ const WITH_SESSIONS: &str = "2025-11-25";
 /// How many sessions, handles and suspended calls the server keeps for a caller.
 const KEPT: u64 = 1024;
 /// How long a session keeps each result, for a client that resumes a broken stream.
-const RESUMABLE: Duration = Duration::from_secs(60);
+const RESUMABLE: Duration = Duration::from_secs(5);
 const REST: Duration = Duration::from_secs(1);
 
 pub(crate) async fn stateless(calls: u64) {

@@ -150,15 +150,8 @@ impl Mix {
 
     /// Makes at least this many more calls.
     pub(crate) async fn run(&mut self, calls: u64) {
-        // LEAD: once a batch's future can be spawned, play each conversation as a task instead.
-        let runtime = &tokio::runtime::Handle::current();
-        std::thread::scope(|scope| {
-            let start = |conversation: Conversation| {
-                scope.spawn(move || runtime.block_on(conversation.play(calls)))
-            };
-            let threads: Vec<_> = self.0.drain(..).map(start).collect();
-            self.0 = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
-        });
+        let playing = self.0.drain(..).map(|conversation| conversation.play(calls));
+        self.0 = playing.collect::<tokio::task::JoinSet<_>>().join_all().await;
     }
 
     /// How many calls have ended in each way.
@@ -300,8 +293,7 @@ impl Conversation {
             ledger.waiting.notified().await;
             cancelled.cancel();
         };
-        // LEAD: once a cancellation during a call's first poll counts, pass `tokio::spawn(cancel)`.
-        let (results, _) = tokio::join!(execute(registry, &steps, &session), cancel);
+        let (results, _) = tokio::join!(execute(registry, &steps, &session), tokio::spawn(cancel));
         self.check(setup, &steps, &results);
     }
 

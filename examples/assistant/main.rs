@@ -18,7 +18,6 @@ mod text_server;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::{Parser, Subcommand};
@@ -68,40 +67,29 @@ async fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let (store, stored) = Store::open(&options.dir)?;
-    let run = next_run(options.command, stored)?;
-    // The first checkpoint follows the model's reply, so a failed request would lose the prompt.
-    store.save(&run)?;
+    let store = Store::open(&options.dir)?;
+    let run = next_run(options.command, store.load()?)?;
 
     // A stored run holds neither tools nor a model, so every process sets up the same ones.
-    let toolkit = toolkit(&options.dir, store.notebook()).await?;
+    let toolkit = toolkit(&options.dir).await?;
     let provider =
         Provider::new(Dialect::OpenAiChat, options.model).with_base_url(options.base_url);
     let client = Client::new(provider)
         .with_system_prompt("You are a concise assistant with a notebook and a workspace.")
-        .with_system_prompt(toolkit.system_prompt().unwrap_or_default());
+        .with_system_prompt(toolkit.system_prompt());
 
     // With a checkpoint at each step, a crash cannot make an approved call run twice.
-    let store = Arc::new(store);
-    let checkpoints = Arc::clone(&store);
     let outcome = client
         .resume(run, toolkit.registry())
         .on_event(show)
-        .on_checkpoint(move |run| std::future::ready(checkpoints.save(&run)))
+        .on_checkpoint(move |run| std::future::ready(store.save(&run)))
         .await;
     toolkit.shutdown().await;
-
-    // Only the run that comes back has its final status, so it is saved too.
-    let run = outcome.context("the run stopped; `resume` tries again")?;
-    store.save(&run)?;
-    Ok(report(&run))
+    Ok(report(&outcome.context("the run stopped; `resume` tries again")?))
 }
 
 /// Applies the command to the stored conversation.
 fn next_run(command: Command, stored: Option<Run>) -> Result<Run> {
-    if matches!(&command, Command::Ask { prompt } if prompt.trim().is_empty()) {
-        bail!("the prompt is empty");
-    }
     let Some(mut run) = stored else {
         let Command::Ask { prompt } = command else {
             bail!("there is no conversation yet; start one with `ask`");
@@ -121,16 +109,15 @@ fn next_run(command: Command, stored: Option<Run>) -> Result<Run> {
 }
 
 /// Gathers the tools. With no `wait_for` handler, a call that needs approval ends the run.
-async fn toolkit(dir: &Path, notebook: Arc<Notebook>) -> Result<Toolkit> {
+async fn toolkit(dir: &Path) -> Result<Toolkit> {
     // The state file stays outside the root, or the model could write its own approvals.
     let root = dir.join("workspace");
     std::fs::create_dir_all(&root)?;
 
-    let program = std::env::current_exe()?;
-    let text_server = ServerConfig::stdio(program.to_string_lossy()).with_args(["serve"]);
+    let text_server = ServerConfig::stdio(std::env::current_exe()?).with_args(["serve"]);
 
     let toolkit = Toolkit::builder()
-        .with_group(notebook)
+        .with_group(Notebook)
         .with_builtins([Builtin::Coding]) // Includes `webfetch`, which reads public pages.
         .with_root(root)
         .with_policy_name(PolicyName::Workspace)
@@ -166,17 +153,13 @@ fn report(run: &Run) -> ExitCode {
         Status::Done => ExitCode::SUCCESS,
         Status::Pending => {
             for request in run.requests() {
-                println!("{}", request.prompt());
-                // The prompt names only the tool. The data has the arguments to be approved.
-                if let Some(data) = request.data() {
-                    println!("{data:#}");
-                }
+                println!("{request}");
                 println!("Answer with `approve` or `decline` and the id: {}", request.id());
             }
             ExitCode::from(3)
         }
         status => {
-            eprintln!("the run ended early: {status:?}");
+            eprintln!("the run ended early: {status}");
             ExitCode::from(4)
         }
     }

@@ -1,37 +1,37 @@
-//! Tools that share state.
+//! Tools whose state belongs to the conversation, and is stored with it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use modis_tools::{tool, tool_group};
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
+use modis_tools::{ToolContext, tool, tool_group};
 
-/// The user's notes. Tools take `&self`, so what they change is behind a lock.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Notebook(Mutex<Vec<String>>);
+pub(crate) struct Notebook;
 
 #[tool_group(prefix = "notes")]
 impl Notebook {
     /// Add a note to the user's notebook.
     #[tool]
-    fn add(&self, #[arg(min_len = 1)] text: String) -> String {
-        let mut notes = self.notes();
-        notes.push(text);
-        format!("Saved as note {}.", notes.len())
+    fn add(context: &ToolContext, #[arg(min_len = 1)] text: String) -> Result<String> {
+        with_notes(context, |notes| {
+            notes.push(text);
+            format!("Saved as note {}.", notes.len())
+        })
     }
 
     /// List the notes, oldest first.
     #[tool(read_only)]
-    fn list(&self) -> Vec<String> {
-        self.notes().clone()
+    fn list(context: &ToolContext) -> Result<Vec<String>> {
+        with_notes(context, |notes| notes.clone())
     }
 
     /// Delete every note.
     #[tool(destructive, requires_approval)]
-    fn clear(&self) -> String {
-        format!("Notes deleted: {}.", self.notes().drain(..).count())
+    fn clear(context: &ToolContext) -> Result<String> {
+        with_notes(context, |notes| format!("Notes deleted: {}.", notes.drain(..).count()))
     }
+}
 
-    fn notes(&self) -> MutexGuard<'_, Vec<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn with_notes<T>(context: &ToolContext, work: impl FnOnce(&mut Vec<String>) -> T) -> Result<T> {
+    let notes = context.stored_state::<Mutex<Vec<String>>>("notes")?;
+    Ok(work(&mut notes.lock().expect("no work on the notes panics")))
 }

@@ -146,9 +146,9 @@ fn state_that_is_missing_corrupt_or_in_use_is_an_error() {
     assert!(assistant.run(&["approve", "1"], FAILED).contains("no conversation"));
 
     let state = assistant.dir.path().join("state.json");
-    fs::write(&state, r#"{"notes": ["#).unwrap();
+    fs::write(&state, r#"{"version": ["#).unwrap();
     assert!(assistant.run(&["ask", "Hello."], FAILED).contains("state.json"));
-    assert_eq!(fs::read_to_string(&state).unwrap(), r#"{"notes": ["#);
+    assert_eq!(fs::read_to_string(&state).unwrap(), r#"{"version": ["#);
 
     let lock = File::open(assistant.dir.path().join("lock")).unwrap();
     lock.lock().unwrap();

@@ -1,6 +1,6 @@
 //! A small MCP server. It stands in for any other, so that the example needs nothing installed.
 
-use modis_tools::mcp::serve_stdio;
+use modis_tools::mcp::McpServer;
 use modis_tools::{ToolRegistry, tool};
 
 /// Count the words in a text.
@@ -13,5 +13,5 @@ fn count_words(text: &str) -> usize {
 pub(crate) async fn serve() -> anyhow::Result<()> {
     let mut registry = ToolRegistry::new();
     registry.register(CountWordsTool)?;
-    Ok(serve_stdio(registry).await?)
+    Ok(McpServer::new(registry).serve_stdio().await?)
 }

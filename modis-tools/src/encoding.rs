@@ -194,3 +194,17 @@ pub(crate) fn media_type(head: &[u8]) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// The text of a configuration file, in whichever encoding it was saved. The error can follow its name.
+#[cfg(any(feature = "mcp", feature = "media"))]
+pub(crate) fn read_file(path: &std::path::Path, max_bytes: u64) -> Result<String, String> {
+    use std::io::Read;
+
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| format!("cannot be read: {error}"))? as u64 > max_bytes {
+        return Err(format!("is larger than the limit of {max_bytes} bytes"));
+    }
+    decode(&bytes).map(Into::into).map_err(|kind| format!("is {kind}"))
+}

@@ -37,7 +37,6 @@ extern crate self as modis_tools;
 mod arguments;
 mod dialect;
 #[cfg(feature = "_text")]
-#[allow(dead_code, reason = "each feature uses its own part of this module")]
 mod encoding;
 #[cfg(feature = "_net")]
 mod net;

@@ -1,4 +1,4 @@
-//! Cutting text at a number of characters.
+//! Text made fit to show: cut at a number of characters, or safe for a terminal.
 
 use std::borrow::Cow;
 
@@ -8,9 +8,21 @@ pub(crate) fn first_chars(text: &str, max_chars: usize) -> &str {
 }
 
 /// The first `max_chars` characters of `text`, with an ellipsis if there were more.
-pub(crate) fn shortened(text: &str, max_chars: usize) -> Cow<'_, str> {
+pub fn shortened(text: &str, max_chars: usize) -> Cow<'_, str> {
     match first_chars(text, max_chars) {
         start if start.len() < text.len() => format!("{start}…").into(),
         _ => text.into(),
     }
+}
+
+/// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
+pub fn printable(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\n' | '\t' => character.to_string(),
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            character.escape_unicode().to_string()
+        }
+        _ => character.to_string(),
+    };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
 }

@@ -45,6 +45,7 @@ async fn a_run_of_version_1_is_resumed_with_its_sub_agent() {
     assert_eq!(contents(&run), ["Rain in Tromsø", "noted", "Me", "paid 5", "Paid 7."]);
     assert_eq!(payer.requests()[0]["messages"][0]["content"], r#"Pay "100%22" of C:\bills."#);
     assert_eq!((run.status(), run.usage().turns(), run.usage().children()), (Status::Done, 5, 1));
+    assert_eq!(json!(run)["toolState"], sample()["toolState"]);
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! Runs that wait for a person.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
-use modis_tools::agent::{Agent, Client, Run, ScriptedModel, Status};
+use modis_tools::agent::{Agent, Client, Event, Run, ScriptedModel, Status};
 use modis_tools::{Answer, Decision, Request};
 use serde_json::json;
 
-use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored, task};
+use crate::support::{Log, assert_contains, contents, desk, note, only_request, pay, stored, task};
 
 fn paying() -> Client {
     Client::new(
@@ -162,4 +163,37 @@ async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
     let run = lead.run("Pay.", &registry).await.unwrap().follow_up("Never mind.");
     assert_contains(&run.messages()[2]["content"], "may have had effects");
     assert_eq!(log.all(), ["note a"]);
+}
+
+#[tokio::test]
+async fn stored_state_goes_with_the_run_and_its_follow_ups() {
+    /// Count the calls of this conversation.
+    #[modis_tools::tool]
+    async fn count(context: &modis_tools::ToolContext) -> anyhow::Result<u32> {
+        let count = context.stored_state::<AtomicU32>("count")?;
+        Ok(count.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+    let (mut registry, _) = desk();
+    registry.register(CountTool).unwrap();
+    let count = || ("count", json!({}));
+    let model = ScriptedModel::new().calls_together([count(), pay(5), count()]).says("Paid.");
+    let client = Client::new(model.calls_together([count()]).says("Counted."));
+
+    let mut run = stored(&client.ask("Pay.", &registry).await.unwrap());
+    run.answer(&only_request(&run), Answer::accept()).unwrap();
+    let run = client.resume(run, &registry).await.unwrap();
+    assert_eq!(contents(&run), ["1", "paid 5", "2"]);
+    let run = client.resume(stored(&run).follow_up("Again."), &registry).await.unwrap();
+    assert_eq!(contents(&run), ["3"]);
+}
+
+#[tokio::test]
+async fn a_suspended_call_is_an_event_of_its_own_and_a_wrong_id_is_told_the_right_one() {
+    let (events, client) = (Log::new(), Client::new(ScriptedModel::new().calls_together([pay(5)])));
+    let mut run = client.ask("Pay.", &desk().0).on_event(events.recorder()).await.unwrap();
+    let [Event::CallStarted(_), Event::CallSuspended { request, .. }] = &events.all()[..] else {
+        panic!("{:?}", events.all());
+    };
+    assert_eq!(request.id(), only_request(&run));
+    assert_contains(run.answer("7", Answer::accept()).unwrap_err(), request.id());
 }

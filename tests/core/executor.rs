@@ -269,3 +269,16 @@ async fn sessions_keep_values_state_and_progress_apart() {
     }
     assert_eq!(reports.try_iter().collect::<Vec<_>>(), vec![("a".to_owned(), Some(2.0)); 3]);
 }
+
+#[test]
+fn a_tool_that_stops_early_without_ever_waiting_is_no_success() {
+    /// Scan until cancelled.
+    #[tool]
+    async fn scan(context: &ToolContext) -> &'static str {
+        context.session().cancel();
+        if context.is_cancelled() { "half" } else { "all" }
+    }
+    let result = crate::run(&crate::holding(ScanTool), "{}");
+    assert_eq!(result.status(), CallStatus::Interrupted);
+    assert!(result.content().ends_with("Output so far:\nhalf"), "{}", result.content());
+}

@@ -305,3 +305,20 @@ fn a_schema_may_have_50_000_parts() {
     assert_eq!(accepted(&holding(echo(of_parts(50_000))), r#"{"p49999":"1"}"#)["p49999"], 1);
     assert!(schema_fault(of_parts(50_001)).unwrap().contains("over 50000 parts"));
 }
+
+#[test]
+fn unions_that_multiply_without_adding_parts_are_refused_too() {
+    let choices: Vec<_> = (0..10).map(|n| json!({ "enum": ["a", format!("v{n}")] })).collect();
+    let schema =
+        json!({ "properties": { "a": { "allOf": vec![json!({ "anyOf": choices }); 16] } } });
+    let error = modis_tools::ToolDefinition::new("t", "", schema).unwrap_err().to_string();
+    assert!(error.contains("over 50000 parts"), "{error}");
+}
+
+#[test]
+fn a_long_chain_of_sessions_is_cancelled_and_dropped() {
+    let root = modis_tools::Session::new();
+    let last = (0..200_000).fold(root.clone(), |session, _| session.child());
+    root.cancel();
+    assert!(last.is_cancelled());
+}

@@ -182,3 +182,11 @@ async fn a_relay_goes_on_from_its_stored_state() {
         holding(RelayTool).resume(&stored(result.pending().unwrap()), Answer::decline()).await;
     assert_eq!(done.structured_content(), Some(json!(["step 3", "declined"])));
 }
+
+#[test]
+fn a_request_shows_what_is_approved_and_never_its_state() {
+    let data = json!({ "tool": "bash", "arguments": { "command": "ls" } });
+    let request = Request::approval("Run?\u{1b}[2J").with_data(data).with_state(json!("hunter2"));
+    assert_eq!(request.to_string(), "Run?\\u{1b}[2J\n{\n  \"command\": \"ls\"\n}");
+    assert!(!format!("{request:?}").contains("hunter2"));
+}

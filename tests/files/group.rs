@@ -1,6 +1,6 @@
 //! The group's switches, approval, and the tools that are not about files.
 
-use modis_tools::builtins::{CodingTool, TodoList, coding_group};
+use modis_tools::builtins::{CodingTool, Todo, coding_group};
 use modis_tools::process::ShellPolicy;
 use modis_tools::{Answer, ErrorKind, Session, ToolRegistry};
 use serde_json::json;
@@ -111,13 +111,13 @@ fn the_host_reads_the_todo_list_of_its_session() {
         "two todos",
     );
 
-    let list = project.registry.session().state::<TodoList>();
-    let second = &list.items()[1];
+    let list = Todo::list(project.registry.session()).unwrap();
+    let second = &list[1];
     assert_eq!((second.id(), second.text(), second.is_completed()), ("2", "Build", false));
-    assert!(Session::new().state::<TodoList>().items().is_empty());
+    assert!(Todo::list(&Session::new()).unwrap().is_empty());
 
     assert_eq!(project.ok("todowrite", json!({"todos": []})), "(no todos)");
-    assert!(list.items().is_empty());
+    assert!(list.is_empty());
 }
 
 #[cfg(unix)]

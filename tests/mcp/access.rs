@@ -80,16 +80,17 @@ async fn an_allowed_origin_gets_through_a_browsers_checks() {
 #[tokio::test]
 async fn listening_beyond_loopback_takes_a_token_or_a_waiver() {
     for address in ["0.0.0.0:0", "[::]:0"] {
-        let refused = Access::new().bind(address).await;
+        let refused = Access::new().serve(address, router()).await;
         assert!(matches!(refused, Err(ListenError::Unprotected { .. })), "{refused:?}");
     }
-    let blank = Access::new().with_token(" ").bind("0.0.0.0:0").await;
+    let blank = Access::new().with_token(" ").serve("0.0.0.0:0", router()).await;
     assert!(matches!(blank, Err(ListenError::UnusableToken { .. })), "{blank:?}");
-    assert_has(Access::new().bind("8080").await.unwrap_err(), "cannot listen on `8080`");
+    assert_has(Access::new().serve("8080", router()).await.unwrap_err(), "cannot listen on `8080`");
 
-    // Bound and closed again, with nothing served.
-    Access::new().with_token("secret").bind("0.0.0.0:0").await.unwrap();
-    Access::new().allow_anonymous().bind("0.0.0.0:0").await.unwrap();
+    for access in [Access::new().with_token("secret"), Access::new().allow_anonymous()] {
+        let nothing = Router::new().route("/", axum::routing::get(""));
+        access.serve("0.0.0.0:0", nothing).await.unwrap().shutdown().await;
+    }
 }
 
 #[tokio::test]

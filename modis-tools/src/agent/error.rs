@@ -20,7 +20,8 @@ pub enum RunErrorKind {
     Model,
     /// The tools cannot be sent in the model's dialect, or its reply is not in that dialect.
     Dialect,
-    /// The host's [checkpoint](super::Ask::on_checkpoint) returned an error.
+    /// The host's [checkpoint](super::Ask::on_checkpoint) returned an error, or the tools'
+    /// [stored state](crate::Session::stored_state) cannot be saved.
     Checkpoint,
 }
 

@@ -55,7 +55,7 @@ pub(crate) fn is_web(url: &url::Url) -> bool {
 }
 
 /// Whether a URL names this machine, so that no proxy could reach it.
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "agent", feature = "mcp"))]
 pub(crate) fn is_loopback(url: &url::Url) -> bool {
     match url.host() {
         Some(url::Host::Ipv4(address)) => address.is_loopback(),

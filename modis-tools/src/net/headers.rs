@@ -1,10 +1,10 @@
 //! Writing and reading the values of headers.
 
-#[cfg(any(feature = "http", feature = "mcp"))]
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp"))]
 use reqwest::header::{HeaderName, HeaderValue};
 
 /// A header of the host's, marked so that no log shows it. The error quotes no value.
-#[cfg(any(feature = "http", feature = "mcp"))]
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp"))]
 pub(crate) fn secret_header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     // A wrong name is often a whole `Name: value` line.
     let shown = name.trim().split([':', ' ', '=']).next().unwrap_or_default().escape_debug();
@@ -16,6 +16,7 @@ pub(crate) fn secret_header(name: &str, value: &str) -> Result<(HeaderName, Head
 }
 
 /// The names and values in a `Cookie` header.
+#[cfg(any(feature = "http", feature = "mcp", feature = "media"))]
 pub(crate) fn cookies(header: &str) -> impl Iterator<Item = (&str, &str)> {
     header.split(';').filter_map(|cookie| cookie.trim().split_once('='))
 }

@@ -9,7 +9,7 @@ mod body;
 mod client;
 #[cfg(any(feature = "http", feature = "mcp", feature = "media"))]
 mod credentials;
-#[cfg(any(feature = "http", feature = "mcp", feature = "media"))]
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp", feature = "media"))]
 mod headers;
 mod secrets;
 #[cfg(any(feature = "a2a", feature = "http", feature = "mcp", feature = "media"))]
@@ -19,7 +19,7 @@ mod variables;
 pub(crate) use self::body::{BodyError, read_body};
 #[cfg(feature = "media")]
 pub(crate) use self::client::MAX_REDIRECTS;
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "agent", feature = "mcp"))]
 pub(crate) use self::client::is_loopback;
 #[cfg(any(feature = "mcp", feature = "media"))]
 pub(crate) use self::client::is_web;
@@ -30,7 +30,7 @@ pub(crate) use self::client::{builder, describe};
 pub(crate) use self::credentials::{is_credential, mentions_credential};
 #[cfg(feature = "http")]
 pub(crate) use self::headers::cookies;
-#[cfg(any(feature = "http", feature = "mcp"))]
+#[cfg(any(feature = "agent", feature = "http", feature = "mcp"))]
 pub(crate) use self::headers::secret_header;
 #[cfg(any(feature = "http", feature = "media"))]
 pub(crate) use self::headers::{essence, quotable};

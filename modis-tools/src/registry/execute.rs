@@ -9,7 +9,7 @@ use std::task::Poll;
 
 use tracing::{Span, field};
 
-use super::supervise::{FirstPoll, Running, contain, supervise};
+use super::supervise::{FirstPoll, Running, contain, interruption, supervise};
 use super::{ToolRegistry, hooks};
 use crate::session::{Notes, Stop};
 use crate::tool::suggestion;
@@ -123,6 +123,9 @@ impl ToolRegistry {
                 Err(panic) => break 'run Err(panic),
             };
             match FirstPoll(&mut running).await {
+                Poll::Ready(outcome) if context.is_watching() && session.is_cancelled() => {
+                    Err(interruption(Some(outcome), None))
+                }
                 Poll::Ready(outcome) => outcome,
                 Poll::Pending => {
                     let limit = definition.timeout().unwrap_or(settings.timeout);

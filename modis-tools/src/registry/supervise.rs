@@ -96,10 +96,18 @@ pub(super) async fn supervise(
         };
     // The call has failed already; a panic in a destructor adds nothing to that.
     let _ = contain(|| drop(running));
+    Err(interruption(returned, timed_out.then_some(limit)))
+}
 
-    let (kind, mut message) = match timed_out {
-        true => (ErrorKind::Timeout, format!("It timed out after {limit:?}")),
-        false => (ErrorKind::Cancelled, "It was cancelled".to_owned()),
+/// The failure of a call that was cancelled or passed its time limit, with what it still returned.
+#[cold]
+pub(super) fn interruption(
+    returned: Option<Result<ToolOutput, ToolError>>,
+    passed_limit: Option<Duration>,
+) -> ToolError {
+    let (kind, mut message) = match passed_limit {
+        Some(limit) => (ErrorKind::Timeout, format!("It timed out after {limit:?}")),
+        None => (ErrorKind::Cancelled, "It was cancelled".to_owned()),
     };
     message += " and may have had effects.";
     match returned {
@@ -111,5 +119,5 @@ pub(super) async fn supervise(
         }
         _ => {}
     }
-    Err(ToolError::new(kind, message))
+    ToolError::new(kind, message)
 }

@@ -47,12 +47,21 @@ struct Compiler<'a> {
     /// Rules that have an id but no content yet. A list, so that depth costs no stack.
     waiting: Vec<(RuleId, Conjunction<'a>)>,
     uncommon: BTreeSet<&'static str>,
+    /// Those of unions so far, with the ones that were merged or dropped and so became no rule.
+    branches: usize,
 }
 
 impl<'a> Compiler<'a> {
     fn new(root: &'a Value) -> Self {
         let rules = vec![Rule::default(), Rule { types: Types::NONE, ..Rule::default() }];
-        Self { root, rules, known: HashMap::new(), waiting: Vec::new(), uncommon: BTreeSet::new() }
+        Self {
+            root,
+            rules,
+            known: HashMap::new(),
+            waiting: Vec::new(),
+            uncommon: BTreeSet::new(),
+            branches: 0,
+        }
     }
 
     /// The rule for a value that must satisfy all of `schemas`.
@@ -76,11 +85,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn push(&mut self, rule: Rule) -> Result<RuleId, String> {
-        if self.rules.len() == MAX_RULES {
-            return Err(format!(
-                "it has over {MAX_RULES} parts once its unions are multiplied out"
-            ));
-        }
+        check_parts(self.rules.len() + 1)?;
         self.rules.push(rule);
         Ok(RuleId(self.rules.len() - 1))
     }
@@ -122,6 +127,8 @@ impl<'a> Compiler<'a> {
             return Err(format!("over {MAX_NESTED_UNIONS} unions apply to one value"));
         }
         let branches = union.as_array().ok_or("`anyOf` and `oneOf` take a list of schemas")?;
+        self.branches += branches.len();
+        check_parts(self.branches)?;
         let (mut variants, mut exclusive) = (Vec::new(), exclusive);
         for branch in branches {
             let mut conjunction = all.clone();
@@ -188,6 +195,13 @@ impl<'a> Compiler<'a> {
         rule.other_keys =
             if rule.is_closed_by_default { RuleId::NEVER } else { self.rule_for(stated)? };
         Ok(())
+    }
+}
+
+fn check_parts(count: usize) -> Result<(), String> {
+    match count {
+        ..=MAX_RULES => Ok(()),
+        _ => Err(format!("it has over {MAX_RULES} parts once its unions are multiplied out")),
     }
 }
 

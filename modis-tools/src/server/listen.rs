@@ -83,9 +83,7 @@ impl Access {
     }
 
     /// Binds an address that these rules protect.
-    // LEAD: make this pub(crate), without doc(hidden), once tests/mcp/access.rs calls `serve` instead.
-    #[doc(hidden)]
-    pub async fn bind(&self, address: &str) -> Result<TcpListener, ListenError> {
+    pub(crate) async fn bind(&self, address: &str) -> Result<TcpListener, ListenError> {
         if let Some(caller) = self.unusable_token() {
             let caller = caller.name().unwrap_or_default().to_owned();
             return Err(ListenError::UnusableToken { caller });

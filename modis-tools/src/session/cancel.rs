@@ -13,7 +13,7 @@ pub(super) struct Signal {
     waiters: Notify,
     children: Mutex<Vec<Weak<Signal>>>,
     /// Kept alive, since its own parent reaches this signal only through it.
-    _parent: Option<Arc<Signal>>,
+    parent: Option<Arc<Signal>>,
 }
 
 impl Signal {
@@ -21,7 +21,8 @@ impl Signal {
     pub(super) fn child(self: &Arc<Self>) -> Arc<Self> {
         let mut children = lock(&self.children);
         let raised = AtomicBool::new(self.is_raised());
-        let child = Arc::new(Self { raised, _parent: Some(self.clone()), ..Self::default() });
+        let (waiters, parent) = (Notify::new(), Some(self.clone()));
+        let child = Arc::new(Self { raised, waiters, children: Mutex::default(), parent });
         if children.len() == children.capacity() {
             children.retain(|child| child.strong_count() > 0);
         }
@@ -29,11 +30,17 @@ impl Signal {
         child
     }
 
+    /// Works from a list, as `drop` does, so that a long chain of sessions costs no stack.
     pub(super) fn raise(&self) {
-        self.raised.store(true, Ordering::SeqCst);
-        self.waiters.notify_waiters();
-        let children = std::mem::take(&mut *lock(&self.children));
-        children.iter().filter_map(Weak::upgrade).for_each(|child| child.raise());
+        let raise_one = |signal: &Self| {
+            signal.raised.store(true, Ordering::SeqCst);
+            signal.waiters.notify_waiters();
+            std::mem::take(&mut *lock(&signal.children))
+        };
+        let mut waiting = raise_one(self);
+        while let Some(child) = waiting.pop() {
+            waiting.extend(child.upgrade().iter().flat_map(|child| raise_one(child)));
+        }
     }
 
     #[inline]
@@ -46,6 +53,14 @@ impl Signal {
         let notified = self.waiters.notified();
         if !self.is_raised() {
             notified.await;
+        }
+    }
+}
+
+impl Drop for Signal {
+    fn drop(&mut self) {
+        while let Some(mut parent) = self.parent.take().and_then(Arc::into_inner) {
+            self.parent = parent.parent.take();
         }
     }
 }

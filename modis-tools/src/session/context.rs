@@ -251,7 +251,13 @@ impl ToolContext {
     /// Tells the tool to stop. Returns whether it is listening.
     pub(crate) fn interrupt(&self) -> bool {
         self.shared().signal.raise();
-        self.shared().watches_signal.load(SeqCst)
+        self.is_watching()
+    }
+
+    /// Whether the tool has looked at its cancellation, and so may have returned early because of it.
+    #[inline]
+    pub(crate) fn is_watching(&self) -> bool {
+        self.state.get().is_some_and(|state| state.watches_signal.load(SeqCst))
     }
 
     /// Ends the call: its [`ToolCall`], and its notes if it may have left any.

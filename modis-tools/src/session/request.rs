@@ -6,8 +6,13 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::text::printable;
+
 /// Something that a call needs from a person. See [`ToolContext::ask`](crate::ToolContext::ask).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+///
+/// Display shows it to a person: the prompt, the URL, and all the data of an approval or an
+/// authorization, with any character that could redraw a terminal spelled out.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
     pub(super) id: String,
@@ -113,6 +118,28 @@ impl Request {
 
     pub(crate) fn to_public_value(&self) -> Value {
         serde_json::to_value(Self { state: None, ..self.clone() }).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_yes_or_no = matches!(self.kind(), "approval" | "authorization");
+        let url = self.url().map(|url| format!("\nOpen {url} and come back when you are done."));
+        // In full: the person must see all that they allow.
+        let data = self.data().filter(|_| is_yes_or_no);
+        let data = data.map(|data| format!("\n{:#}", data.get("arguments").unwrap_or(data)));
+        let text = [self.prompt(), &url.unwrap_or_default(), &data.unwrap_or_default()].concat();
+        f.write_str(&printable(&text))
+    }
+}
+
+/// Leaves out the state, which may hold what people have answered.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, kind, prompt, url, data, .. } = self;
+        let mut shown = f.debug_struct("Request");
+        shown.field("id", id).field("kind", kind).field("prompt", prompt);
+        shown.field("url", url).field("data", data).finish_non_exhaustive()
     }
 }
 

@@ -56,12 +56,6 @@ impl SkillInventory {
             || loaded.any(|skill| !skill.findings.breaches.is_empty())
     }
 
-    // LEAD: use `has_breaches` in bin/modis/skills.rs, and delete this.
-    #[doc(hidden)]
-    pub fn breaches_specification(&self) -> bool {
-        self.has_breaches()
-    }
-
     pub(super) fn skip(&mut self, skip: SkillSkip) {
         tracing::warn!("skipped the skill {skip}");
         self.skipped.push(skip);

@@ -29,8 +29,8 @@ impl SkillMode {
     fn guidance(self) -> &'static str {
         match self {
             Self::ToolsOnly => {
-                "Get a skill's instructions with `skills.read`, and its other files with \
-                 `skills.list_resources` and `skills.read_resource`. Do not expect to find these \
+                "Get a skill's instructions with `skills_read`, and its other files with \
+                 `skills_list_resources` and `skills_read_resource`. Do not expect to find these \
                  files on a file system."
             }
             Self::ShellOnly => {
@@ -38,9 +38,9 @@ impl SkillMode {
                  tools. Paths in a skill are relative to its folder. Stay inside that folder."
             }
             Self::Hybrid => {
-                "Get a skill's instructions with `skills.read`, and its other files with \
-                 `skills.list_resources` and `skills.read_resource`. Use the shell only for \
-                 commands that a skill calls for; the host's policy checks them. `skills.list` \
+                "Get a skill's instructions with `skills_read`, and its other files with \
+                 `skills_list_resources` and `skills_read_resource`. Use the shell only for \
+                 commands that a skill calls for; the host's policy checks them. `skills_list` \
                  gives each skill's folder."
             }
         }
@@ -82,7 +82,7 @@ pub fn build_skill_system_prompt(
         if mode == SkillMode::ShellOnly {
             let _ = match skill.file() {
                 Some(_) => write!(bullet, " (file: {})", inert(&skill.location())),
-                None => write!(bullet, " (no file: use `skills.read`)"),
+                None => write!(bullet, " (no file: use `skills_read`)"),
             };
         }
         bullet

@@ -14,6 +14,8 @@ pub use self::probe::{Fallback, Outcome, Probe};
 pub use self::rest::Rest;
 pub use self::signature::Signature;
 pub use crate::arguments::{Fields, ReadError};
+// For the command.
+pub use crate::text::{printable, shortened};
 pub use crate::tool::SharedGroup;
 use crate::{Arguments, ToolContext, ToolError, ToolOutput};
 

@@ -4,7 +4,6 @@
 //! is reported at once, with the near name, and one item may stand for a list.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -129,12 +128,8 @@ impl ToolkitBuilder {
 }
 
 fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(format!("it is larger than the limit of {MAX_BYTES} bytes").into());
-    }
-    let text = crate::encoding::decode(&bytes).map_err(|kind| format!("the file is {kind}"))?;
+    let text =
+        crate::encoding::read_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
     // The parser's own message would quote the line, which may hold a key.
     let document: Value = toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -170,11 +165,9 @@ fn open_api(file: &Path, settings: ApiSettings) -> Result<Api, ToolkitError> {
         .credentials
         .into_iter()
         .fold(document, |d, (scheme, secret)| d.with_credential(scheme, secret));
-    Ok(Api {
-        label,
-        document: document.include(settings.include).exclude(settings.exclude),
-        prefix: settings.prefix,
-    })
+    let document = settings.include.into_iter().fold(document, OpenApi::allow_operation);
+    let document = settings.exclude.into_iter().fold(document, OpenApi::deny_operation);
+    Ok(Api { label, document, prefix: settings.prefix })
 }
 
 fn remote_agent(settings: NameOr<AgentSettings>) -> RemoteAgent {

@@ -78,7 +78,7 @@ impl ToolkitBuilder {
             .chain(&self.media_styles);
         let policy = loaded
             .filter_map(|path| std::path::absolute(path).ok())
-            .fold(policy, ShellPolicy::protect);
+            .fold(policy, ShellPolicy::deny_edit);
         // A skill's instructions may tell the model to run the scripts beside it.
         let skills = self.skill_folders.iter().filter(|folder| folder.exists());
         self.readable.iter().chain(skills).try_fold(policy, ShellPolicy::allow_read)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a2a::JsonRpcError;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::HeaderMap;
 use reqwest::{Client, StatusCode};
 use serde::Deserialize;
 use serde_json::Value;
@@ -57,10 +57,7 @@ impl Link {
             secrets.add(&text);
             // What follows a scheme such as `Bearer` may be echoed alone.
             secrets.add(text.split_once(' ').map_or("", |(_, credential)| credential));
-            let name = HeaderName::try_from(name).map_err(|_| "a header's name is not valid")?;
-            let mut value = HeaderValue::try_from(text.trim())
-                .map_err(|_| format!("the value of the header `{name}` is not valid"))?;
-            value.set_sensitive(true);
+            let (name, value) = net::secret_header(name, &text)?;
             headers.append(name, value);
         }
         let client =

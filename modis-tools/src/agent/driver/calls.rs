@@ -138,7 +138,10 @@ impl Driver {
             ledger.unstored = self.store(ledger.run).await.err();
         }
         if let Some((listener, result)) = event {
-            listener(Event::CallFinished(result));
+            listener(match result.pending().map(|pending| Box::new(pending.request().clone())) {
+                Some(request) => Event::CallSuspended { call: result.call().clone(), request },
+                None => Event::CallFinished(result),
+            });
         }
     }
 }

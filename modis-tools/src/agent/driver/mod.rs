@@ -23,7 +23,7 @@ use super::run::{OpenReply, Slot, Stage, State};
 use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
 use super::{ToolChoice, Turn, Usage};
 use crate::session::runtime::{sleep, until};
-use crate::{Session, Tool, ToolRegistry};
+use crate::{Session, StateError, Tool, ToolRegistry};
 
 pub(super) type Checkpoint =
     Box<dyn Fn(Run) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
@@ -56,7 +56,7 @@ impl Driver {
         run.state.status = match outcome {
             Ok(status) => status,
             Err(failure @ Failure::Checkpoint(_)) => {
-                run.state.usage = self.account.usage();
+                _ = self.bring_up_to_date(run);
                 return Err(failure);
             }
             Err(failure) => {
@@ -87,6 +87,7 @@ impl Driver {
         let offer = self.client.offer(&self.registry)?;
 
         (state.status, state.dialect) = (Status::Running, Some(model));
+        self.session.restore_state(state.tool_state.clone());
         let prompts = state.prompts.drain(..).map(|prompt| history::user_message(model, prompt));
         state.messages.extend(prompts);
         for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
@@ -184,8 +185,14 @@ impl Driver {
         Ok(())
     }
 
-    async fn store(&self, run: &mut Run) -> Result<(), BoxError> {
+    /// Gives the run what the account and the session have gathered.
+    fn bring_up_to_date(&self, run: &mut Run) -> Result<(), StateError> {
         run.state.usage = self.account.usage();
+        self.session.save_state().map(|saved| run.state.tool_state = saved)
+    }
+
+    async fn store(&self, run: &mut Run) -> Result<(), BoxError> {
+        self.bring_up_to_date(run)?;
         let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
         checkpoint(run.clone()).await
     }

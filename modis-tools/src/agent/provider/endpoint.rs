@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use url::{Host, Url};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use url::Url;
 
 use super::Settings;
 use super::request::Template;
@@ -131,11 +131,11 @@ fn request_url(base: &Url, settings: &Settings, vendor: &Vendor, is_streamed: bo
 }
 
 fn headers(settings: &Settings, key: Option<&str>) -> Result<HeaderMap, String> {
-    let secret = |text: &str, what: &str| {
-        let invalid = |_| format!("{what} has a character that a header cannot hold");
+    let secret = |text: &str| {
+        let invalid = |_| "the API key has a character that a header cannot hold";
         let mut value = HeaderValue::from_str(text).map_err(invalid)?;
         value.set_sensitive(true);
-        Ok::<_, String>(value)
+        Ok::<_, &str>(value)
     };
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -143,18 +143,13 @@ fn headers(settings: &Settings, key: Option<&str>) -> Result<HeaderMap, String> 
         headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
     }
     match (key, settings.dialect) {
-        (Some(key), Dialect::Gemini) => {
-            headers.insert("x-goog-api-key", secret(key, "the API key")?)
-        }
-        (Some(key), _) => {
-            headers.insert(AUTHORIZATION, secret(&format!("Bearer {key}"), "the API key")?)
-        }
+        (Some(key), Dialect::Gemini) => headers.insert("x-goog-api-key", secret(key)?),
+        (Some(key), _) => headers.insert(AUTHORIZATION, secret(&format!("Bearer {key}"))?),
         (None, _) => None,
     };
     for (name, value) in &settings.headers {
-        let header =
-            HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header's name"))?;
-        headers.insert(header, secret(value, &format!("the value of `{name}`"))?);
+        let (name, value) = net::secret_header(name, value)?;
+        headers.insert(name, value);
     }
     Ok(headers)
 }
@@ -170,14 +165,9 @@ fn secrets(settings: &Settings, base: &Url, key: Option<&str>) -> Secrets {
 }
 
 fn http_client(base: &Url) -> Result<reqwest::Client, String> {
-    let is_local = match base.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
     let builder =
         net::builder().redirect(net::same_origin_redirects()).connect_timeout(CONNECT_TIMEOUT);
     // A proxy would take this machine's address for its own.
-    let builder = if is_local { builder.no_proxy() } else { builder };
+    let builder = if net::is_loopback(base) { builder.no_proxy() } else { builder };
     builder.build().map_err(net::describe)
 }

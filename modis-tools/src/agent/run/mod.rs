@@ -10,10 +10,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(super) use self::open::{OpenReply, Resumption, Slot, Stage};
 use super::{Limit, Usage};
+use crate::tool::suggestion;
 use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolResult};
 
 /// One prompt and all that came of it, with the conversation before it.
@@ -47,6 +48,9 @@ pub(super) struct State {
     pub(super) stop_reason: Option<String>,
     pub(super) turns: u64,
     pub(super) usage: Usage,
+    /// The session's [stored state](Session::stored_state).
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(super) tool_state: Map<String, Value>,
 }
 
 /// Where a run stands.
@@ -81,9 +85,10 @@ impl fmt::Display for Status {
 
 /// An answer was given to a request that the run is not waiting on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the run is not waiting for an answer to the request `{id}`")]
+#[error("the run is not waiting for an answer to the request `{id}`.{advice}")]
 pub struct AnswerError {
     id: String,
+    advice: String,
 }
 
 impl Run {
@@ -94,15 +99,16 @@ impl Run {
 
     /// The next run of this conversation, to give to [`Client::resume`](super::Client::resume).
     ///
-    /// It has the same messages, and its own text, results and usage. The model is told of any call
+    /// It has the same messages and stored state, and its own text, results and usage. The model is told of any call
     /// that was left unfinished, and that call never runs.
     #[must_use]
     pub fn follow_up(mut self, prompt: impl Into<String>) -> Self {
         self.state.close_reply();
-        let State { dialect, messages, mut prompts, call_ids, .. } = self.state;
+        let State { dialect, messages, mut prompts, call_ids, tool_state, .. } = self.state;
         prompts.retain(|unsent| !unsent.trim().is_empty());
         prompts.push(prompt.into());
-        Self { state: State { dialect, messages, prompts, call_ids, ..State::default() }, ..self }
+        let state = State { dialect, messages, prompts, call_ids, tool_state, ..State::default() };
+        Self { state, ..self }
     }
 
     /// Where the run stands.
@@ -149,7 +155,7 @@ impl Run {
 
     /// The requests that have no answer yet.
     ///
-    /// A request's [state](Request::state) is not for showing: it may hold a sub-agent's whole run.
+    /// Show one with `{}`. Its [state](Request::state) is not for showing: it may hold a sub-agent's run.
     pub fn requests(&self) -> Vec<&Request> {
         self.state.open.iter().flat_map(|open| &open.slots).filter_map(Slot::request).collect()
     }
@@ -177,9 +183,10 @@ impl Run {
     }
 
     fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, AnswerError> {
+        let advice = suggestion(request_id, self.requests().into_iter().map(Request::id));
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
-        slot.ok_or_else(|| AnswerError { id: request_id.to_owned() })
+        slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), advice })
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {

@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::AgentError;
-// LEAD: the feature `agent` needs "_text" in Cargo.toml for this.
 use crate::encoding;
 
 const FILES: &[&str] =

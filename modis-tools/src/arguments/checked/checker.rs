@@ -23,6 +23,7 @@ pub(super) struct Checker<'a> {
     /// What each union made of each value, by the value's address. Without it, nested unions would
     /// take exponential time. An entry holds its value, so the address is not reused.
     pub(super) verdicts: HashMap<(RuleId, usize, bool), Rc<Verdict>>,
+    pub(super) unions_checked: usize,
     /// Each encoded string is decoded once, so that its parts keep their addresses.
     decoded: HashMap<Option<usize>, (Json, Result<Json, Fault>)>,
 }
@@ -47,6 +48,7 @@ impl<'a> Checker<'a> {
             digits_as_sent,
             seeks_lost_keys: rules.is_typed,
             verdicts,
+            unions_checked: 0,
             decoded,
         }
     }

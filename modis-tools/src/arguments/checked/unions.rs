@@ -11,6 +11,10 @@ use super::scalars::respelled;
 use super::wording;
 use crate::schema::{Rule, RuleId, Types};
 
+/// A verdict that took fewer unions than this is worked out again instead of kept. Keeping one for
+/// each item of a long list would take a thousand times the size of its text.
+const MIN_UNIONS_TO_KEEP: usize = 16;
+
 /// What came of checking a value against one variant.
 struct Trial<'a> {
     rule: &'a Rule,
@@ -34,6 +38,8 @@ impl<'a> Checker<'a> {
             // An `Option`, which needs no trials.
             return self.check(*only, value, path, report);
         }
+        let unions_before = self.unions_checked;
+        self.unions_checked += 1;
         let key = value.address().map(|address| (id, address, path.is_wrapped()));
         let verdict = key.and_then(|key| self.verdicts.get(&key).cloned()).unwrap_or_else(|| {
             let mut report = Report::default();
@@ -44,7 +50,9 @@ impl<'a> Checker<'a> {
                 self.seeks_lost_keys = true;
             }
             let verdict = Rc::new(Verdict { _sent: value.clone(), value: chosen, report });
-            self.verdicts.extend(key.map(|key| (key, verdict.clone())));
+            if self.unions_checked - unions_before >= MIN_UNIONS_TO_KEEP {
+                self.verdicts.extend(key.map(|key| (key, verdict.clone())));
+            }
             verdict
         });
         report.absorb(&verdict.report);

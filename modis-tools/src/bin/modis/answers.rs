@@ -34,14 +34,7 @@ fn is_yes_or_no(request: &Request) -> bool {
 fn show_prompt(request: &Request) {
     let server = request.data().and_then(|data| data["server"].as_str());
     let asker = server.map(|server| format!("{server} asks: "));
-    say(&format!("{}{}\n", asker.unwrap_or_default(), request.prompt()));
-    if let Some(url) = request.url() {
-        say(&format!("Open {url} and come back when you are done.\n"));
-    }
-    // In full: the person must see all that they allow.
-    if let Some(data) = request.data().filter(|_| is_yes_or_no(request)) {
-        say(&format!("{:#}\n", data.get("arguments").unwrap_or(data)));
-    }
+    say(&format!("{}{request}\n", asker.unwrap_or_default()));
 }
 
 fn show_question(question: &Value) {

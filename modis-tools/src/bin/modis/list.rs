@@ -60,5 +60,5 @@ fn access(tool: &ToolDefinition) -> &'static str {
 fn summary(tool: &ToolDefinition) -> String {
     let line = tool.description().lines().next().unwrap_or_default();
     let sentence = line.split_inclusive(". ").next().unwrap_or_default();
-    terminal::shortened(sentence, MAX_SUMMARY_CHARS)
+    terminal::shortened(sentence, MAX_SUMMARY_CHARS).into_owned()
 }

@@ -28,7 +28,7 @@ impl ModelArgs {
         let provider = Provider::new(self.dialect, model);
         let provider = self.base_url.iter().fold(provider, Provider::with_base_url);
         provider.check()?;
-        let prompts = self.system.as_deref().into_iter().chain(toolkit.system_prompt());
+        let prompts = self.system.as_deref().into_iter().chain([toolkit.system_prompt()]);
         Ok(Some(prompts.fold(Client::new(provider), Client::with_system_prompt)))
     }
 }

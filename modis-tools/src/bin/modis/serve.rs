@@ -43,7 +43,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let mcp = McpServer::new(toolkit.registry().clone()).with_name(&args.name);
-    let mcp = toolkit.system_prompt().into_iter().fold(mcp, McpServer::with_instructions);
+    let mcp = mcp.with_instructions(toolkit.system_prompt());
     match (&args.listen, args.model.client(toolkit)?) {
         (None, _) => {
             let session = toolkit.registry().session();

@@ -27,5 +27,5 @@ pub(crate) fn run(args: Args) -> Outcome {
     let text =
         if args.json { serde_json::to_string_pretty(&inventory)? } else { inventory.to_string() };
     writeln!(io::stdout(), "{}", text.trim_end())?;
-    Ok(u8::from(args.strict && inventory.breaches_specification()).into())
+    Ok(u8::from(args.strict && inventory.has_breaches()).into())
 }

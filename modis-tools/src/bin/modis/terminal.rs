@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+pub(crate) use modis_tools::__private::{printable, shortened};
 use modis_tools::{Progress, Session};
 
 /// The exit code after an interruption, as shells give it.
@@ -17,26 +18,6 @@ pub(crate) fn how_far(progress: &Progress) -> String {
     let total = progress.total().map(|total| format!("/{total}")).unwrap_or_default();
     let done = (progress.done() * 100.0).round() / 100.0;
     format!("{done}{total} {}", progress.message().unwrap_or_default())
-}
-
-/// The first `max_chars` characters of `text`, with an ellipsis if there were more.
-pub(crate) fn shortened(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-/// Spells out the characters with which a model or a tool could redraw the terminal, or reorder a line.
-pub(crate) fn printable(text: &str) -> String {
-    let spell = |character: char| match character {
-        '\n' | '\t' => character.to_string(),
-        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-            character.escape_unicode().to_string()
-        }
-        _ => character.to_string(),
-    };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
 }
 
 /// Cancels the session on Ctrl-C or SIGTERM, which ends its calls and all their processes.

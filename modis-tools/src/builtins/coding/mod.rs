@@ -9,7 +9,7 @@ mod todos;
 
 use std::sync::Arc;
 
-pub use self::todos::{Todo, TodoList};
+pub use self::todos::Todo;
 use crate::process::ShellPolicy;
 #[cfg(feature = "web")]
 use crate::web::Fetcher;
@@ -69,7 +69,7 @@ pub enum CodingTool {
     Glob,
     /// Suspends the call to ask the user.
     Question,
-    /// Replaces the [`TodoList`].
+    /// Replaces the [todo list](Todo::list).
     TodoWrite,
     /// Reads a URL. The group has it only with the feature `web`.
     WebFetch,

@@ -32,7 +32,7 @@ pub(super) async fn question(
     let prompt: Vec<String> = questions.iter().map(Question::as_prompt).collect();
     let request = Request::new("question", prompt.join("\n"));
     let answer = context.ask(request.with_data(json!({ "questions": questions })))?;
-    ToolOutput::json(answer.data().unwrap_or(&json!({})))
+    answer.data().map_or(Ok(ToolOutput::text("The user gave no answer.")), ToolOutput::json)
 }
 
 impl Question {

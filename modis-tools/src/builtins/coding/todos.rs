@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::session::lock;
-use crate::{ErrorKind, ToolContext, ToolError, ToolOutput, tool};
+use crate::{ErrorKind, Session, StateError, ToolContext, ToolError, ToolOutput, tool};
 
-/// One conversation's todo list. A host gets it with `session.state::<TodoList>()`.
-#[derive(Debug, Default)]
-pub struct TodoList(Mutex<Vec<Todo>>);
+/// The list's key in the session's stored state, and so in stored runs.
+const KEY: &str = "todowrite";
+
+type List = Mutex<Vec<Todo>>;
 
 /// One step of the work.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -25,14 +26,15 @@ pub struct Todo {
     completed: bool,
 }
 
-impl TodoList {
-    /// The list as the model last wrote it.
-    pub fn items(&self) -> Vec<Todo> {
-        lock(&self.0).clone()
-    }
-}
-
 impl Todo {
+    /// A conversation's list, as the model last wrote it.
+    ///
+    /// # Errors
+    /// The [stored state](Session::stored_state) `todowrite` holds something else.
+    pub fn list(session: &Session) -> Result<Vec<Self>, StateError> {
+        Ok(lock(&*session.stored_state::<List>(KEY)?).clone())
+    }
+
     /// The model's name for the step, unique in the list.
     pub fn id(&self) -> &str {
         &self.id
@@ -69,6 +71,6 @@ pub(super) async fn todowrite(
     let lines: Vec<String> = todos.iter().map(Todo::as_line).collect();
     let text = if lines.is_empty() { "(no todos)".to_owned() } else { lines.join("\n") };
     let output = ToolOutput::text(text).with_metadata("todos", json!(todos));
-    *lock(&context.state::<TodoList>().0) = todos;
+    *lock(&*context.stored_state::<List>(KEY)?) = todos;
     Ok(output)
 }

@@ -155,18 +155,6 @@ impl OpenApi {
         self
     }
 
-    // LEAD: toolkit/file.rs should fold `allow_operation` over its list; then delete this.
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn include(self, patterns: Vec<String>) -> Self {
-        patterns.into_iter().fold(self, Self::allow_operation)
-    }
-
-    // LEAD: toolkit/file.rs should fold `deny_operation` over its list; then delete this.
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn exclude(self, patterns: Vec<String>) -> Self {
-        patterns.into_iter().fold(self, Self::deny_operation)
-    }
-
     /// Sets how many bytes of shared components one tool's schema takes in, the nearest first.
     /// Beyond that a component is only outlined, and left for the server to check. The default is
     /// 32 KiB.

@@ -1,8 +1,6 @@
 //! From a file's bytes to the entries of its servers.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
@@ -34,13 +32,7 @@ const JSONC: ParseOptions = ParseOptions {
 };
 
 pub(super) fn read_text(path: &Path) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| format!("cannot be read: {error}"))? as u64 > MAX_FILE_BYTES {
-        return Err(format!("is larger than the limit of {MAX_FILE_BYTES} bytes"));
-    }
-    crate::encoding::decode(&bytes).map(Into::into).map_err(|kind| format!("is {kind}"))
+    crate::encoding::read_file(path, MAX_FILE_BYTES)
 }
 
 pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {

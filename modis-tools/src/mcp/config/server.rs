@@ -47,8 +47,8 @@ pub(in crate::mcp) enum Endpoint {
 
 impl ServerConfig {
     /// A program to start, which speaks MCP on its stdin and stdout. No shell is involved.
-    pub fn stdio(program: impl Into<String>) -> Self {
-        Self::new(Endpoint::Program(program.into()))
+    pub fn stdio(program: impl AsRef<std::path::Path>) -> Self {
+        Self::new(Endpoint::Program(program.as_ref().to_string_lossy().into()))
     }
 
     /// A server that speaks streamable HTTP at this URL. If it refuses that with 400, 404 or 405,

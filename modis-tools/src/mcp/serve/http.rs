@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Extension, Request, State};
@@ -21,6 +22,8 @@ use crate::session::lock;
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 /// The most sessions of the older revisions that one caller may have open.
 const MAX_SESSIONS: usize = 1024;
+/// How long such a session keeps a reply for a client that reconnects, which is told to after 3 s.
+const REPLY_LIFETIME: Duration = Duration::from_secs(5);
 
 struct Endpoints {
     offer: Arc<Offer>,
@@ -98,6 +101,7 @@ impl Endpoint {
     fn new(offer: Arc<Offer>, caller: Caller) -> Self {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_LIFETIME);
+        sessions.session_config.completed_cache_ttl = REPLY_LIFETIME;
         let sessions = Arc::new(sessions);
 
         // Host and Origin have been checked by the guard.

@@ -86,7 +86,7 @@ impl McpServer {
 
     /// Sets advice on using the tools, which hosts may put in the model's prompt.
     pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
-        Self { instructions: Some(instructions.into()), ..self }
+        Self { instructions: Some(instructions.into()).filter(|text| !text.is_empty()), ..self }
     }
 
     /// Sets whether tools take a `_session` argument over stateless HTTP. On by default.
@@ -125,7 +125,7 @@ impl McpServer {
     /// Serves streamable HTTP at `/mcp`, on an address such as `127.0.0.1:8080`.
     ///
     /// # Errors
-    /// As [`Access::bind`].
+    /// As [`Access::serve`].
     pub async fn serve_http(self, address: &str, access: &Access) -> Result<Server, ListenError> {
         Server::start(access.bind(address).await?, self.router(access))
     }

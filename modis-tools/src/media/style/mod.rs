@@ -7,9 +7,8 @@ mod node;
 mod parse;
 mod service;
 
-use std::io::{self, Read};
+use std::fmt;
 use std::path::Path;
-use std::{fmt, fs};
 
 use serde_json::Value;
 
@@ -48,23 +47,13 @@ pub fn load_media_style(name_or_path: impl AsRef<Path>) -> Result<MediaStyle, Me
         return MediaStyle::parse(&name, json);
     }
     let fail = |reason: String| MediaStyleError::new(&name, "", reason);
-    let bytes = read(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => {
-            let names: Vec<_> = SHIPPED.iter().map(|entry| entry.0).collect();
-            fail(format!("there is no such file, and the shipped styles are {}", names.join(", ")))
-        }
-        _ => fail(error.to_string()),
-    })?;
-    let text = encoding::decode(&bytes).map_err(|error| fail(format!("the file is {error}")))?;
-    MediaStyle::parse(&name, &text)
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 {
-        0..=MAX_FILE_BYTES => Ok(bytes),
-        _ => Err(io::Error::other(format!("the file is over {MAX_FILE_BYTES} bytes"))),
+    if !path.exists() {
+        let names = SHIPPED.iter().map(|entry| entry.0).collect::<Vec<_>>().join(", ");
+        return Err(fail(format!("there is no such file, and the shipped styles are {names}")));
     }
+    let text =
+        encoding::read_file(path, MAX_FILE_BYTES).map_err(|why| fail(format!("the file {why}")))?;
+    MediaStyle::parse(&name, &text)
 }
 
 impl MediaStyle {

@@ -125,12 +125,6 @@ impl ShellPolicy {
         self.changing(|it| it.protected.add(path.as_ref(), resolved))
     }
 
-    // LEAD: use `deny_edit` in toolkit/assembly.rs, and delete this.
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn protect(self, path: impl AsRef<Path>) -> Self {
-        self.deny_edit(path)
-    }
-
     /// Refuses a path, and all below it, as a workdir, as an argument under `readonly_project`,
     /// and to the file tools. The sandbox also stops granting what lies wholly within it, such as
     /// an enclosing `.git` or a toolchain.
