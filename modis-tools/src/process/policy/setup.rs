@@ -104,7 +104,7 @@ fn grants(policy: &ShellPolicy, search_path: &[PathBuf], private: &PrivateFolder
     // Part of a granted folder cannot be closed, but a grant that is denied whole can be left out.
     let is_open = |path: &PathBuf| !policy.denied_paths.cover(path);
     readable.retain(is_open);
-    let writable = policy.writable_folders().cloned().filter(is_open);
+    let writable = policy.writable_folders().filter(|path| is_open(path));
 
     // Only the ten built-in commands are known to need no other program, but for git itself.
     let is_built_in = |entry: &String| readonly::COMMANDS.contains(&file_name(entry));
@@ -112,7 +112,7 @@ fn grants(policy: &ShellPolicy, search_path: &[PathBuf], private: &PrivateFolder
     programs.extend(programs.iter().flat_map(|it| git::other_copies(it)).collect::<Vec<_>>());
     Grants {
         readable,
-        writable: writable.chain([private.path.clone()]).collect(),
+        writable: writable.chain([&private.path]).cloned().collect(),
         programs: only_these.then_some(programs),
         network: policy.network,
     }
