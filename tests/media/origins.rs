@@ -90,7 +90,7 @@ async fn a_link_is_uploaded_only_from_an_allowed_origin() {
     assert!(other.lines().is_empty());
 
     let media = media.allow_input_origin(&other.url);
-    media.transcribe(&format!("{}/away", other.url)).await.unwrap_err();
+    media.transcribe(format!("{}/away", other.url)).await.unwrap_err();
     assert!(mock.lines().is_empty());
     assert_eq!(media.transcribe(&other.url).await.unwrap().text(), Some("Hello."));
     assert_eq!(keys(&other), ["", ""]);
