@@ -21,7 +21,7 @@ on_every_store!(
     only_old_final_tasks_are_pruned,
 );
 
-fn record(name: usize, state: TaskState, status_time: i64) -> TaskRecord {
+pub(crate) fn record(name: usize, state: TaskState, status_time: i64) -> TaskRecord {
     let (id, context_id, message_id) = (name.to_string(), name.to_string(), name.to_string());
     TaskRecord { id, context_id, message_id, state, status_time, ..TaskRecord::default() }
 }

@@ -12,7 +12,7 @@ use futures_util::{StreamExt, stream};
 use modis_tools::a2a::{A2aServer, RemoteAgent};
 use modis_tools::agent::{Client, ScriptedModel};
 use modis_tools::server::{Access, Server};
-use modis_tools::store::TaskStore;
+use modis_tools::store::{TaskState, TaskStore};
 use modis_tools::{Decision, ErrorKind, Request, Tool, ToolRegistry};
 use modis_tools_tests::{http_client, serve};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::time;
 
-use crate::durability::tamper;
+use crate::durability::{record, tamper};
 use crate::remote::{CARD, card_for, registry_of, tell};
 use crate::support::*;
 
@@ -118,15 +118,17 @@ async fn a_page_has_fifty_tasks_and_at_most_a_hundred() {
 
 #[tokio::test]
 async fn by_default_64_tasks_run_and_a_thousand_wait() {
-    let desk = Desk::new();
-    let (_server, api) = start(server(&desk)).await;
+    let (storage, desk) = (Storage::memory(), Desk::new());
+    let (_server, api) = start(storage.server(&desk)).await;
     for _ in 0..64 {
         api.submit(message("/wait")).await;
     }
     eventually("all are running", async || (desk.log().len() == 64).then_some(())).await;
-    stream::iter(0..1000)
-        .for_each_concurrent(4, async |_| drop(api.submit(message("/wait")).await))
-        .await;
+    for name in 0..999 {
+        let waiting = record(name, TaskState::Submitted, 0);
+        storage.store().insert(&waiting, Duration::ZERO).await.unwrap();
+    }
+    assert_eq!(state(&api.submit(message("/wait")).await), "SUBMITTED");
     let refusal = api.response("SendMessage", json!({"message": message("/wait")})).await;
     assert!(refusal.to_string().contains("too many tasks waiting"), "{refusal}");
     assert_eq!(desk.log().len(), 64);
