@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use modis_tools::agent::{Agent, Client, Run, ScriptedModel, Status};
+use modis_tools::agent::{Agent, Client, Event, Run, ScriptedModel, Status};
 use modis_tools::{Answer, Decision, Request};
 use serde_json::json;
 
-use crate::support::{assert_contains, contents, desk, note, only_request, pay, stored, task};
+use crate::support::{Log, assert_contains, contents, desk, note, only_request, pay, stored, task};
 
 fn paying() -> Client {
     Client::new(
@@ -121,7 +121,10 @@ async fn an_answer_counts_for_its_own_request_only() {
     let (client, (registry, log)) = (Client::new(model), desk());
     let mut run = client.ask("Pay twice.", &registry).await.unwrap();
     let first = only_request(&run);
-    assert_contains(run.answer("call_9:1", Answer::accept()).unwrap_err(), "`call_9:1`");
+    assert_contains(
+        run.answer("call_9:1", Answer::accept()).unwrap_err(),
+        r#"`call_9:1`; it waits for ["call_1:1"]"#,
+    );
     run.answer(&first, Answer::accept()).unwrap();
     assert!(run.answer(&first, Answer::decline()).is_err());
 
@@ -162,4 +165,15 @@ async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
     let run = lead.run("Pay.", &registry).await.unwrap().follow_up("Never mind.");
     assert_contains(&run.messages()[2]["content"], "may have had effects");
     assert_eq!(log.all(), ["note a"]);
+}
+
+#[tokio::test]
+async fn a_suspension_is_an_event_of_its_own() {
+    let (client, events) = (Client::new(ScriptedModel::new().calls_together([pay(5)])), Log::new());
+    client.ask("Pay.", &desk().0).on_event(events.recorder()).await.unwrap();
+    let events = events.all();
+    let [Event::CallStarted(_), Event::CallSuspended { call, request, .. }] = &events[..] else {
+        panic!("{events:?}")
+    };
+    assert_eq!((call.name(), request.id()), ("pay", "call_1:1"));
 }

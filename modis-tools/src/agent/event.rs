@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Progress, ToolCall, ToolResult};
+use crate::{Progress, Request, ToolCall, ToolResult};
 
 pub(super) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
@@ -23,7 +23,15 @@ pub enum Event {
         /// What it says.
         progress: Progress,
     },
-    /// A call has its result, or has been suspended.
+    /// A call waits for an answer, which [the run](super::Run::answer) takes once it is pending.
+    #[non_exhaustive]
+    CallSuspended {
+        /// The call.
+        call: ToolCall,
+        /// What it asks.
+        request: Box<Request>,
+    },
+    /// A call has its result.
     CallFinished(ToolResult),
     /// A request to the model failed, and will be sent again.
     #[non_exhaustive]

@@ -138,7 +138,13 @@ impl Driver {
             ledger.unstored = self.store(ledger.run).await.err();
         }
         if let Some((listener, result)) = event {
-            listener(Event::CallFinished(result));
+            listener(match result.pending() {
+                Some(pending) => Event::CallSuspended {
+                    call: pending.call().clone(),
+                    request: Box::new(pending.request().clone()),
+                },
+                None => Event::CallFinished(result),
+            });
         }
     }
 }

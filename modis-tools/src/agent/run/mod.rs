@@ -81,9 +81,10 @@ impl fmt::Display for Status {
 
 /// An answer was given to a request that the run is not waiting on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the run is not waiting for an answer to the request `{id}`")]
+#[error("the run is not waiting for an answer to the request `{id}`; it waits for {open:?}")]
 pub struct AnswerError {
     id: String,
+    open: Vec<String>,
 }
 
 impl Run {
@@ -177,9 +178,10 @@ impl Run {
     }
 
     fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, AnswerError> {
+        let open = self.requests().iter().map(|request| request.id().to_owned()).collect();
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
-        slot.ok_or_else(|| AnswerError { id: request_id.to_owned() })
+        slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), open })
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {

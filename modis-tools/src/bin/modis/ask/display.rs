@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use modis_tools::Session;
 use modis_tools::agent::Event;
-use modis_tools::{CallStatus, Session};
 
 use crate::terminal::{how_far, printable, shortened};
 
@@ -45,8 +45,8 @@ impl Display {
                 self.print(&printable(&text))
             }
             Event::Text(text) if self.shows_text => self.print(&text),
-            Event::CallFinished(result) if result.status() == CallStatus::Suspended => {
-                self.state().suspended.insert(result.call().id().to_owned());
+            Event::CallSuspended { call, .. } => {
+                self.state().suspended.insert(call.id().to_owned());
             }
             Event::CallStarted(call) if self.state().suspended.remove(call.id()) => {}
             other => describe(other).iter().for_each(|line| self.note(line)),
