@@ -122,7 +122,10 @@ async fn an_answer_counts_for_its_own_request_only() {
     let (client, (registry, log)) = (Client::new(model), desk());
     let mut run = client.ask("Pay twice.", &registry).await.unwrap();
     let first = only_request(&run);
-    assert_contains(run.answer("call_9:1", Answer::accept()).unwrap_err(), "`call_9:1`");
+    assert_contains(
+        run.answer("call_9:1", Answer::accept()).unwrap_err(),
+        r#"`call_9:1`; it waits for ["call_1:1"]"#,
+    );
     run.answer(&first, Answer::accept()).unwrap();
     assert!(run.answer(&first, Answer::decline()).is_err());
 
@@ -188,12 +191,12 @@ async fn stored_state_goes_with_the_run_and_its_follow_ups() {
 }
 
 #[tokio::test]
-async fn a_suspended_call_is_an_event_of_its_own_and_a_wrong_id_is_told_the_right_one() {
-    let (events, client) = (Log::new(), Client::new(ScriptedModel::new().calls_together([pay(5)])));
-    let mut run = client.ask("Pay.", &desk().0).on_event(events.recorder()).await.unwrap();
-    let [Event::CallStarted(_), Event::CallSuspended { request, .. }] = &events.all()[..] else {
-        panic!("{:?}", events.all());
+async fn a_suspension_is_an_event_of_its_own() {
+    let (client, events) = (Client::new(ScriptedModel::new().calls_together([pay(5)])), Log::new());
+    client.ask("Pay.", &desk().0).on_event(events.recorder()).await.unwrap();
+    let events = events.all();
+    let [Event::CallStarted(_), Event::CallSuspended { call, request, .. }] = &events[..] else {
+        panic!("{events:?}")
     };
-    assert_eq!(request.id(), only_request(&run));
-    assert_contains(run.answer("7", Answer::accept()).unwrap_err(), request.id());
+    assert_eq!((call.name(), request.id()), ("pay", "call_1:1"));
 }

@@ -23,7 +23,7 @@ pub enum Event {
         /// What it says.
         progress: Progress,
     },
-    /// A call waits for an answer.
+    /// A call waits for an answer, which [the run](super::Run::answer) takes once it is pending.
     #[non_exhaustive]
     CallSuspended {
         /// The call.

@@ -138,8 +138,11 @@ impl Driver {
             ledger.unstored = self.store(ledger.run).await.err();
         }
         if let Some((listener, result)) = event {
-            listener(match result.pending().map(|pending| Box::new(pending.request().clone())) {
-                Some(request) => Event::CallSuspended { call: result.call().clone(), request },
+            listener(match result.pending() {
+                Some(pending) => Event::CallSuspended {
+                    call: pending.call().clone(),
+                    request: Box::new(pending.request().clone()),
+                },
                 None => Event::CallFinished(result),
             });
         }

@@ -14,7 +14,6 @@ use serde_json::{Map, Value};
 
 pub(super) use self::open::{OpenReply, Resumption, Slot, Stage};
 use super::{Limit, Usage};
-use crate::tool::suggestion;
 use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolResult};
 
 /// One prompt and all that came of it, with the conversation before it.
@@ -85,10 +84,10 @@ impl fmt::Display for Status {
 
 /// An answer was given to a request that the run is not waiting on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the run is not waiting for an answer to the request `{id}`.{advice}")]
+#[error("the run is not waiting for an answer to the request `{id}`; it waits for {open:?}")]
 pub struct AnswerError {
     id: String,
-    advice: String,
+    open: Vec<String>,
 }
 
 impl Run {
@@ -183,10 +182,10 @@ impl Run {
     }
 
     fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, AnswerError> {
-        let advice = suggestion(request_id, self.requests().into_iter().map(Request::id));
+        let open = self.requests().iter().map(|request| request.id().to_owned()).collect();
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
-        slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), advice })
+        slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), open })
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {
