@@ -322,3 +322,14 @@ fn a_long_chain_of_sessions_is_cancelled_and_dropped() {
     root.cancel();
     assert!(last.is_cancelled());
 }
+
+#[test]
+fn one_value_may_have_2_000_schemas() {
+    let define = |parts: usize| {
+        let schema = json!({ "properties": { "a": { "allOf": vec![json!({}); parts - 1] } } });
+        modis_tools::ToolDefinition::new("t", "", schema)
+    };
+    define(2_000).unwrap();
+    let error = define(2_001).unwrap_err().to_string();
+    assert!(error.contains("over 2000 schemas apply to one value"), "{error}");
+}

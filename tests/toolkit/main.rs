@@ -1,5 +1,7 @@
 //! The toolkit's builder. The tests of the command cover `modis.toml` and the flags.
 
+mod spawning;
+
 use axum::Router;
 use axum::routing::get;
 use modis_tools::mcp::{McpConfig, ServerConfig};

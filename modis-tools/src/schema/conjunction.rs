@@ -7,6 +7,9 @@ use super::rules::{Count, Types};
 
 pub(super) type Schema = Map<String, Value>;
 
+/// Each new one is compared with those before it, so a long chain of references would be quadratic.
+const MAX_SCHEMAS: usize = 2_000;
+
 #[derive(Clone, Default)]
 pub(super) struct Conjunction<'a> {
     pub(super) schemas: Vec<&'a Schema>,
@@ -23,6 +26,9 @@ impl<'a> Conjunction<'a> {
             match next {
                 Value::Bool(allowed) => self.impossible |= !allowed,
                 Value::Object(schema) if self.schemas.iter().any(|s| std::ptr::eq(*s, schema)) => {}
+                Value::Object(_) if self.schemas.len() == MAX_SCHEMAS => {
+                    return Err(format!("over {MAX_SCHEMAS} schemas apply to one value"));
+                }
                 Value::Object(schema) => {
                     self.schemas.push(schema);
                     waiting.extend(list(schema, "allOf").iter().rev());
