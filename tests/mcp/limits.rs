@@ -210,11 +210,11 @@ impl Peer {
         peer
     }
 
-    /// Sends a line, padded to at least `bytes`.
+    /// Sends a line, padded to at least `bytes` with its line break.
     async fn send(&mut self, mut message: Value, bytes: usize) {
         message["jsonrpc"] = "2.0".into();
         let text = message.to_string();
-        let line = format!("{text}{}\n", " ".repeat(bytes.saturating_sub(text.len())));
+        let line = format!("{text}{}\n", " ".repeat(bytes.saturating_sub(text.len() + 1)));
         self.process.stdin.as_mut().unwrap().write_all(line.as_bytes()).await.unwrap();
     }
 
