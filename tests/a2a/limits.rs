@@ -15,6 +15,7 @@ use modis_tools::server::{Access, Server};
 use modis_tools::store::{TaskState, TaskStore};
 use modis_tools::{Decision, ErrorKind, Request, Tool, ToolRegistry};
 use modis_tools_tests::{http_client, serve};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -81,8 +82,11 @@ async fn a_request_has_thirty_seconds_to_arrive() {
 }
 
 #[tokio::test]
-#[ignore = "it needs a limit of 8,300 open files, as after `ulimit -n 8300`"]
 async fn a_replica_has_at_most_4096_open_requests() {
+    // Both ends of each connection are in this process, and the usual soft limit is 1,024.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+
     let (server, api) = start(server(&Desk::new())).await;
     let status = async || api.request("ListTasks", json!({})).send().await.unwrap().status();
     let opening = stream::iter(0..4095).map(|_| unfinished_request(&server)).buffered(64);

@@ -111,7 +111,7 @@ fn bad_settings_are_named_before_anything_is_sent() {
         (local().with_base_url("localhost:8080"), "must start with http://"),
         (local().with_base_url("http://me:word@127.0.0.1"), "must not hold credentials"),
         (local().with_api_key("one\ntwo"), "the API key has a character"),
-        (local().with_header("a b", "c"), "`a b` is not a header's name"),
+        (local().with_header("a b", "c"), "the header `a` has an invalid name"),
         (local().with_field("messages", json!([])), "`messages` cannot be set"),
         (local().with_field("tools", 1), "must be a list"),
     ];

@@ -117,7 +117,7 @@ fn the_host_reads_the_todo_list_of_its_session() {
     assert!(Todo::list(&Session::new()).unwrap().is_empty());
 
     assert_eq!(project.ok("todowrite", json!({"todos": []})), "(no todos)");
-    assert!(list.is_empty());
+    assert_eq!(Todo::list(project.registry.session()).unwrap(), []);
 }
 
 #[cfg(unix)]

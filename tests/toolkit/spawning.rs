@@ -28,10 +28,13 @@ fn spawn_all(
         client.ask("", &tools).await?;
         agent.run("", &tools).await?;
         media.image("").await?;
-        web.search(SearchQuery::new(""), tools.session()).await?;
+        web.search(&SearchQuery::new(""), tools.session()).await?;
         Fetcher::new().read("").await?;
         OpenApi::fetch("", &HttpOptions::new()).await?;
-        SkillLoader::new().with_provider(async { anyhow::Ok(Vec::<SkillDef>::new()) }).await.load()?;
+        SkillLoader::new()
+            .with_provider(async { anyhow::Ok(Vec::<SkillDef>::new()) })
+            .await
+            .load()?;
         Toolkit::builder().build().await?.shutdown().await;
         TaskStore::open("").await?.prune(SystemTime::now()).await?;
         RemoteAgent::new("").connect().await?;
@@ -41,7 +44,11 @@ fn spawn_all(
         mcp.changed().await;
         McpServer::new(tools.clone()).serve_stdio().await?;
         McpServer::new(tools.clone()).serve_http("", &Access::new()).await?.shutdown().await;
-        A2aServer::new(client, tools).serve("", &Access::new()).await?.run_until_interrupted().await;
+        A2aServer::new(client, tools)
+            .serve("", &Access::new())
+            .await?
+            .run_until_interrupted()
+            .await;
         Ok(())
     })
 }
