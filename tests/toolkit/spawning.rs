@@ -30,7 +30,7 @@ fn spawn_all(
         media.image("").await?;
         web.search(&SearchQuery::new(""), tools.session()).await?;
         Fetcher::new().read("").await?;
-        OpenApi::fetch("", &HttpOptions::new()).await?;
+        OpenApi::fetch("", &HttpOptions::new()).await?.import()?;
         SkillLoader::new()
             .with_provider(async { anyhow::Ok(Vec::<SkillDef>::new()) })
             .await

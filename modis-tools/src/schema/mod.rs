@@ -1,7 +1,8 @@
 //! What a tool's JSON Schema demands, and the form in which a model sees it.
 //!
-//! `compile` turns any schema into [`Rules`], which both argument paths enforce. `external` hands
-//! the uncommon keywords to the jsonschema crate. `tidy` shrinks a schema that schemars wrote.
+//! `compile` turns any schema into [`Rules`], which both argument paths enforce; `conjunction` gathers
+//! what applies to one value, and `number` compares numbers exactly. `external` hands the uncommon
+//! keywords to the jsonschema crate. `tidy` shrinks a schema that schemars wrote.
 
 mod compile;
 mod conjunction;

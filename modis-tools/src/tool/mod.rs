@@ -3,7 +3,8 @@
 //! A [`Tool`] has a [`ToolDefinition`]. A model's [`ToolCall`] gives it arguments; it returns a
 //! [`ToolOutput`] or a [`ToolError`], and the executor makes a [`ToolResult`] of either.
 //! [`AnyTool`] holds any tool, [`DynamicTool`] makes one from a closure, and a [`ToolGroup`] is
-//! several. `wire` reads and writes all of these in the MoDIS format.
+//! several. An output may hold [`ContentPart`]s, and its JSON is written by `json_writer`. `name` makes
+//! portable names and suggests near ones. `wire`, with `arguments_text`, is the MoDIS format.
 
 mod any;
 mod arguments_text;

@@ -4,7 +4,8 @@
 //! keys and turn `1e300` into an infinite `f32`. Here every value is read under its rule, and
 //! whatever is not plainly right ends the attempt with a doubt, for the checked path to settle.
 //!
-//! `reader` reads tokens, `value` and `containers` speak serde, and `key` reads map keys.
+//! `reader` reads tokens, `value` and `containers` speak serde, `key` reads map keys, and `error` says
+//! why reading stopped.
 
 mod containers;
 mod error;
