@@ -110,10 +110,10 @@ fn beside_floor(
         "{name}, {} bytes: {:?} by hand, {:?} dispatched",
         text.len(),
         each(by_hand),
-        each(ours)
+        each(with_call)
     );
-    report("  times the floor", ratio(ours, by_hand), target);
-    println!("  with making the ToolCall too: {:.2}", ratio(with_call, by_hand));
+    report("  times the floor", ratio(with_call, by_hand), target);
+    println!("  with the ToolCall already made: {:.2}", ratio(ours, by_hand));
 }
 
 fn among_many_tools() {
@@ -171,12 +171,12 @@ fn repair_is_linear(registry: &ToolRegistry) {
 fn main() {
     let mut registry = ToolRegistry::new();
     registry.include([AnyTool::new(LookupOrderTool), AnyTool::new(CreateInvoiceTool)]).unwrap();
-    beside_floor(&registry, "lookup_order", ORDER, order_by_hand, 1.5);
-    beside_floor(&registry, "create_invoice", INVOICE, invoice_by_hand, 1.2);
+    beside_floor(&registry, "lookup_order", ORDER, order_by_hand, 1.25);
+    beside_floor(&registry, "create_invoice", INVOICE, invoice_by_hand, 1.1);
 
     let lines = vec![json!({ "sku": "A1", "quantity": 2, "unit_price": 4.5 }); 24_000];
     let large = json!({ "customer": { "name": "Test Shop" }, "lines": lines }).to_string();
-    beside_floor(&registry, "create_invoice", &large, invoice_by_hand, 1.2);
+    beside_floor(&registry, "create_invoice", &large, invoice_by_hand, 1.1);
     among_many_tools();
     repair_is_linear(&registry);
 }

@@ -6,8 +6,8 @@
 //!    the schema down to a provider's own keywords.
 //! 4. [`limits`] counts what the strict modes ration.
 //!
-//! A rule that a step drops goes into the description ([`notes`]). The registry checks calls against
-//! the original schema, so the rule still holds.
+//! [`merge`] joins two schemas that both apply into one. A rule that a step drops goes into the
+//! description ([`notes`]). The registry checks calls against the original schema, so it still holds.
 
 mod general;
 mod keywords;
