@@ -25,11 +25,12 @@ node_packages() {
     echo "$*" >"$home/installed"
 }
 
-# cargo_program CRATE VERSION: builds this program in .peers/CRATE. Unoptimised, it builds in a third of the time.
+# cargo_program CRATE VERSION: builds this program in .peers/CRATE, unoptimised whatever its manifest asks for.
 cargo_program() {
     local home="$peers/$1"
     [[ -f "$home/installed" && "$(cat "$home/installed")" == "$2" ]] && return
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --force --root "$home" "$1@$2"
+    cargo install --quiet --locked --debug --force --root "$home" "$1@$2" \
+        --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
     echo "$2" >"$home/installed"
 }
 
