@@ -26,9 +26,12 @@ impl ToolCall {
     #[inline]
     pub fn new(id: impl AsRef<str>, name: impl AsRef<str>, arguments: impl AsRef<str>) -> Self {
         let (id, name, arguments) = (id.as_ref(), name.as_ref(), arguments.as_ref());
-        let text = String::with_capacity(id.len() + name.len() + arguments.len());
+        let mut text = String::with_capacity(id.len() + name.len() + arguments.len());
+        text.push_str(id);
+        text.push_str(name);
+        text.push_str(arguments);
         Self(Arc::new(Inner {
-            text: text + id + name + arguments,
+            text,
             name_start: id.len(),
             arguments_start: id.len() + name.len(),
             digits_as_sent: true,
