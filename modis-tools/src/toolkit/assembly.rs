@@ -12,6 +12,9 @@ use crate::media::{Media, load_media_style};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
 use crate::{AnyTool, Tool, ToolGroup, ToolRegistry, builtins};
 
+const OWN: &str = "your tools";
+const BUILTINS: &str = "builtins";
+
 /// The tools so far, each with the source to name if it cannot be registered.
 #[derive(Default)]
 struct Gathered {
@@ -41,6 +44,14 @@ impl Gathered {
         }
         Ok(found)
     }
+
+    /// Whether a pattern is one slip away from a builtin or one of the host's own tools.
+    fn is_misspelled(&self, pattern: &str) -> bool {
+        let local = self.tools.iter().filter(|(source, _)| source == OWN || source == BUILTINS);
+        local
+            .flat_map(|(_, tool)| [tool.definition().name(), tool.definition().portable_name()])
+            .any(|name| strsim::osa_distance(pattern, name) <= 1)
+    }
 }
 
 impl ToolkitBuilder {
@@ -51,8 +62,8 @@ impl ToolkitBuilder {
     /// an agent, a skill or an operation that fails is only a [warning](Toolkit::warnings).
     pub async fn build(mut self) -> Result<Toolkit, ToolkitError> {
         let (mut gathered, mut warnings) = (Gathered::default(), Vec::new());
-        gathered.add("your tools", take(&mut self.own_tools));
-        gathered.add("builtins", self.builtin_tools(&mut warnings)?);
+        gathered.add(OWN, take(&mut self.own_tools));
+        gathered.add(BUILTINS, self.builtin_tools(&mut warnings)?);
         let skills = self.add_skills(&mut gathered)?;
         self.add_apis(&mut gathered).await?;
         self.add_media(&mut gathered)?;
@@ -145,10 +156,10 @@ impl ToolkitBuilder {
             );
         }
         gathered.add("MCP", &mcp);
-        for agent in agents {
+        for (number, agent) in (1..).zip(agents) {
             match agent {
                 Ok(tool) => gathered.add("remote agent", [tool]),
-                Err(error) => gathered.failures.push(format!("remote agent: {error}")),
+                Err(error) => gathered.failures.push(format!("remote agent {number}: {error}")),
             }
         }
         Ok(mcp)
@@ -165,7 +176,7 @@ impl ToolkitBuilder {
             let mut positions = Vec::new();
             for pattern in patterns {
                 match gathered.matching(pattern) {
-                    Err(problem) if something_failed => {
+                    Err(problem) if something_failed && !gathered.is_misspelled(pattern) => {
                         warnings.push(format!("{setting}: {problem}"))
                     }
                     found => positions.extend(found.about(setting)?),

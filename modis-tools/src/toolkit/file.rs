@@ -136,8 +136,37 @@ fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync
         format!("line {}: {}", before.matches('\n').count() + 1, error.message())
     })?;
     let definition = ToolDefinition::for_type::<Settings>("modis.toml", "")?;
+    refuse_misplaced(&document, &definition.parameters()["properties"])?;
     let parsed = Arguments::new(&document.to_string(), &definition).parse();
     Ok(parsed.map_err(|error| error.to_string().replacen("arguments", "settings", 1))?)
+}
+
+/// In TOML, a line below a table belongs to that table. A server's table may hold other programs'
+/// keys, and headers and variables have any name, so a setting there would silently do nothing.
+fn refuse_misplaced(document: &Value, settings: &Value) -> Result<(), String> {
+    let misplaced = |key| format!("`{key}` is inside a table. Move it above the first `[table]`.");
+    for (name, server) in document["mcp"].as_object().into_iter().flatten() {
+        let Some(server) = server.as_object() else {
+            return Err(format!("`mcp.{name}` is no server. Give each one a table, `[mcp.NAME]`."));
+        };
+        if let Some(key) = server.keys().find(|key| settings.get(key).is_some()) {
+            return Err(misplaced(key.as_str()));
+        }
+    }
+    let guard = ["disable", "require_approval"]
+        .into_iter()
+        .find(|guard| children(document).any(|table| has_key_within(table, guard)));
+    guard.map_or(Ok(()), |guard| Err(misplaced(guard)))
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    let fields = value.as_object().into_iter().flat_map(Map::values);
+    fields.chain(value.as_array().into_iter().flatten())
+}
+
+/// The TOML parser limits the depth.
+fn has_key_within(value: &Value, key: &str) -> bool {
+    value.get(key).is_some() || children(value).any(|child| has_key_within(child, key))
 }
 
 fn locate(folder: &Path, path: &Path) -> PathBuf {

@@ -16,7 +16,7 @@ impl ToolkitBuilder {
         let wants = |groups: &[Builtin]| groups.iter().any(|group| self.builtins.contains(group));
         let mut tools = Vec::new();
         if wants(&[Shell, Python, Coding, FileSearch]) {
-            let policy = self.make_policy().about("policy")?;
+            let policy = self.make_policy().about("root or allow_read")?;
             let confines = !matches!(policy.profile(), Profile::TrustedLocal | Profile::Disabled);
             if confines && !policy.is_sandboxed() && wants(&[Shell, Python, Coding]) {
                 warnings.push(

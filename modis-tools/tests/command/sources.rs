@@ -23,7 +23,16 @@ fn paths_are_relative_to_the_file_and_flags_override_it() {
 
 #[test]
 fn a_mistake_in_the_file_is_named_and_no_secret_is_quoted() {
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 11] = [
+        ("[mcp.a]\ncommand = 'a'\npolicy = 'disabled'", &["`policy` is inside a table"]),
+        ("[mcp.a.env]\nrequire_approval = 'write'", &["`require_approval` is inside a table"]),
+        ("[[agent]]\nurl = 'a'\n[agent.headers]\ndisable = 'bash'", &["`disable` is inside"]),
+        ("[mcp]\ncommand = 'hunter2'", &["`mcp.command` is no server", "[mcp.NAME]"]),
+        ("builtins = 'coding'\nroot = 'nope'", &["root", "nope"]),
+        (
+            "builtins = 'coding'\nrequire_approval = 'wirte'\n[mcp.a]\ncommand = 'no-such-program'",
+            &["require_approval", "`write`"],
+        ),
         (
             "bultins = ['shell']\npolicy = 'workspce'",
             &["did you mean `builtins`", "did you mean \"workspace\""],
