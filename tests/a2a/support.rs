@@ -124,6 +124,12 @@ impl Desk {
         format!("{} {visits}", context.value::<Caller>().unwrap().name().unwrap_or("anonymous"))
     }
 
+    /// Count the calls in this conversation, on any replica.
+    #[tool]
+    async fn tally(&self, context: &ToolContext) -> anyhow::Result<usize> {
+        Ok(context.stored_state::<AtomicUsize>("tally")?.fetch_add(1, SeqCst) + 1)
+    }
+
     /// Draw a picture.
     #[tool]
     async fn draw(&self) -> ContentPart {

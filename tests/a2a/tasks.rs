@@ -11,6 +11,7 @@ use crate::support::*;
 on_every_store!(
     the_answer_is_an_artifact,
     a_context_continues_in_order,
+    stored_state_follows_a_context_between_replicas,
     a_question_is_answered_on_another_replica,
     only_a_clear_yes_approves,
     a_repeated_message_starts_nothing,
@@ -62,6 +63,15 @@ async fn a_context_continues_in_order(storage: Storage) {
 
     desk.open_gate();
     assert_eq!(answer(&two.settled(&third).await), "/wait | second | third => ");
+}
+
+async fn stored_state_follows_a_context_between_replicas(storage: Storage) {
+    let desk = Desk::new();
+    let (_one, one) = start(storage.server(&desk)).await;
+    let (_two, two) = start(storage.server(&desk)).await;
+    let first = one.send(message("/tally")).await;
+    two.send(after(&first, "/tally")).await;
+    assert!(answer(&one.send(after(&first, "/tally")).await).ends_with("=> 3"));
 }
 
 async fn a_question_is_answered_on_another_replica(storage: Storage) {

@@ -124,7 +124,7 @@ async fn an_answer_counts_for_its_own_request_only() {
     let first = only_request(&run);
     assert_contains(
         run.answer("call_9:1", Answer::accept()).unwrap_err(),
-        r#"`call_9:1`; it waits for ["call_1:1"]"#,
+        r#"`call_9:1` is unknown or already answered; the run waits for ["call_1:1"]"#,
     );
     run.answer(&first, Answer::accept()).unwrap();
     assert!(run.answer(&first, Answer::decline()).is_err());
@@ -188,6 +188,30 @@ async fn stored_state_goes_with_the_run_and_its_follow_ups() {
     assert_eq!(contents(&run), ["1", "paid 5", "2"]);
     let run = client.resume(stored(&run).follow_up("Again."), &registry).await.unwrap();
     assert_eq!(contents(&run), ["3"]);
+
+    for _ in 0..2 {
+        let client = Client::new(ScriptedModel::new().calls_together([count()]).says("Counted."));
+        let branch = client.resume(run.clone().follow_up("Again."), &registry).await.unwrap();
+        assert_eq!(branch.saved_state()["count"], 4);
+    }
+}
+
+#[tokio::test]
+async fn a_panic_under_the_lock_of_stored_state_does_not_end_the_run() {
+    /// Keep a note, and read one.
+    #[modis_tools::tool]
+    async fn keep(context: &modis_tools::ToolContext, read: usize) -> anyhow::Result<usize> {
+        let notes = context.stored_state::<std::sync::Mutex<Vec<usize>>>("notes")?;
+        let mut notes = notes.lock().unwrap();
+        notes.push(read);
+        Ok(notes[read])
+    }
+    let (mut registry, _) = desk();
+    registry.register(KeepTool).unwrap();
+    let calls = [0, 9, 1].map(|read| ("keep", json!({ "read": read })));
+    let client = Client::new(ScriptedModel::new().calls_together(calls).says("Kept."));
+    let run = client.ask("Keep.", &registry).await.unwrap();
+    assert_eq!((run.text(), &run.saved_state()["notes"]), ("Kept.", &json!([0, 1])));
 }
 
 #[tokio::test]

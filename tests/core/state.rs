@@ -34,6 +34,49 @@ fn what_a_session_holds_wins_over_what_is_restored() {
 }
 
 #[test]
+fn state_that_was_only_looked_at_gives_way_to_what_is_restored() {
+    let old = || restored(json!({ "notes": ["old"] })).save_state().unwrap();
+    let looked_at = || {
+        let session = Session::new();
+        (session.stored_state::<Notes>("notes").unwrap(), session)
+    };
+    let (_, session) = looked_at();
+    session.restore_state(old());
+    assert_eq!(saved(&session), json!({ "notes": ["old"] }));
+
+    let (notes, session) = looked_at();
+    notes.lock().unwrap().push("new".into());
+    session.restore_state(old());
+    assert_eq!(saved(&session), json!({ "notes": ["new"] }));
+
+    notes.lock().unwrap().clear();
+    session.restore_state(old());
+    assert_eq!(saved(&session), json!({ "notes": [] }));
+}
+
+#[test]
+fn poisoned_state_goes_back_to_what_was_last_saved() {
+    let poison = |session: &Session| {
+        let notes = session.stored_state::<Notes>("notes").unwrap();
+        let half_a_change = std::thread::spawn(move || {
+            let mut notes = notes.lock().unwrap();
+            notes.push("half".into());
+            notes.remove(9)
+        });
+        half_a_change.join().unwrap_err();
+    };
+    let session = Session::new();
+    poison(&session);
+    assert_eq!(saved(&session), json!({}));
+
+    session.stored_state::<Notes>("notes").unwrap().lock().unwrap().push("milk".into());
+    session.save_state().unwrap();
+    poison(&session);
+    assert_eq!(saved(&session), json!({ "notes": ["milk"] }));
+    assert_eq!(*session.stored_state::<Notes>("notes").unwrap().lock().unwrap(), ["milk"]);
+}
+
+#[test]
 fn state_of_another_type_is_refused_unquoted_and_not_lost() {
     let session = restored(json!({ "notes": "hunter2" }));
     let error = session.stored_state::<u8>("notes").unwrap_err();

@@ -9,7 +9,8 @@ use super::event::Listener;
 use super::{AgentError, BoxError, BoxFuture, Client, Event, Run, RunError};
 use crate::{Session, ToolRegistry};
 
-/// A run that starts when it is awaited. It borrows nothing, so it can be spawned.
+/// A run that starts when it is awaited. It borrows nothing, so it can be spawned:
+/// `tokio::spawn(ask.into_future())`.
 ///
 /// Dropping its future stops the request and the tools at once. To get the history back as well,
 /// cancel its [session](Self::with_session) instead.
@@ -72,7 +73,7 @@ impl Ask {
             Ok(setup) => setup,
             Err(error) => return Err(RunError::new(error.into(), run)),
         };
-        let session = session.unwrap_or_else(|| run.own_session(&registry)).child();
+        let session = session.map_or_else(|| run.own_session(&registry), |given| given.child());
         if let Some(listener) = listener.clone() {
             session.on_progress(move |call, progress| {
                 listener(Event::Progress { call: call.clone(), progress: progress.clone() });

@@ -28,6 +28,7 @@ pub struct Session(Arc<Inner>);
 #[derive(Default)]
 struct Inner {
     shared: Arc<Shared>,
+    stored: Arc<Stored>,
     signal: Arc<Signal>,
     listener: Mutex<Option<Listener>>,
 }
@@ -37,7 +38,6 @@ struct Inner {
 struct Shared {
     values: Mutex<TypeMap>,
     states: Mutex<TypeMap>,
-    stored: Stored,
     answers: Mutex<Vec<(ToolCall, Vec<Answered>)>>,
     /// Spares the usual call the lock.
     has_answers: AtomicBool,
@@ -54,19 +54,26 @@ impl Session {
     /// Cancelling this session cancels the child; cancelling the child leaves this one usable.
     #[must_use]
     pub fn child(&self) -> Self {
-        self.derive(self.0.shared.clone())
+        self.derive(self.0.shared.clone(), self.0.stored.clone())
+    }
+
+    /// A child without the stored state, so that a run's own is all there is, whatever a copy of
+    /// that run or another replica has done since.
+    #[cfg(feature = "agent")]
+    pub(crate) fn child_without_stored_state(&self) -> Self {
+        self.derive(self.0.shared.clone(), Arc::default())
     }
 
     /// A new conversation that starts with this one's host values and is cancelled with it.
     #[must_use]
     pub fn fork(&self) -> Self {
         let values = Mutex::new(lock(&self.0.shared.values).clone());
-        self.derive(Arc::new(Shared { values, ..Shared::default() }))
+        self.derive(Arc::new(Shared { values, ..Shared::default() }), Arc::default())
     }
 
-    fn derive(&self, shared: Arc<Shared>) -> Self {
+    fn derive(&self, shared: Arc<Shared>, stored: Arc<Stored>) -> Self {
         let listener = Mutex::new(lock(&self.0.listener).clone());
-        Self(Arc::new(Inner { shared, signal: self.0.signal.child(), listener }))
+        Self(Arc::new(Inner { shared, stored, signal: self.0.signal.child(), listener }))
     }
 
     /// Gives tools a value, such as the user's identity, replacing any other of its type.
@@ -98,20 +105,22 @@ impl Session {
     where
         T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
     {
-        self.0.shared.stored.get(key)
+        self.0.stored.get(key)
     }
 
-    /// All [stored state](Self::stored_state) as JSON, by key.
+    /// All [stored state](Self::stored_state) as JSON, by key. A state whose lock a panic has
+    /// poisoned goes back to what was last saved or restored.
     ///
     /// # Errors
-    /// A state cannot be serialized, as one in a poisoned `Mutex` cannot.
+    /// A state has no JSON form, such as a map whose keys are tuples.
     pub fn save_state(&self) -> Result<Map<String, Value>, StateError> {
-        self.0.shared.stored.save()
+        self.0.stored.save()
     }
 
-    /// Takes in what [`save_state`](Self::save_state) gave. A key that is here already keeps its state.
+    /// Takes in what [`save_state`](Self::save_state) gave. A key that is here already keeps its
+    /// state, unless that was never saved and is still the default.
     pub fn restore_state(&self, saved: Map<String, Value>) {
-        self.0.shared.stored.restore(saved);
+        self.0.stored.restore(saved);
     }
 
     /// Sets the function that hears of each call's progress. It should return quickly.
@@ -149,7 +158,7 @@ impl Session {
     /// Whether a tool has kept [state](Self::state) here.
     #[cfg(feature = "mcp")]
     pub(crate) fn has_state(&self) -> bool {
-        !lock(&self.0.shared.states).is_empty() || !self.0.shared.stored.is_empty()
+        !lock(&self.0.shared.states).is_empty() || !self.0.stored.is_empty()
     }
 
     /// Whether both are views of one conversation.

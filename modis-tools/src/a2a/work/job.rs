@@ -57,7 +57,7 @@ enum Halt {
 /// Starts on a task whose lease this replica holds. Without a slot, it waits for one.
 pub(super) fn spawn(replica: &Arc<Replica>, task: Task, slot: Option<OwnedSemaphorePermit>) {
     let key = (task.record.id.clone(), task.record.revision);
-    let session = replica.sessions.of(&task.record, &replica.registry).child();
+    let session = replica.sessions.of(&task.record, &replica.registry).child_without_stored_state();
     lock(&replica.jobs).insert(key.clone(), session.clone());
     let busy = replica.busy.subscribe();
     let held = Mutex::new(Held { task, turns: 0 });

@@ -165,7 +165,7 @@ impl Driver {
         self.account.charge_tokens(&Usage::reported_in(&response, dialect));
         let mut reply = history::read_reply(dialect, response, &mut state.call_ids)?;
         let messages = history::messages_to_keep(&mut reply);
-        state.turns += 1;
+        state.turns = state.turns.saturating_add(1);
         reply.text().clone_into(&mut state.text);
         state.stop_reason = reply.stop_reason().map(String::from);
 

@@ -84,7 +84,7 @@ impl fmt::Display for Status {
 
 /// An answer was given to a request that the run is not waiting on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the run is not waiting for an answer to the request `{id}`; it waits for {open:?}")]
+#[error("the request `{id}` is unknown or already answered; the run waits for {open:?}")]
 pub struct AnswerError {
     id: String,
     open: Vec<String>,
@@ -98,8 +98,8 @@ impl Run {
 
     /// The next run of this conversation, to give to [`Client::resume`](super::Client::resume).
     ///
-    /// It has the same messages and stored state, and its own text, results and usage. The model is told of any call
-    /// that was left unfinished, and that call never runs.
+    /// It has the same messages and stored state, and its own text, results and usage. The model is
+    /// told of any call that was left unfinished, and that call never runs.
     #[must_use]
     pub fn follow_up(mut self, prompt: impl Into<String>) -> Self {
         self.state.close_reply();
@@ -152,6 +152,12 @@ impl Run {
         self.state.stop_reason.as_deref()
     }
 
+    /// The tools' [stored state](Session::stored_state), by key. To read it by type,
+    /// [restore](Session::restore_state) it in a new session.
+    pub fn saved_state(&self) -> &Map<String, Value> {
+        &self.state.tool_state
+    }
+
     /// The requests that have no answer yet.
     ///
     /// Show one with `{}`. Its [state](Request::state) is not for showing: it may hold a sub-agent's run.
@@ -189,7 +195,7 @@ impl Run {
     }
 
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {
-        self.session.get_or_insert_with(|| registry.session().fork()).clone()
+        self.session.get_or_insert_with(|| registry.session().fork()).child_without_stored_state()
     }
 }
 
