@@ -32,7 +32,9 @@ fn cargo(project: &Path, arguments: &[&str]) -> (String, f64) {
 fn measure(Library { name, dependencies, source }: &Library) {
     let folder = tempfile::tempdir().unwrap();
     let (project, main) = (folder.path(), folder.path().join("src/main.rs"));
-    let package = "[package]\nname = 'program'\nedition = '2024'\nrust-version = '1.95'";
+    // Cargo would build ours incrementally, which is slower, only because it comes by its path.
+    let package = "[package]\nname = 'program'\nedition = '2024'\nrust-version = '1.95'\n\
+        [profile.dev.package.'*']\nincremental = false";
     fs::create_dir(project.join("src")).unwrap();
     fs::write(project.join("Cargo.toml"), format!("{package}\n[dependencies]\n{dependencies}"))
         .unwrap();

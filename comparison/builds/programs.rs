@@ -12,10 +12,10 @@ fn each(tools: usize, template: &str) -> String {
     (0..tools).map(|number| template.replace("NUMBER", &number.to_string())).collect()
 }
 
-/// A function for each tool, under `attribute`. `wrap` frames its return type and its value.
+/// A function for each tool, under `attribute`. `wrap` frames its return type and its value, at `@`.
 fn functions(tools: usize, attribute: &str, wrap: [&str; 2]) -> String {
-    let returned = wrap[0].replace('_', "String");
-    let value = wrap[1].replace('_', r#"format!("NUMBER {id} {history:?}")"#);
+    let returned = wrap[0].replace('@', "String");
+    let value = wrap[1].replace('@', r#"format!("NUMBER {id} {history:?}")"#);
     let function = format!(
         "/// Look up an order.
         #[{attribute}]
@@ -30,7 +30,7 @@ fn functions(tools: usize, attribute: &str, wrap: [&str; 2]) -> String {
 }
 
 fn ours(tools: usize) -> String {
-    let functions = functions(tools, "modis_tools::tool", ["_", "_"]);
+    let functions = functions(tools, "modis_tools::tool", ["@", "@"]);
     let registered = each(tools, "registry.register(LookupNUMBERTool).unwrap();");
     format!(
         r#"{functions} fn main() {{
@@ -42,7 +42,7 @@ fn ours(tools: usize) -> String {
 }
 
 fn llm_tool(tools: usize) -> String {
-    let functions = functions(tools, "llm_tool::llm_tool", ["_", "_"]);
+    let functions = functions(tools, "llm_tool::llm_tool", ["@", "@"]);
     let registered = each(tools, "registry.register(LookupNUMBER);");
     format!(
         r#"{functions} fn main() {{
@@ -54,7 +54,7 @@ fn llm_tool(tools: usize) -> String {
 }
 
 fn rig(tools: usize) -> String {
-    let wrap = ["Result<_, rig_core::tool::ToolExecutionError>", "Ok(_)"];
+    let wrap = ["Result<@, rig_core::tool::ToolExecutionError>", "Ok(@)"];
     let functions = functions(tools, "rig_core::rig_tool", wrap);
     let listed = each(tools, "Box::new(LookupNUMBER),");
     format!(
