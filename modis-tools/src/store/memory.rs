@@ -148,6 +148,12 @@ impl Backend for MemoryStore {
                 numbers.retain(|number| rows.contains_key(number));
                 !numbers.is_empty()
             });
+            // Or the tables would stay as large as the busiest moment made them.
+            let room = 2 * rows.len();
+            rows.shrink_to(room);
+            by_id.shrink_to(room);
+            by_message.shrink_to(room);
+            by_context.shrink_to(room);
             (stored - rows.len()) as u64
         })
     }
