@@ -10,8 +10,9 @@ use crate::server::{RETENTION, Server};
 
 pub(crate) async fn tasks(count: u64) {
     let mut server = Server::start("a2a").await;
-    // The server keeps the sessions of up to 2,048 contexts. A task ends, waits, and is then pruned.
-    let (warm_up, rest) = (5_000.max(count / 10), 2 * RETENTION + Duration::from_secs(1));
+    // The server keeps the sessions of up to 2,048 contexts. A task ends, waits, and is then pruned,
+    // so the warm-up must last several retentions to reach the peak.
+    let (warm_up, rest) = (5_000.max(count), 2 * RETENTION + Duration::from_secs(1));
     load::<Tasks>("a2a", &mut server, warm_up, count, rest).await;
 }
 

@@ -27,7 +27,7 @@ pub(crate) struct Client {
     http: reqwest::Client,
     url: String,
     lingering: Lingering,
-    calls: u64,
+    pub(crate) calls: u64,
     vanished: u64,
 }
 

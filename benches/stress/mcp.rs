@@ -16,6 +16,9 @@ const WITH_SESSIONS: &str = "2025-11-25";
 const KEPT: u64 = 1024;
 /// How long a session keeps each result, for a client that resumes a broken stream.
 const RESUMABLE: Duration = Duration::from_secs(5);
+/// A session's table of those results keeps its largest size. Clients pause after this many calls,
+/// so that this size does not depend on the machine's speed.
+const BURST: u64 = 50;
 const REST: Duration = Duration::from_secs(1);
 
 pub(crate) async fn stateless(calls: u64) {
@@ -173,6 +176,9 @@ impl Protocol for WithSession {
         match call.name {
             "linger" => client.vanish_during(&call, request).await,
             _ => _ = answered(request, &call).await,
+        }
+        if client.calls.is_multiple_of(BURST) {
+            tokio::time::sleep(RESUMABLE).await;
         }
     }
 }
