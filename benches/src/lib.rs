@@ -7,13 +7,20 @@ use std::time::{Duration, Instant};
 /// Times each contender `rounds` times and returns each one's median round.
 ///
 /// The contenders take turns, so a busy machine slows them alike and their ratio holds.
-pub fn medians<const N: usize>(
+pub fn medians<const N: usize>(rounds: usize, contenders: [&mut dyn FnMut(); N]) -> [Duration; N] {
+    medians_after(|_| {}, rounds, contenders)
+}
+
+/// Like [`medians`], but before each turn it calls `prepare`, untimed, with the contender's position.
+pub fn medians_after<const N: usize>(
+    prepare: impl Fn(usize),
     rounds: usize,
     mut contenders: [&mut dyn FnMut(); N],
 ) -> [Duration; N] {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..rounds {
-        for (contender, times) in contenders.iter_mut().zip(&mut times) {
+        for (at, (contender, times)) in contenders.iter_mut().zip(&mut times).enumerate() {
+            prepare(at);
             let start = Instant::now();
             contender();
             times.push(start.elapsed());

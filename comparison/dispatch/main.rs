@@ -10,8 +10,8 @@ mod rmcp;
 mod work;
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use modis_tools_benches::medians_after;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -58,24 +58,16 @@ fn measure<const N: usize>(contenders: &[Contender; N], name: &str, arguments: &
         0 => (31, 1),
         times => (301, times),
     };
-    let round = |contender: &Contender| {
-        let call = || {
-            let (name, arguments) = black_box((name, arguments));
-            (contender.dispatch)(name, arguments, &mut |text| _ = black_box(text));
-        };
-        // Untimed, since the allocator tidies up after the contender before on the next allocation.
-        call();
-        let start = Instant::now();
-        (0..times).for_each(|_| call());
-        start.elapsed().as_nanos() as f64 / times as f64
+    let call = |contender: &Contender| {
+        let (name, arguments) = black_box((name, arguments));
+        (contender.dispatch)(name, arguments, &mut |text| _ = black_box(text));
     };
-    // The contenders take turns, so a busy machine slows them alike.
-    let rounds: Vec<_> = (0..count).map(|_| contenders.each_ref().map(round)).collect();
-    std::array::from_fn(|at| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[at]).collect();
-        times.sort_by(f64::total_cmp);
-        times[count / 2]
-    })
+    let mut rounds =
+        contenders.each_ref().map(|contender| move || (0..times).for_each(|_| call(contender)));
+    let rounds = rounds.each_mut().map(|round| round as &mut dyn FnMut());
+    // One untimed call, since the allocator tidies up after the contender before on the next allocation.
+    medians_after(|at| call(&contenders[at]), count, rounds)
+        .map(|time| time.as_nanos() as f64 / times as f64)
 }
 
 fn main() {
