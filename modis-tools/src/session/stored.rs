@@ -121,11 +121,12 @@ impl Stored {
     }
 
     pub(super) fn restore(&self, saved: Map<String, Value>) {
-        let held = self.snapshot();
+        let mut blank = self.snapshot();
+        blank.retain(|key, entry| saved.contains_key(key) && entry.is_blank());
+        let mut entries = lock(&self.0);
+        entries.retain(|key, _| !blank.contains_key(key));
         for (key, json) in saved {
-            if held.get(&key).is_none_or(Entry::is_blank) {
-                lock(&self.0).insert(key, Entry::Json(json.into()));
-            }
+            entries.entry(key).or_insert_with(|| Entry::Json(json.into()));
         }
     }
 
