@@ -34,17 +34,9 @@
 // The macros name this crate `::modis_tools`, in its own builtins too.
 extern crate self as modis_tools;
 
-mod arguments;
+mod call;
 mod dialect;
-#[cfg(feature = "_text")]
-mod encoding;
-#[cfg(feature = "_net")]
-mod net;
-mod registry;
-mod schema;
-mod session;
-mod text;
-mod tool;
+mod io;
 
 #[cfg(feature = "a2a")]
 pub mod a2a;
@@ -73,23 +65,25 @@ pub mod toolkit;
 pub mod web;
 
 #[doc(hidden)]
-#[path = "support/mod.rs"]
+#[path = "call/support/mod.rs"]
 pub mod __private;
 
-#[doc = include_str!("support/tool.md")]
+#[doc = include_str!("call/support/tool.md")]
 pub use modis_tools_macros::tool;
-#[doc = include_str!("support/tool_group.md")]
+#[doc = include_str!("call/support/tool_group.md")]
 pub use modis_tools_macros::tool_group;
 pub use {schemars, serde_json};
 
-pub use crate::arguments::Arguments;
-pub use crate::dialect::{Dialect, DialectError, Reply};
-pub use crate::registry::{BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry};
-pub use crate::session::{
+pub use crate::call::arguments::Arguments;
+pub use crate::call::data::{
+    CallError, ContentPart, DefinitionError, ErrorKind, IntoToolOutput, PartKind, ToolCall,
+    ToolDefinition, ToolError, ToolOutput,
+};
+pub use crate::call::registry::{
+    BatchError, CheckedCall, Decision, Order, RegistryError, ToolRegistry,
+};
+pub use crate::call::session::{
     Answer, Pending, Progress, Refusal, Request, Session, StateError, Suspended, ToolContext,
 };
-pub use crate::tool::{
-    AnyTool, CallError, CallStatus, ContentPart, DefinitionError, DynamicTool, ErrorKind,
-    IntoToolOutput, PartKind, Tool, ToolCall, ToolDefinition, ToolError, ToolGroup, ToolOutput,
-    ToolResult,
-};
+pub use crate::call::tool::{AnyTool, CallStatus, DynamicTool, Tool, ToolGroup, ToolResult};
+pub use crate::dialect::{Dialect, DialectError, Reply};

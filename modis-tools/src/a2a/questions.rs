@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{data_of, text_of};
-use crate::text::shortened;
+use crate::io::text::shortened;
 use crate::{Answer, Request};
 
 const YES: &[&str] =

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::model::{AnyModel, Offer};
 use super::{Ask, Budget, Model, Run, ToolChoice};
-use crate::session::lock;
+use crate::io::lock;
 use crate::{DialectError, Tool, ToolDefinition, ToolRegistry};
 
 /// Answers prompts with a model and a registry's tools. Cheap to clone, and holds no conversation.

@@ -42,11 +42,12 @@ pub(crate) use self::driver::is_deeper_than;
 use self::error::Failure;
 pub use self::error::{ModelError, ModelErrorKind, RunError, RunErrorKind};
 pub use self::event::Event;
-pub use self::model::{Model, ToolChoice, Turn};
+pub use self::model::{Model, Turn};
 pub use self::provider::Provider;
 pub use self::run::{AnswerError, Run, Status};
 pub use self::scripted::{ScriptedModel, ScriptedReply};
 pub use self::team::{Agent, AgentError, Soul, compose_soul};
+pub use crate::dialect::ToolChoice;
 
 type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

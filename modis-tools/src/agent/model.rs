@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::event::Listener;
 use super::{BoxFuture, Event, ModelError};
-use crate::session::lock;
+use crate::dialect::ToolChoice;
+use crate::io::lock;
 use crate::{Dialect, DialectError, ToolDefinition};
 
 /// Something that replies to a conversation. [`Provider`](super::Provider) does so over HTTP.
@@ -46,23 +47,6 @@ impl<M: Model> AnyModel for M {
     fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>> {
         Box::pin(self.respond(turn))
     }
-}
-
-/// Whether the model must call a tool.
-///
-/// A choice that forces a call holds for a run's first turn only, so that the model can then answer.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ToolChoice {
-    /// The model decides.
-    #[default]
-    Auto,
-    /// It sees the tools, and calls none.
-    None,
-    /// It calls at least one.
-    Required,
-    /// It calls the tool of this name.
-    Tool(String),
 }
 
 /// One request to a [`Model`], in its dialect.

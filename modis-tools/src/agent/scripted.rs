@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Model, ModelError, ModelErrorKind, Turn};
 use crate::Dialect;
-use crate::session::lock;
+use crate::io::lock;
 
 /// A [`Model`] for tests, which gives the replies that it was told to. It speaks OpenAI Chat.
 ///

@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::{
     NO_TEXT, Opened, SearchQuery, SearchResult, Sources, Target, Web, WebError, WebErrorKind,
     Window, phrase_pattern, truncate_chars,

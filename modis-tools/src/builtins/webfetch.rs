@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::{Download, Fetcher, NO_TEXT, WebError, after_chars, extract, plain_text};
 use crate::{AnyTool, ToolError, ToolGroup, ToolOutput, tool, tool_group};
 

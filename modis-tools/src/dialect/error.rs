@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Dialect;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// The most characters of a provider's error that are kept.
 const MAX_MESSAGE_LENGTH: usize = 2_000;

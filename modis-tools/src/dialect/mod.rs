@@ -7,6 +7,8 @@
 mod anthropic;
 mod attachments;
 mod chat;
+#[cfg(feature = "agent")]
+mod choice;
 mod definitions;
 mod error;
 mod gemini;
@@ -22,6 +24,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+#[cfg(feature = "agent")]
+pub use choice::ToolChoice;
 pub use error::DialectError;
 pub use reply::Reply;
 

@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::FileError;
 use super::document::{Document, encode};
 use super::root::Location;
-use crate::encoding::declaration;
+use crate::io::encoding::declaration;
 
 /// The bytes of a new file: in the encoding that `text` declares, or else in UTF-8.
 pub(super) fn new_file(location: &Location, text: &str) -> Result<Vec<u8>, FileError> {

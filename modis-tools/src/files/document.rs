@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::root::Location;
 use super::{FileError, endings};
-use crate::encoding::{self, Detected};
+use crate::io::encoding::{self, Detected};
 
 pub(super) struct Document<'a> {
     location: &'a Location,

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::encoding::SAMPLE_BYTES;
+use crate::io::encoding::SAMPLE_BYTES;
 
 /// Whether a CR by itself ends a line in the text that starts with `head`, as on classic Mac OS.
 /// Where there are LFs too, it is a character like any other.

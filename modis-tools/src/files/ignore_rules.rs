@@ -11,7 +11,7 @@ use cap_std::fs::Dir;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::root::open_regular;
-use crate::encoding;
+use crate::io::encoding;
 
 /// Rules beyond this are not read.
 const MAX_FILE_BYTES: u64 = 1 << 20;

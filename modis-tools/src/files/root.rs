@@ -13,7 +13,8 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
 use super::FileError;
-use crate::process::{ShellPolicy, resolve};
+use crate::io::paths::resolve;
+use crate::process::ShellPolicy;
 
 const MAX_PATH_BYTES: usize = 4096;
 

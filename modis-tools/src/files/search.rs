@@ -17,7 +17,7 @@ use super::root::{Location, open_regular};
 use super::stream::{Buffers, Opened, TextStream};
 use super::walk::{Found, Walk};
 use super::{FileError, IsCancelled, Root};
-use crate::encoding::NotText;
+use crate::io::encoding::NotText;
 
 const MAX_PATTERN_BYTES: usize = 10_000;
 const MAX_COMPILED_BYTES: usize = 16 << 20;

@@ -6,7 +6,7 @@ use cap_std::fs::File;
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::{IsCancelled, endings};
-use crate::encoding::{self, NotText, SAMPLE_BYTES};
+use crate::io::encoding::{self, NotText, SAMPLE_BYTES};
 
 /// A stream's memory, which a search uses again for each file.
 #[derive(Default)]

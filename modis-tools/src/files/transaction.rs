@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::commit::{Change, commit};
 use super::root::Location;
 use super::{FileError, Root};
-use crate::session::lock;
+use crate::io::lock;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;

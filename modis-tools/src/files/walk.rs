@@ -17,7 +17,7 @@ use cap_std::fs::{Dir, FileType};
 use super::gaps::Seen;
 use super::ignore_rules::IgnoreRules;
 use super::{FileError, IsCancelled, Root};
-use crate::session::lock;
+use crate::io::lock;
 
 const MAX_THREADS: usize = 12;
 /// Files are handed out in runs, so that threads share a large folder but seldom meet at the lock.

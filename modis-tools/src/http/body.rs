@@ -10,8 +10,9 @@ use serde_json::{Map, Value, json};
 
 use super::error::refuse;
 use super::parameter::{Style, join, text};
-use crate::net::quotable;
-use crate::{ToolError, encoding};
+use crate::ToolError;
+use crate::io::encoding;
+use crate::io::net::quotable;
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";

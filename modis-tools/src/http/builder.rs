@@ -12,7 +12,7 @@ use super::parameter::{Parameter, Place, Style};
 use super::template::UrlTemplate;
 use super::transport::Transport;
 use super::{HttpConfigError, HttpOptions};
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
 use crate::{AnyTool, ToolDefinition};
 
 /// The argument that a raw body is made of.

@@ -14,8 +14,9 @@ use super::parameter::{Pairs, Parameter, Place, Style, encode, join};
 use super::response;
 use super::template::UrlTemplate;
 use super::transport::Transport;
+use crate::ToolOutput;
+use crate::io::net;
 use crate::{AnyTool, Arguments, ErrorKind, Tool, ToolContext, ToolDefinition, ToolError};
-use crate::{ToolOutput, net};
 
 pub(super) struct Endpoint {
     pub(super) method: Method,

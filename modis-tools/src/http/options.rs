@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::net::Variables;
+use crate::io::net::Variables;
 
 /// What the model is given of a successful reply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

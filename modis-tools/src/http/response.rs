@@ -7,9 +7,10 @@ use reqwest::{Response, StatusCode};
 use super::ResultMode;
 use super::body::{BYTES, is_textual};
 use super::transport::Transport;
-use crate::arguments::exact_value;
-use crate::net::{self, BodyError, essence};
-use crate::{ContentPart, ErrorKind, ToolError, ToolOutput, encoding};
+use crate::call::strict::exact_value;
+use crate::io::encoding;
+use crate::io::net::{self, BodyError, essence};
+use crate::{ContentPart, ErrorKind, ToolError, ToolOutput};
 
 /// An error page is seldom worth more of a model's context than this.
 const MAX_ERROR_CHARS: usize = 8_000;

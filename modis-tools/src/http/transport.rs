@@ -5,7 +5,7 @@ use reqwest::header::{COOKIE, HeaderMap};
 use url::Url;
 
 use super::{HttpConfigError, HttpOptions};
-use crate::net::{self, Secrets};
+use crate::io::net::{self, Secrets};
 
 pub(super) struct Transport {
     pub(super) client: Client,

@@ -10,7 +10,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use tokio::time::Instant;
 
-use crate::session::{lock, runtime};
+use crate::io::{lock, runtime};
 
 /// How long a value may outstay its lifetime before it is dropped.
 const SWEEP_PAUSE: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
 use super::{Media, MediaError, MediaErrorKind, MediaResult, job};
-use crate::session::runtime::{handle, until};
+use crate::io::runtime::{handle, until};
 
 /// An input file is a URL, or a path under the [root](Self::with_root).
 impl Media {

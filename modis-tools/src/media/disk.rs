@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::engine::Settings;
 use super::{MediaError, MediaErrorKind};
-use crate::session::runtime::handle;
+use crate::io::runtime::handle;
 
 /// Makes the output folder, so that a wrong one shows before anything is paid for.
 pub(super) async fn prepare_folder(settings: &Settings) -> Result<(), MediaError> {

@@ -12,8 +12,8 @@ use super::error::bad_reply;
 use super::outline::outline;
 use super::style::Service;
 use super::{MediaError, MediaErrorKind, TransportRequest, TransportResponse, dotted};
-use crate::net::{MAX_REDIRECTS, is_web};
-use crate::session::runtime::{sleep, until};
+use crate::io::net::{MAX_REDIRECTS, is_web};
+use crate::io::runtime::{sleep, until};
 
 /// An error page is seldom worth more of a model's context than this.
 const MAX_QUOTE_CHARS: usize = 2_000;

@@ -11,7 +11,7 @@ use super::disk::blocking;
 use super::exchange::{Exchange, Request};
 use super::{MediaError, MediaErrorKind, mime};
 use crate::ContentPart;
-use crate::net::is_web;
+use crate::io::net::is_web;
 
 pub(super) struct Upload {
     pub(super) file_name: String,

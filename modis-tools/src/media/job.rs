@@ -12,8 +12,8 @@ use super::output::Output;
 use super::style::{Address, Endpoint, Operation, Queue};
 use super::{JobProgress, MediaCall, MediaError, MediaErrorKind, MediaResult, TransportResponse};
 use super::{disk, dotted, request, template};
-use crate::net::is_web;
-use crate::session::runtime::{sleep, until};
+use crate::io::net::is_web;
+use crate::io::runtime::{sleep, until};
 
 /// How many polls in a row a service may refuse outright. One 404 can be a replica lagging.
 const MAX_REFUSALS: u32 = 3;

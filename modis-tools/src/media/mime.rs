@@ -1,7 +1,8 @@
 //! The types of media files, from their bytes, their names and what a server claims.
 
 use super::verbs::Kind;
-use crate::{encoding, net};
+use crate::io::encoding;
+use crate::io::net;
 
 /// Extensions and their types. The first match counts, in either direction.
 const TYPES: &[(&str, &str)] = &[

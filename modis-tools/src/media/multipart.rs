@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::dotted;
 use super::input::Upload;
-use crate::net::quotable;
+use crate::io::net::quotable;
 
 /// The body's content type, and the body. An array is sent as a repeated field.
 pub(super) fn encode(fields: &Map<String, Value>, files: &[(String, Upload)]) -> (String, Vec<u8>) {

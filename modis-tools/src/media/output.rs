@@ -17,7 +17,7 @@ use super::style::Operation;
 use super::verbs::Kind;
 use super::{MediaError, MediaErrorKind, MediaFile, MediaResult, TransportResponse, dotted, mime};
 use crate::ContentPart;
-use crate::net::is_web;
+use crate::io::net::is_web;
 
 const MAX_FILES: usize = 100;
 /// Anything longer is a file's content in the wrong place, and must not reach a model as text.

@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock};
 use url::Url;
 
 use super::{MediaError, MediaErrorKind};
-use crate::net::{self, BodyError};
-use crate::tool::message_with_causes;
+use crate::io::net::{self, BodyError};
+use crate::io::text::message_with_causes;
 
 type Sending = Pin<Box<dyn Future<Output = Result<TransportResponse, MediaError>> + Send>>;
 

@@ -30,7 +30,6 @@ mod platform;
 mod policy;
 
 #[cfg(feature = "files")]
-pub(crate) use self::paths::resolve;
 #[cfg(feature = "toolkit")]
 pub(crate) use self::policy::Profile;
 pub use self::policy::{PolicyError, Sandbox, ShellPolicy};

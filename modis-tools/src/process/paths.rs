@@ -1,13 +1,9 @@
-//! Finds programs, and finds where a path really leads.
+//! Finds programs, and tells whether a path lies in a folder.
 
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use super::platform;
-
-/// As many symlinks as Linux follows in one path.
-const MAX_LINKS: u32 = 40;
 
 /// Finds a program on our own `PATH`.
 pub(crate) fn find_program(name: impl AsRef<Path>) -> Option<PathBuf> {
@@ -24,42 +20,6 @@ pub(super) fn search(
 /// Whether `program` is a name to look up, rather than a path.
 pub(super) fn is_bare_name(program: &Path) -> bool {
     program.file_name() == Some(program.as_os_str())
-}
-
-/// Where an absolute path leads, whether or not anything is there yet.
-///
-/// Unlike `fs::canonicalize`, it follows a dangling symlink, through which a file can be created.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    match fs::canonicalize(path) {
-        Ok(real) if real == path => real,
-        _ => follow(PathBuf::new(), path, &mut { MAX_LINKS }),
-    }
-}
-
-fn follow(mut reached: PathBuf, path: &Path, links_left: &mut u32) -> PathBuf {
-    for component in path.components() {
-        // Links there, such as `self/cwd`, lead elsewhere for a command than they do for us.
-        if reached == Path::new("/proc") {
-            break;
-        }
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(reached.pop()),
-            Component::Prefix(_) | Component::RootDir => reached.push(component),
-            Component::Normal(name) => {
-                let next = reached.join(name);
-                reached = match fs::read_link(&next) {
-                    Ok(target) if *links_left > 0 => {
-                        *links_left -= 1;
-                        follow(reached, &target, links_left)
-                    }
-                    // This settles the spelling, where the file system ignores case.
-                    _ => fs::canonicalize(&next).unwrap_or(next),
-                };
-            }
-        }
-    }
-    reached
 }
 
 /// Whether `path` is one of `folders` or lies in one. All must be resolved already.

@@ -10,7 +10,7 @@ pub fn interrupted() -> io::Result<impl Future<Output = ()> + Send> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move { _ = crate::session::runtime::until(interrupt.recv(), terminate.recv()).await })
+    Ok(async move { _ = crate::io::runtime::until(interrupt.recv(), terminate.recv()).await })
 }
 
 /// As on Unix, for Ctrl-C alone.

@@ -18,7 +18,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::{Access, interrupted};
-use crate::session::runtime::until;
+use crate::io::runtime::until;
 
 /// How long requests in progress have to finish once a shutdown has begun.
 const GRACE: Duration = Duration::from_secs(5);

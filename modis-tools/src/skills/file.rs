@@ -13,7 +13,7 @@ use super::inventory::{SkillSkip, SkipReason};
 use super::properties::Properties;
 use super::rules::{self, Findings};
 use super::skill::{Skill, Source};
-use crate::encoding::{self, Detected};
+use crate::io::encoding::{self, Detected};
 
 const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::prompt::one_line;
 use super::skill::Skill;
-use crate::text::shortened;
+use crate::io::text::shortened;
 
 /// How much of a description a terminal listing shows.
 const SHOWN_CHARS: usize = 96;

@@ -13,7 +13,7 @@ use super::file;
 use super::inventory::{SkillInventory, SkillSkip, SkipReason};
 use super::registry::SkillRegistry;
 use super::skill::Skill;
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
 
 const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -11,7 +11,7 @@ use super::inventory::SkillInventory;
 use super::loader::SkillLoader;
 use super::prompt::inert;
 use super::skill::Skill;
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
 
 /// The skills that a model may use. A snapshot that is cheap to clone: load again to see new ones.
 #[derive(Clone, Debug, Default)]

@@ -10,8 +10,8 @@ use super::error::{Failure, SkillError};
 use super::file::OnDisk;
 use super::skill::{Skill, Source};
 use super::window::{self, ResourceContent};
-use crate::text::shortened;
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
+use crate::io::text::shortened;
 
 const MAX_LISTED_ENTRIES: usize = 100_000;
 const MAX_PATH_BYTES: usize = 4096;

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::error::{Failure, SkillError};
 use super::skill::Skill;
-use crate::encoding::{self, Detected, SAMPLE_BYTES};
+use crate::io::encoding::{self, Detected, SAMPLE_BYTES};
 
 /// The most bytes of a file that one window spans.
 pub(crate) const WINDOW_BYTES: usize = 64 * 1024;

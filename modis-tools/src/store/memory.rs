@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use super::TaskState;
 use super::backend::{Backend, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use super::record::{millis, now, since_1970};
-use crate::session::lock;
+use crate::io::lock;
 
 #[derive(Default)]
 pub(super) struct MemoryStore(Mutex<Tables>);

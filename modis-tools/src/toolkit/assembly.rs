@@ -31,15 +31,17 @@ impl Gathered {
     /// The positions of the tools that a pattern matches, by either of their names.
     fn matching(&self, pattern: &str) -> Result<Vec<usize>, String> {
         let definitions = self.tools.iter().map(|(_, tool)| tool.definition());
-        let is_match = |name| crate::registry::matches(pattern, name);
+        let is_match = |name| crate::io::names::matches(pattern, name);
         let found = definitions
             .clone()
             .enumerate()
             .filter(|(_, d)| is_match(d.name()) || is_match(d.portable_name()));
         let found: Vec<_> = found.map(|(at, _)| at).collect();
         if found.is_empty() {
-            let advice =
-                crate::tool::suggestion(pattern, definitions.map(|definition| definition.name()));
+            let advice = crate::io::names::suggestion(
+                pattern,
+                definitions.map(|definition| definition.name()),
+            );
             return Err(format!("no tool matches `{pattern}`.{advice}"));
         }
         Ok(found)

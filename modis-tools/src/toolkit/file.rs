@@ -129,7 +129,7 @@ impl ToolkitBuilder {
 
 fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync>> {
     let text =
-        crate::encoding::read_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
+        crate::io::encoding::read_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
     // The parser's own message would quote the line, which may hold a key.
     let document: Value = toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

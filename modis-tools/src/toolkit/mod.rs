@@ -109,7 +109,7 @@ impl ToolkitError {
 
 impl fmt::Display for ToolkitError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cause = crate::tool::message_with_causes(&*self.cause);
+        let cause = crate::io::text::message_with_causes(&*self.cause);
         if cause.contains(&self.subject) {
             f.write_str(&cause)
         } else {

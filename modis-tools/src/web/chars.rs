@@ -1,6 +1,6 @@
 //! Parts of a text by characters, beside those of [`crate::text`].
 
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// What follows the first `count` characters.
 pub(crate) fn after_chars(text: &str, count: usize) -> &str {

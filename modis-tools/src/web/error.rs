@@ -3,7 +3,7 @@
 use reqwest::StatusCode;
 use serde_json::json;
 
-use crate::net::{self, BodyError};
+use crate::io::net::{self, BodyError};
 use crate::{ErrorKind, ToolError};
 
 /// What kind of failure a search or a fetch had.

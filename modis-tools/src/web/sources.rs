@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::{Method, Page, PageStore, SearchResult, Web, WebError, WebErrorKind, canonical};
 use crate::Session;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// The most ids that stay known. The oldest is forgotten first.
 const MAX_SOURCES: usize = 2000;

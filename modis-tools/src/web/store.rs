@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::{Method, Page, canonical};
 use crate::Session;
-use crate::session::lock;
+use crate::io::lock;
 
 /// How much a store keeps.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{WebError, WebErrorKind};
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 const MAX_URL_BYTES: usize = 4096;
 

@@ -10,7 +10,7 @@ use url::Url;
 use super::RemoteError;
 use super::link::{FaultKind, Link, REQUEST_TIMEOUT};
 use crate::a2a::{CARD_PATH, is_our_version};
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 const MAX_NAME_CHARS: usize = 64;
 /// The card is a stranger's text, and goes to the model with every request.

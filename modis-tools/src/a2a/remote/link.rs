@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::{Origin, Url};
 
-use crate::net::{self, BodyError, Secrets};
+use crate::io::net::{self, BodyError, Secrets};
 
 const MAX_RESPONSE_BYTES: usize = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::exchange::Peer;
 use super::outcome::{self, Paused, failed};
 use crate::a2a::questions;
-use crate::session::lock;
+use crate::io::lock;
 use crate::{Answer, Arguments, DefinitionError, ErrorKind, Request, Tool, ToolContext};
 use crate::{ToolDefinition, ToolError, ToolOutput};
 
@@ -96,7 +96,7 @@ impl Tool for RemoteTool {
         };
         // On a task of its own, the exchange can still cancel the agent's task if this call is dropped.
         let (peer, own_context) = (self.peer.clone(), context.clone());
-        let exchange = crate::session::runtime::handle()
+        let exchange = crate::io::runtime::handle()
             .spawn(async move { peer.exchange(message, answered, &own_context).await });
         let reply = exchange.await?.map_err(|fault| failed(fault.message))?;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::broadcast;
 
 use super::Task;
-use crate::session::lock;
+use crate::io::lock;
 
 /// A follower that falls further behind misses text, and still gets the whole answer at the end.
 const BACKLOG: usize = 256;

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep};
 use super::{Phase, Replica, Task, Update};
 use crate::Session;
 use crate::agent::{Event, Run, RunErrorKind, Status};
-use crate::session::lock;
+use crate::io::lock;
 use crate::store::StoreError;
 use crate::store::backend::TaskRecord;
 
@@ -122,7 +122,7 @@ impl Job {
             task.set_run(error.run());
             match error.kind() {
                 RunErrorKind::Checkpoint => task.record.holder.clear(),
-                _ => task.fail(crate::tool::message_with_causes(&error)),
+                _ => task.fail(crate::io::text::message_with_causes(&error)),
             }
         };
         self.conclude(outcome).await

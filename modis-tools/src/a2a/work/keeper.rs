@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::{sleep, timeout};
 
 use super::{Phase, Replica, Task, job};
-use crate::session::lock;
+use crate::io::lock;
 use crate::store::backend::TaskRecord;
 use crate::store::{StoreError, TaskState};
 

@@ -33,7 +33,7 @@ pub(super) use self::keeper::Worker;
 use self::sessions::Sessions;
 pub(super) use self::task::{Task, answer_artifact, state_from_wire};
 use crate::agent::Client;
-use crate::session::lock;
+use crate::io::lock;
 use crate::store::backend::Backend;
 use crate::store::{StoreError, TaskStore};
 use crate::{Session, ToolRegistry};

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use crate::io::lock;
 use crate::server::Caller;
-use crate::session::lock;
 use crate::store::backend::TaskRecord;
 use crate::{Session, ToolRegistry};
 

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use super::{Budget, Limit, Usage};
 use crate::agent::BoxFuture;
-use crate::session::lock;
-use crate::session::runtime::until;
+use crate::io::lock;
+use crate::io::runtime::until;
 
 pub(in crate::agent) struct Account {
     budget: Budget,

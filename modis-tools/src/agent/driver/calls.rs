@@ -11,7 +11,7 @@ use crate::agent::event::Listener;
 use crate::agent::run::{Resumption, Slot, Stage};
 use crate::agent::team::TASK_TOOL;
 use crate::agent::{BoxError, Event, Failure, Limit, Run, Status};
-use crate::registry::Batch;
+use crate::call::registry::Batch;
 use crate::{ToolCall, ToolResult};
 
 tokio::task_local! {

@@ -22,7 +22,7 @@ use super::model::{EncodedHistory, Offer};
 use super::run::{OpenReply, Slot, Stage, State};
 use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
 use super::{ToolChoice, Turn, Usage};
-use crate::session::runtime::{sleep, until};
+use crate::io::runtime::{sleep, until};
 use crate::{Session, StateError, Tool, ToolRegistry};
 
 pub(super) type Checkpoint =

@@ -9,7 +9,7 @@ use super::Settings;
 use super::request::Template;
 use crate::Dialect;
 use crate::agent::{ModelError, ModelErrorKind};
-use crate::net::{self, Secrets};
+use crate::io::net::{self, Secrets};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANTHROPIC_VERSION: &str = "2026-10-21";

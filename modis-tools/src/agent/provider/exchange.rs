@@ -14,8 +14,8 @@ use super::sse::EventParser;
 use super::stream::Assembly;
 use crate::Dialect;
 use crate::agent::{ModelErrorKind, Turn};
-use crate::net::{self, BodyError};
-use crate::session::runtime::{sleep, until};
+use crate::io::net::{self, BodyError};
+use crate::io::runtime::{sleep, until};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const STREAM_TIMEOUT: Duration = Duration::from_secs(3600);

@@ -20,7 +20,7 @@ use serde_json::{Map, Value};
 use self::endpoint::Endpoint;
 use super::{Event, Model, ModelError, Turn};
 use crate::Dialect;
-use crate::session::runtime::sleep;
+use crate::io::runtime::sleep;
 
 /// A model at OpenAI, Anthropic, Google, or any server that speaks one of their dialects.
 ///

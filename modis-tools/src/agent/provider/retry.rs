@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::Settings;
 use crate::Dialect;
 use crate::agent::{ModelError, ModelErrorKind};
-use crate::net::Secrets;
-use crate::text::shortened;
+use crate::io::net::Secrets;
+use crate::io::text::shortened;
 
 /// A server that asks for a longer wait than this is not tried again.
 const MAX_SERVER_DELAY: Duration = Duration::from_secs(120);

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use crate::agent::driver::Caller;
 use crate::agent::event::Listener;
 use crate::agent::{Client, Event, Limit, Run, Status};
-use crate::session::lock;
-use crate::session::runtime::until;
+use crate::io::lock;
+use crate::io::runtime::until;
 use crate::{AnyTool, DefinitionError, DynamicTool, ErrorKind, Session, Tool, ToolContext};
 use crate::{ToolDefinition, ToolError, ToolOutput, ToolRegistry};
 

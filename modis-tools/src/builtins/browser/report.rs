@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::browser::{Chromium, Crawl, Snapshot};
 use crate::web::{WebError, after_chars};
 use crate::{ToolError, ToolOutput};

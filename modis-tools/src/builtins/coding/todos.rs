@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::session::lock;
+use crate::io::lock;
 use crate::{ErrorKind, Session, StateError, ToolContext, ToolError, ToolOutput, tool};
 
 /// The list's key in the session's stored state, and so in stored runs.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::{
     SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, truncate_chars,
 };

@@ -12,7 +12,7 @@ use super::keywords::{children_mut, into_node, or_null, push_new, take_map};
 use super::merge::{fold_all_of, merge};
 use super::place::{Place, Unfit};
 use super::references::{Definitions, recursive_references};
-use crate::schema::resolve;
+use crate::call::schema::resolve;
 
 /// Keywords about the document, which mean nothing once it is rearranged.
 const BOOKKEEPING: &[&str] =

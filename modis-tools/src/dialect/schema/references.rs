@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Node;
 use super::keywords::{children, into_node};
 use super::place::{Place, Unfit};
-use crate::schema::resolve;
+use crate::call::schema::resolve;
 
 /// The most JSON text that one step may add to a schema by copying parts of it.
 const MAX_COPIED_BYTES: usize = 256 * 1024;

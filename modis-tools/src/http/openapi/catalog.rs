@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::SkippedOperation;
 use super::document::{Document, entries, is_set, list, text};
+use crate::call::data::portable;
 use crate::http::HttpConfigError;
-use crate::registry::matches;
-use crate::tool::{portable, suggestion};
+use crate::io::names::matches;
+use crate::io::names::suggestion;
 
 /// Leaves room in a tool's name for a prefix and a number.
 const MAX_NAME_BYTES: usize = 200;

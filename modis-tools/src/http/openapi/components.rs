@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::catalog::words;
 use super::convert::Converter;
 use super::document::{Document, entries, list, text};
-use crate::text::shortened;
+use crate::io::text::shortened;
 
 const PREFIX: &str = "#/$defs/";
 const MAX_OUTLINE_CHARS: usize = 240;

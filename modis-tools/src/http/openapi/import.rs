@@ -11,13 +11,14 @@ use super::components::{Bundle, Components};
 use super::document::{Document, entries};
 use super::security::Credentials;
 use super::{OpenApi, parameters, request_body, servers};
+use crate::call::schema;
 use crate::http::HttpConfigError;
 use crate::http::body::JSON;
 use crate::http::endpoint::Endpoint;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
-use crate::net::essence;
-use crate::{AnyTool, ToolDefinition, ToolGroup, schema};
+use crate::io::net::essence;
+use crate::{AnyTool, ToolDefinition, ToolGroup};
 
 /// The tools of an [`OpenApi`] document, for [`ToolRegistry::include`](crate::ToolRegistry::include).
 #[derive(Clone, Debug)]

@@ -10,7 +10,7 @@ use super::components::Bundle;
 use super::document::{Document, entries, flag, is_set, list, text};
 use crate::http::endpoint::Endpoint;
 use crate::http::parameter::{Parameter, Place, Style};
-use crate::net::essence;
+use crate::io::net::essence;
 
 /// Anthropic takes 64, and a clash adds a few.
 const MAX_NAME_BYTES: usize = 52;

@@ -11,7 +11,7 @@ use super::document::{Document, entries, is_set, list, text};
 use super::parameters::{Fields, describe, style};
 use crate::http::body::{BYTES, Body, FORM, Format, JSON, file_schema, is_textual};
 use crate::http::parameter::Place;
-use crate::net::essence;
+use crate::io::net::essence;
 
 const MULTIPART: &str = "multipart/form-data";
 

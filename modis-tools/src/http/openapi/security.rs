@@ -11,8 +11,8 @@ use crate::http::HttpConfigError;
 use crate::http::endpoint::Fixed;
 use crate::http::parameter::{Pairs, encode};
 use crate::http::transport::Transport;
-use crate::net;
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
+use crate::io::net;
 
 /// What each scheme that has a credential adds to a request.
 pub(super) struct Credentials(HashMap<String, Fixed>);

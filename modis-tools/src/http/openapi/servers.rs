@@ -7,7 +7,7 @@ use super::catalog::Operation;
 use super::document::{entries, list, text};
 use crate::http::HttpConfigError;
 use crate::http::template::UrlTemplate;
-use crate::tool::suggestion;
+use crate::io::names::suggestion;
 
 /// The server and the operation's path, joined so that no path can reach into the host.
 pub(super) fn url(server: &str, operation: &Operation<'_>) -> Result<UrlTemplate, String> {

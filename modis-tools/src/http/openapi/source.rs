@@ -14,7 +14,8 @@ use super::document::Document;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
 use crate::http::{HttpConfigError, HttpOptions};
-use crate::{encoding, net};
+use crate::io::encoding;
+use crate::io::net;
 
 /// The most bytes of a document, with all the files that it refers to.
 const MAX_BYTES: usize = 64 << 20;

@@ -189,7 +189,7 @@ impl RemoteTool {
             return Ok(Request::new("input", prompt).with_data(data));
         };
         // The host will open it, and another scheme could start a program.
-        if !url::Url::parse(url).is_ok_and(|url| crate::net::is_web(&url)) {
+        if !url::Url::parse(url).is_ok_and(|url| crate::io::net::is_web(&url)) {
             return Err(self.failure("asked to open a URL that is not a web page"));
         }
         Ok(Request::authorization(url, prompt).with_data(json!({"server": server})))

@@ -12,10 +12,10 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::link::MAX_MESSAGE_BYTES;
+use crate::io::lock;
+use crate::io::net::Secrets;
 use crate::mcp::ServerConfig;
-use crate::net::Secrets;
 use crate::process::{Child, Command};
-use crate::session::lock;
 
 /// What launchers such as `npx`, `uvx` and `docker` need, beyond what every program does.
 const PASSED_ON: &str = "SHELL TERM XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR \

@@ -12,9 +12,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::link::Link;
 use super::switchboard::{Event, Line};
+use crate::io::net::Secrets;
+use crate::io::runtime;
 use crate::mcp::PROGRESS_BACKLOG;
-use crate::net::Secrets;
-use crate::session::runtime;
 use crate::{Progress, ToolContext};
 
 /// Dropping it before the response tells the server to stop.

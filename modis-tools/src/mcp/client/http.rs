@@ -15,9 +15,9 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use url::Url;
 
 use super::link::MAX_MESSAGE_BYTES;
+use crate::io::net;
+use crate::io::text::message_with_causes;
 use crate::mcp::ServerConfig;
-use crate::net;
-use crate::tool::message_with_causes;
 
 /// How many requests to one server are sent at once. The others wait.
 const MAX_REQUESTS: usize = 64;

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::link::Link;
 use crate::ToolDefinition;
+use crate::io::names::suggestion;
 use crate::mcp::ServerConfig;
-use crate::tool::suggestion;
 
 const MAX_PAGES: usize = 10_000;
 const MAX_TOOLS: usize = 10_000;

@@ -31,7 +31,7 @@ use self::names::Names;
 use self::remote::Remote;
 pub use self::status::{ServerState, ServerStatus};
 use super::{McpConfig, McpConfigError};
-use crate::session::lock;
+use crate::io::lock;
 use crate::{AnyTool, ToolGroup};
 
 /// Connects to the servers of a config file. Short for [`McpConfig::from_file`] and

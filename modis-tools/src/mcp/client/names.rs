@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::call::RemoteTool;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::{AnyTool, Tool};
 
 /// Leaves room for a number within the longest name that a tool may have.

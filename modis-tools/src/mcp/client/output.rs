@@ -3,7 +3,7 @@
 use rmcp::model::ServerResult;
 use serde_json::Value;
 
-use crate::net::Secrets;
+use crate::io::net::Secrets;
 use crate::{ContentPart, ErrorKind, ToolError, ToolOutput};
 
 /// Reads the result as plain JSON, so that a block of an unknown kind does not cost the others.

@@ -14,9 +14,9 @@ use super::link::{Link, spelled};
 use super::listing::Listing;
 use super::{ServerState, ServerStatus};
 use crate::ToolDefinition;
+use crate::io::lock;
 use crate::mcp::shelf::Shelf;
 use crate::mcp::{ANSWER_WAIT, ServerConfig};
-use crate::session::lock;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// An error page is seldom worth more of a model's context than this.

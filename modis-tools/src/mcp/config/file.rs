@@ -32,7 +32,7 @@ const JSONC: ParseOptions = ParseOptions {
 };
 
 pub(super) fn read_text(path: &Path) -> Result<String, String> {
-    crate::encoding::read_file(path, MAX_FILE_BYTES)
+    crate::io::encoding::read_file(path, MAX_FILE_BYTES)
 }
 
 pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use url::Url;
 
-use crate::net::{self, Secrets};
-use crate::registry::matches;
+use crate::io::names::matches;
+use crate::io::net::{self, Secrets};
 
 /// How to reach one MCP server, and which of its tools to take. Its text is used as it is given:
 /// only config files have variables.

@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use serde_json::Value;
 
 use super::file::read_text;
-use crate::net::{self, Secrets};
+use crate::io::net::{self, Secrets};
 
 /// What a document gives the variables of its entries.
 pub(super) struct Origin {

@@ -18,10 +18,10 @@ use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
 use super::elicitation::Form;
 use super::handler::{Handler, MAX_OPEN, Tenant, is_stateless};
 use super::progress::Reporter;
+use crate::io::names::suggestion;
+use crate::io::runtime::until;
+use crate::io::text::shortened;
 use crate::mcp::MAX_ROUNDS;
-use crate::session::runtime::until;
-use crate::text::shortened;
-use crate::tool::suggestion;
 use crate::{
     Answer, Dialect, ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolResult,
 };

@@ -15,8 +15,8 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::handler::{Handler, Offer, SESSION_LIFETIME, Tenant};
+use crate::io::lock;
 use crate::server::Caller;
-use crate::session::lock;
 
 /// As on stdio. The registry's own limit on arguments is lower, and the model is told of that one.
 const MAX_REQUEST_BYTES: usize = 16 << 20;

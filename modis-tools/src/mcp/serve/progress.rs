@@ -4,8 +4,8 @@ use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{Peer, RoleServer};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::io::runtime::until;
 use crate::mcp::PROGRESS_BACKLOG;
-use crate::session::runtime::until;
 use crate::{Progress, Session, ToolResult};
 
 pub(super) struct Reporter {

@@ -15,8 +15,8 @@ use serde_json::Value;
 use self::node::Reader;
 pub(super) use self::service::{Address, Argument, Endpoint, Operation, Place, Queue, Service};
 use super::MediaStyleError;
-use crate::encoding;
-use crate::net::Variables;
+use crate::io::encoding;
+use crate::io::net::Variables;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 

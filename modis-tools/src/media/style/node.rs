@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::io::net::{self, Secrets, Variables};
 use crate::media::{MediaStyleError, dotted};
-use crate::net::{self, Secrets, Variables};
 
 const MAX_MILLISECONDS: f64 = 7.0 * 24.0 * 3600.0 * 1000.0;
 

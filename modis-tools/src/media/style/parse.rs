@@ -10,9 +10,9 @@ use url::Url;
 use super::node::Node;
 use super::service::{Address, Argument, Endpoint, Envelope, Operation, Place, Queue};
 use super::service::{Service, Start};
+use crate::io::net::is_web;
 use crate::media::verbs::{self, Kind};
 use crate::media::{MediaStyleError, dotted, template};
-use crate::net::is_web;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

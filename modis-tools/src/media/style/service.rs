@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::io::net::Secrets;
 use crate::media::verbs::Kind;
-use crate::net::Secrets;
 
 pub(in crate::media) struct Service {
     pub(in crate::media) base_url: Url,

@@ -8,10 +8,10 @@ use super::decision::{Action, Decision, Refusal, Subject};
 use super::invocation::{Authorized, Form, Invocation};
 use super::programs::{Programs, file_name};
 use super::{Sandbox, ShellPolicy};
+use crate::io::text::first_chars;
 use crate::process::capture::MAX_CHAR_BYTES;
 use crate::process::command::DEFAULT_TIMEOUT;
 use crate::process::environment::same_key;
-use crate::text::first_chars;
 
 pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
 /// No file has a longer name, but the first word of a line can be of any length.

@@ -36,7 +36,8 @@ pub(crate) use self::profiles::Profile;
 pub use self::profiles::Sandbox;
 use self::reach::GuardedPaths;
 use self::setup::SharedSetup;
-use super::{ResourceLimits, paths, platform};
+use super::{ResourceLimits, platform};
+use crate::io::paths::resolve;
 
 /// The rules under which a model's commands run. Nothing that a model sends can loosen them.
 ///
@@ -292,5 +293,5 @@ fn existing_folder(path: &Path) -> Result<PathBuf, PolicyError> {
 }
 
 fn from_current_dir(path: &Path) -> PathBuf {
-    paths::resolve(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
+    resolve(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
 }

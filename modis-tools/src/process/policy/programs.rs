@@ -6,6 +6,7 @@ use super::invocation::Form;
 use super::script::{self, Token, Word};
 use super::setup::Setup;
 use super::{Profile, ShellPolicy, from_current_dir, readonly, wildcards};
+use crate::io::paths::resolve;
 use crate::process::{Command, paths, platform};
 
 /// A policy's view of the programs in one invocation. An `Err` is the reason to deny it.
@@ -138,7 +139,7 @@ impl Programs<'_> {
             return real.next().ok_or_else(|| format!("Command '{asked}' is not installed."));
         }
         let meant = from_current_dir(&self.workdir.unwrap_or(Path::new(".")).join(asked));
-        real.find(|program| paths::resolve(program) == meant).ok_or_else(not_allowed)
+        real.find(|program| resolve(program) == meant).ok_or_else(not_allowed)
     }
 }
 

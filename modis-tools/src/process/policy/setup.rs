@@ -8,10 +8,11 @@ use tempfile::TempDir;
 
 use super::programs::file_name;
 use super::{Profile, ShellPolicy, git, readonly, toolchains};
+use crate::io::lock;
+use crate::io::paths::resolve;
 use crate::process::environment::Environment;
 use crate::process::paths;
 use crate::process::platform::{Confinement, Grants};
-use crate::session::lock;
 
 /// These hold the real programs even if the root is `/`.
 pub(super) const SYSTEM_PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
@@ -67,7 +68,7 @@ impl Setup {
 /// Whether a model, or the author of the project, could have put programs in `folder`.
 fn is_in_project(policy: &ShellPolicy, folder: &Path) -> bool {
     let project = || policy.workdirs.iter().chain(&policy.writable);
-    let passes_through = |part: &Path| paths::is_within(&paths::resolve(part), project());
+    let passes_through = |part: &Path| paths::is_within(&resolve(part), project());
     folder.ancestors().any(passes_through) && !SYSTEM_PROGRAMS.iter().any(|it| folder == *it)
 }
 

@@ -6,6 +6,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::io::paths::resolve;
 use crate::process::paths;
 
 /// Version managers: the variable that locates each, its place in a home, and the parts to read.
@@ -55,7 +56,7 @@ pub(super) fn readable<'a>(
     search_path: &[PathBuf],
     programs: impl Iterator<Item = &'a PathBuf>,
 ) -> Vec<PathBuf> {
-    let home = env::home_dir().map(|home| paths::resolve(&home));
+    let home = env::home_dir().map(|home| resolve(&home));
     let mut found: Vec<_> = managers()
         .flat_map(|(_, folder, parts)| parts.iter().map(move |part| folder.join(part)))
         .collect();
@@ -65,7 +66,7 @@ pub(super) fn readable<'a>(
     }
     // A virtual environment's Python is a symlink into the installation that it came from.
     let python = paths::search("python3".as_ref(), search_path);
-    for program in programs.cloned().chain(python).flat_map(|it| [paths::resolve(&it), it]) {
+    for program in programs.cloned().chain(python).flat_map(|it| [resolve(&it), it]) {
         found.extend(program.parent().into_iter().flat_map(|it| installation(it, home.as_deref())));
         found.push(program);
     }
@@ -79,8 +80,7 @@ pub(super) fn readable<'a>(
 
 /// If `folder` is the `bin` of an installation, the parts of that installation.
 fn installation(folder: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-    let Some(prefix) = folder.parent().filter(|_| folder.ends_with("bin")).map(paths::resolve)
-    else {
+    let Some(prefix) = folder.parent().filter(|_| folder.ends_with("bin")).map(resolve) else {
         return Vec::new();
     };
     // Beside `~/bin`, `~/.local/bin` and `~/go/bin` lie the user's own files.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::ShellPolicy;
 use super::script::{Symbol, Word};
-use crate::process::paths;
+use crate::io::paths::resolve;
 
 const MAX_PATHS: usize = 2000;
 
@@ -30,8 +30,7 @@ pub(super) fn expand(
     if !word.has_wildcard() {
         return Ok(vec![word.text.clone()]);
     }
-    let reach =
-        |path: &str| Some(paths::resolve(&workdir.join(path))).filter(|it| policy.reaches(it));
+    let reach = |path: &str| Some(resolve(&workdir.join(path))).filter(|it| policy.reaches(it));
     let mut found = vec![String::new()];
     for (index, name) in word.symbols.split(|symbol| symbol.character == '/').enumerate() {
         if index > 0 {

@@ -59,7 +59,7 @@ impl SqlStore {
 
 impl StoreError {
     fn failed(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
-        Self::Failed { reason: crate::tool::message_with_causes(&*cause.into()) }
+        Self::Failed { reason: crate::io::text::message_with_causes(&*cause.into()) }
     }
 
     /// The same failure, as one to open the store at `location`.

@@ -8,7 +8,7 @@ use chromiumoxide::cdp::browser_protocol::target::CloseTargetParams;
 use serde_json::Value;
 
 use super::devtools::{Event, Order};
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 const MAX_TABS: usize = 8;
 const MAX_NOTES: usize = 10;

@@ -22,7 +22,7 @@ use super::launch::Process;
 use super::proxy::{PrivatePort, Proxy};
 use super::{Browser, fault};
 use crate::ToolError;
-use crate::session::lock;
+use crate::io::lock;
 use crate::web::WebErrorKind;
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(60);

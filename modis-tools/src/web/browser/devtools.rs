@@ -19,7 +19,7 @@ use tokio::task::JoinSet;
 use super::activity::Activity;
 use super::fault;
 use crate::ToolError;
-use crate::session::lock;
+use crate::io::lock;
 
 /// An event whose parameters are left as JSON, so that a newer Chromium's still parse.
 #[derive(Debug, Deserialize)]

@@ -18,7 +18,7 @@ use super::activity::Transfer;
 use super::scripts::POLL_INTERVAL;
 use super::{Browser, Chromium, fault};
 use crate::ToolError;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// With a number added, a name stays within the 255 bytes that file systems allow.
 const MAX_NAME_BYTES: usize = 240;

@@ -12,8 +12,8 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 use super::{fault, proxy};
 use crate::ToolError;
+use crate::io::text::first_chars;
 use crate::process::{Child, Command};
-use crate::text::first_chars;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_START_OUTPUT_BYTES: u64 = 1 << 20;

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Browser, Chromium, fault};
-use crate::session::lock;
+use crate::io::lock;
 use crate::{Session, ToolError};
 
 /// A conversation's place for each group of browser tools.

@@ -12,7 +12,7 @@ use super::devtools::crashed;
 use super::scripts::POLL_INTERVAL;
 use super::{Browser, Chromium, fault};
 use crate::ToolError;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::{WebError, parse_url};
 
 /// A page is at rest when it has started and ended no request for this long.

@@ -14,7 +14,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::session::lock;
+use crate::io::lock;
 use crate::web::fetch::AddressGuard;
 use crate::web::{WebError, WebErrorKind};
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{Chromium, fault};
 use crate::ToolError;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// How often the page is asked again for what it does not have yet.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(50);

@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use url::Url;
 
-use crate::encoding::{self, NotText};
+use crate::io::encoding::{self, NotText};
 use crate::web::{WebError, WebErrorKind};
 
 /// How far into a page its `<meta charset>` is looked for.

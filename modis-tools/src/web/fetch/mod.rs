@@ -15,7 +15,7 @@ pub(crate) use self::download::Download;
 pub(super) use self::guard::AddressGuard;
 use super::error::within;
 use super::{Page, WebError, WebErrorKind, extract, parse_url};
-use crate::net;
+use crate::io::net;
 
 const USER_AGENT: &str =
     concat!("Mozilla/5.0 (compatible; modis-tools/", env!("CARGO_PKG_VERSION"), ")");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use regex::Regex;
 
 use super::Page;
-use crate::text::{first_chars, shortened};
+use crate::io::text::{first_chars, shortened};
 use crate::web::chars::{after_chars, shortened_at_start};
 use crate::web::{WebError, WebErrorKind};
 

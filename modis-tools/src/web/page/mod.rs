@@ -17,7 +17,7 @@ pub(crate) use self::excerpt::Window;
 pub(crate) use self::phrase::phrase_pattern;
 use super::chars::one_line;
 use super::{WebError, extract, parse_url};
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 const MAX_TITLE_CHARS: usize = 300;
 

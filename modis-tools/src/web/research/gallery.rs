@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::budget::{Budget, Spending};
 use super::picture::{self, Region};
 use super::{id, unknown};
-use crate::session::lock;
+use crate::io::lock;
 use crate::web::sha256_hex;
 use crate::{ContentPart, Session, ToolError, ToolOutput};
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 
 use super::{fault, id, unknown};
-use crate::session::lock;
+use crate::io::lock;
 use crate::web::page::Image;
 use crate::web::{Page, PageStore, SearchResult, Web, WebError, canonical};
 use crate::{Session, ToolError};

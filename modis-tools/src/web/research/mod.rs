@@ -14,7 +14,7 @@ pub(crate) use self::gallery::{Gallery, Original};
 pub(crate) use self::library::{ImageReference, Library};
 use super::fault;
 use crate::ToolError;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 
 /// `prefix` and the first `digits` of the SHA-256 of `text`.
 fn id(prefix: &str, text: &str, digits: usize) -> String {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{SearchQuery, SearchResults};
-use crate::session::lock;
+use crate::io::lock;
 
 const MAX_SEARCHES: usize = 32;
 /// An answer with more bytes of content is not kept.

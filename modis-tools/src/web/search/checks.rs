@@ -2,7 +2,7 @@
 
 use super::SearchQuery;
 use super::filter::Source;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::dates::Date;
 use crate::web::{WebError, WebErrorKind};
 

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 
 pub(super) use self::git::restrain_git;
 use super::ShellPolicy;
-use crate::process::paths;
 
 pub(super) const COMMANDS: [&str; 10] =
     ["cat", "find", "git", "head", "ls", "pwd", "rg", "sed", "tail", "wc"];
@@ -49,7 +48,7 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn resolve(&self, path: &str) -> PathBuf {
-        paths::resolve(&self.workdir.join(path))
+        crate::io::paths::resolve(&self.workdir.join(path))
     }
 
     fn check_path(&self, path: &str) -> Result<(), String> {

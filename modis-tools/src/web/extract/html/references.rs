@@ -7,7 +7,7 @@ use url::Url;
 use super::content::Content;
 use super::pictures::{image_url, source_set};
 use super::tree::Node;
-use crate::text::first_chars;
+use crate::io::text::first_chars;
 use crate::web::page::{Image, Link};
 use crate::web::urls::absolute;
 use crate::web::{Page, truncate_chars};

@@ -9,8 +9,8 @@ use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
 use super::record::Record;
-use crate::net::{self, Secrets};
-use crate::text::first_chars;
+use crate::io::net::{self, Secrets};
+use crate::io::text::first_chars;
 use crate::web::chars::one_line;
 use crate::web::error::within;
 use crate::web::{WebError, WebErrorKind};

@@ -1,0 +1,101 @@
+//! How a refusal speaks of what was expected and what came.
+
+use super::json::Json;
+use crate::call::schema::{Rule, Rules, Types};
+use crate::io::names::nearest;
+use crate::io::text::shortened;
+
+/// The most values or keys that one message lists.
+const MAX_CHOICES: usize = 25;
+
+pub(super) fn shown(value: &Json) -> String {
+    match value {
+        Json::String(text) => Json::String(shortened(text, 60).into()).to_string(),
+        Json::Number(digits) => shortened(digits, 60).into_owned(),
+        Json::Array(_) => "a list".to_owned(),
+        Json::Object(_) => "an object".to_owned(),
+        Json::Null | Json::Bool(_) => value.to_string(),
+    }
+}
+
+pub(super) fn listing(choices: impl ExactSizeIterator<Item = String>) -> String {
+    let more = choices.len().saturating_sub(MAX_CHOICES);
+    let mut choices: Vec<_> = choices.take(MAX_CHOICES).collect();
+    choices.extend((more > 0).then(|| format!("and {more} more")));
+    choices.join(", ")
+}
+
+/// "expected an integer, got 5.5"
+pub(super) fn mismatch(rules: &Rules, rule: &Rule, value: &Json) -> String {
+    let mut message = format!("expected {}, got {}", expected(rules, rule), shown(value));
+    if let (Json::String(text), Some(values)) = (value, &rule.values)
+        && let Some(near) = nearest(text, values.iter().filter_map(|value| value.as_str())).first()
+    {
+        message += &format!("; did you mean {near:?}?");
+    }
+    message
+}
+
+pub(super) fn expected(rules: &Rules, rule: &Rule) -> String {
+    let mut forms: Vec<String> = Vec::new();
+    for form in forms_of(rules, rule) {
+        if !forms.contains(&form) && forms.len() < MAX_CHOICES {
+            forms.push(form);
+        }
+    }
+    // Whoever sent a value does not need to hear that null would do.
+    if forms.len() > 1 {
+        forms.retain(|form| form != "null");
+    }
+    if forms.is_empty() { "nothing here".to_owned() } else { forms.join(" or ") }
+}
+
+fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
+    if !rule.variants.is_empty() {
+        return rule.variants.iter().flat_map(|id| forms_of(rules, &rules[*id])).collect();
+    }
+    match rule.values.as_deref() {
+        Some([only]) => return vec![only.to_string()],
+        Some(values) => {
+            return vec![format!("one of {}", listing(values.iter().map(|v| v.to_string())))];
+        }
+        None if rule.types == Types::ALL => return vec!["a value".to_owned()],
+        None => {}
+    }
+    let required: Vec<_> = rule.properties.iter().filter(|property| property.required).collect();
+    let object = match required.is_empty() {
+        true => "an object".to_owned(),
+        false => {
+            format!("an object with {}", listing(required.iter().map(|p| format!("`{}`", p.name))))
+        }
+    };
+    let forms = [
+        (Types::STRING, "a string"),
+        (Types::NUMBER, number_word(rule)),
+        (Types::BOOLEAN, "true or false"),
+        (Types::ARRAY, "a list"),
+        (Types::OBJECT, &object),
+        (Types::NULL, "null"),
+    ];
+    forms
+        .into_iter()
+        .filter(|(types, _)| rule.types.has(*types))
+        .map(|(_, form)| form.to_owned())
+        .collect()
+}
+
+pub(super) fn number_word(rule: &Rule) -> &'static str {
+    if rule.types.has(Types::DECIMAL) { "a number" } else { "an integer" }
+}
+
+pub(super) fn unknown_key(rule: &Rule, key: &str) -> String {
+    let names = || rule.properties.iter().map(|property| property.name.as_str());
+    match nearest(key, names()).first() {
+        Some(near) => format!("unknown key; did you mean `{near}`?"),
+        None if rule.properties.is_empty() => "unknown key; there are none to send".to_owned(),
+        None => format!(
+            "unknown key; the keys are {}",
+            listing(names().map(|name| format!("`{name}`")))
+        ),
+    }
+}

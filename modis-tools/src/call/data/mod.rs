@@ -1,0 +1,21 @@
+//! The values that go in and out of a tool.
+//!
+//! A tool has a [`ToolDefinition`], and a model sends it a [`ToolCall`]. It returns a [`ToolOutput`] or
+//! a [`ToolError`]. An output may hold [`ContentPart`]s, and its JSON is written by `json_writer`.
+//! `name` makes portable names.
+
+mod call;
+mod definition;
+mod error;
+mod json_writer;
+mod name;
+mod output;
+mod part;
+
+pub use self::call::ToolCall;
+pub use self::definition::{DefinitionError, ToolDefinition};
+pub use self::error::{CallError, ErrorKind, ToolError};
+#[cfg(feature = "http")]
+pub(crate) use self::name::portable;
+pub use self::output::{IntoToolOutput, ToolOutput};
+pub use self::part::{ContentPart, PartKind};

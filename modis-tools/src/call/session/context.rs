@@ -1,0 +1,287 @@
+//! What a tool can see and do while it runs.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::cancel::Signal;
+use super::pending::Answered;
+use crate::io::{lock, runtime};
+use crate::{
+    Answer, ErrorKind, Pending, Progress, Request, Session, StateError, Suspended, ToolCall,
+    ToolError,
+};
+
+/// One call's view of its [`Session`]. Take it as a `&ToolContext` parameter.
+///
+/// Clones are cheap and belong to the same call. The default one is for calling a tool's function
+/// from a test.
+pub struct ToolContext {
+    /// `None` for a tool that never looks at it.
+    session: Option<Session>,
+    call: ToolCall,
+    /// Made on first use, so the usual call allocates nothing for it.
+    state: OnceLock<Arc<CallState>>,
+}
+
+struct CallState {
+    signal: Arc<Signal>,
+    /// Whether the tool has shown that it watches for cancellation.
+    watches_signal: AtomicBool,
+    /// Closures on the blocking pool, which nothing can stop.
+    threads: AtomicUsize,
+    notes: Mutex<Notes>,
+}
+
+impl CallState {
+    #[inline(never)]
+    fn take_notes(self: Arc<Self>) -> Box<Notes> {
+        let has_running_thread = self.threads.load(SeqCst) > 0;
+        Box::new(Notes { has_running_thread, ..std::mem::take(&mut *lock(&self.notes)) })
+    }
+}
+
+/// What a call leaves for the executor.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) stop: Option<Stop>,
+    pub(crate) repairs: Vec<String>,
+    pub(crate) has_running_thread: bool,
+    /// Earlier answers, and whether this run has used each.
+    answers: Vec<(Answered, bool)>,
+}
+
+pub(crate) enum Stop {
+    Waiting(Box<Pending>),
+    Refused,
+}
+
+impl ToolContext {
+    /// A context for running a tool outside a registry. It takes the session's answers to this call.
+    #[inline]
+    pub fn new(session: &Session, call: &ToolCall) -> Self {
+        let context =
+            Self { session: Some(session.clone()), call: call.clone(), state: OnceLock::new() };
+        if session.may_have_answers() {
+            context.load_answers();
+        }
+        context
+    }
+
+    #[inline]
+    pub(crate) fn without_session(call: &ToolCall) -> Self {
+        Self { session: None, call: call.clone(), state: OnceLock::new() }
+    }
+
+    #[cold]
+    fn load_answers(&self) {
+        let answers = self.session().take_answers(&self.call).into_iter();
+        lock(&self.shared().notes).answers = answers.map(|answered| (answered, false)).collect();
+    }
+
+    fn shared(&self) -> &Arc<CallState> {
+        self.state.get_or_init(|| {
+            Arc::new(CallState {
+                signal: self
+                    .session
+                    .as_ref()
+                    .map(|session| session.signal().child())
+                    .unwrap_or_default(),
+                watches_signal: AtomicBool::new(false),
+                threads: AtomicUsize::new(0),
+                notes: Mutex::default(),
+            })
+        })
+    }
+
+    /// The provider's id for this call.
+    pub fn call_id(&self) -> &str {
+        self.call.id()
+    }
+
+    /// The conversation that the call belongs to.
+    pub fn session(&self) -> &Session {
+        static UNUSED: LazyLock<Session> = LazyLock::new(Session::new);
+        self.session.as_ref().unwrap_or_else(|| &UNUSED)
+    }
+
+    /// The value of this type that the host [inserted](Session::insert).
+    pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.session().value()
+    }
+
+    /// The conversation's [state](Session::state) of type `T`.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.session().state()
+    }
+
+    /// The conversation's [stored state](Session::stored_state) under `key`, which can outlive the process.
+    ///
+    /// # Errors
+    /// The key is in use for another type, or what was restored under it is no `T`.
+    pub fn stored_state<T>(&self, key: &str) -> Result<Arc<T>, StateError>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.session().stored_state(key)
+    }
+
+    /// Tells the host how far the call has come.
+    pub fn progress(&self, progress: Progress) {
+        self.session().report(&self.call, &progress);
+    }
+
+    /// Whether the call has been cancelled or has run out of time.
+    ///
+    /// A tool that checks this, or waits on [`cancelled`](Self::cancelled), gets three seconds to
+    /// clean up, and the model is shown what it returns. Any other is dropped at once.
+    pub fn is_cancelled(&self) -> bool {
+        self.watched_signal().is_raised()
+    }
+
+    /// Completes when the call is cancelled or runs out of time.
+    pub async fn cancelled(&self) {
+        self.watched_signal().raised().await;
+    }
+
+    fn watched_signal(&self) -> &Arc<Signal> {
+        self.shared().watches_signal.store(true, SeqCst);
+        &self.shared().signal
+    }
+
+    /// Asks a person, and gives their answer once they have accepted.
+    ///
+    /// Until then the call is suspended. It is then run again from the top, so ask before doing
+    /// anything that must not happen twice, and ask the same thing each time.
+    ///
+    /// # Errors
+    /// There is no answer yet, or it is a refusal. Return the error with `?`: the executor reads
+    /// the context, so it may be wrapped in any other error.
+    pub fn ask(&self, mut request: Request) -> Result<Answer, Suspended> {
+        let Notes { stop, answers, .. } = &mut *lock(&self.shared().notes);
+        let prompt = request.prompt().to_owned();
+        if matches!(stop, Some(Stop::Waiting(_))) {
+            return Err(Suspended { prompt, refusal: None });
+        }
+        let fits = |(earlier, used): &&mut (Answered, bool)| {
+            !used && earlier.request.asks_the_same(&request)
+        };
+        let Some((Answered { answer, .. }, used)) = answers.iter_mut().find(fits) else {
+            request.id = format!("{}:{}", self.call.id(), answers.len() + 1);
+            let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
+            *stop =
+                Some(Stop::Waiting(Box::new(Pending::new(self.call.clone(), request, answered))));
+            return Err(Suspended { prompt, refusal: None });
+        };
+        *used = true;
+        *stop = answer.refusal().map(|_| Stop::Refused);
+        match answer.refusal() {
+            None => Ok(answer.clone()),
+            refusal => match answer.data().and_then(|data| data.as_str()) {
+                Some(comment) => {
+                    Err(Suspended { prompt: format!("{prompt} They said: {comment}"), refusal })
+                }
+                None => Err(Suspended { prompt, refusal }),
+            },
+        }
+    }
+
+    /// The request that this call was last suspended on, and its answer, which may be a refusal.
+    ///
+    /// This is for a tool that cannot ask the same thing twice, such as one that relays another
+    /// agent's questions. It goes on from the request's [state](Request::with_state) instead.
+    pub fn take_answer(&self) -> Option<(Request, Answer)> {
+        let answers = &mut lock(&self.state.get()?.notes).answers;
+        let (kept, _) = answers.last_mut().filter(|(_, used)| !*used)?;
+        let newest = kept.clone();
+        // The state has done its job, and may be a whole transcript. A mark stays in its place, so
+        // that this answer is never taken for that of a request without state.
+        if kept.request.state().is_some() {
+            kept.request = kept.request.clone().with_state("taken".into());
+        }
+        answers.iter_mut().for_each(|(_, used)| *used = true);
+        Some((newest.request, newest.answer))
+    }
+
+    /// Runs blocking work on another thread, as a plain `fn` tool is run.
+    ///
+    /// If the call is interrupted while the work goes on, later calls of its batch that could
+    /// conflict with it are never started.
+    ///
+    /// # Errors
+    /// The call was cancelled before the work began.
+    pub async fn run_blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, ToolError> {
+        struct Thread(Arc<CallState>);
+        impl Drop for Thread {
+            fn drop(&mut self) {
+                self.0.threads.fetch_sub(1, SeqCst);
+            }
+        }
+        self.shared().threads.fetch_add(1, SeqCst);
+        let (thread, span) = (Thread(self.shared().clone()), tracing::Span::current());
+        let done = runtime::handle().spawn_blocking(move || {
+            let thread = thread;
+            (!thread.0.signal.is_raised()).then(|| span.in_scope(work))
+        });
+        match done.await {
+            Ok(Some(value)) => Ok(value),
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            _ => Err(ToolError::new(ErrorKind::Cancelled, "The call was cancelled.")),
+        }
+    }
+
+    pub(crate) fn call(&self) -> &ToolCall {
+        &self.call
+    }
+
+    pub(crate) fn note_repairs(&self, repairs: Vec<String>) {
+        lock(&self.shared().notes).repairs = repairs;
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.shared().signal.is_raised()
+    }
+
+    /// Tells the tool to stop. Returns whether it is listening.
+    pub(crate) fn interrupt(&self) -> bool {
+        self.shared().signal.raise();
+        self.is_watching()
+    }
+
+    /// Whether the tool has looked at its cancellation, and so may have returned early because of it.
+    #[inline]
+    pub(crate) fn is_watching(&self) -> bool {
+        self.state.get().is_some_and(|state| state.watches_signal.load(SeqCst))
+    }
+
+    /// Ends the call: its [`ToolCall`], and its notes if it may have left any.
+    #[inline]
+    pub(crate) fn finish(self) -> (ToolCall, Option<Box<Notes>>) {
+        (self.call, self.state.into_inner().map(CallState::take_notes))
+    }
+}
+
+impl Clone for ToolContext {
+    fn clone(&self) -> Self {
+        let state = OnceLock::from(self.shared().clone());
+        Self { session: self.session.clone(), call: self.call.clone(), state }
+    }
+}
+
+impl Default for ToolContext {
+    fn default() -> Self {
+        Self::new(&Session::new(), &ToolCall::new("", "", ""))
+    }
+}
+
+impl fmt::Debug for ToolContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolContext").field("call_id", &self.call_id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,201 @@
+//! What lasts from one call to the next.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::cancel::Signal;
+use super::pending::Answered;
+use super::stored::Stored;
+use crate::io::lock;
+use crate::{Answer, Pending, Progress, StateError, ToolCall};
+
+type TypeMap = HashMap<TypeId, Arc<dyn Any + Send + Sync>>;
+type Listener = Arc<dyn Fn(&ToolCall, &Progress) + Send + Sync>;
+
+/// One conversation: the host's values, the tools' own state, answers and cancellation.
+///
+/// Clones are cheap and share everything.
+#[derive(Clone, Default)]
+pub struct Session(Arc<Inner>);
+
+#[derive(Default)]
+struct Inner {
+    shared: Arc<Shared>,
+    stored: Arc<Stored>,
+    signal: Arc<Signal>,
+    listener: Mutex<Option<Listener>>,
+}
+
+/// What a child shares with its parent.
+#[derive(Default)]
+struct Shared {
+    values: Mutex<TypeMap>,
+    states: Mutex<TypeMap>,
+    answers: Mutex<Vec<(ToolCall, Vec<Answered>)>>,
+    /// Spares the usual call the lock.
+    has_answers: AtomicBool,
+}
+
+impl Session {
+    /// A new conversation.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The same conversation with its own cancellation and progress listener, for one run or request.
+    ///
+    /// Cancelling this session cancels the child; cancelling the child leaves this one usable.
+    #[must_use]
+    pub fn child(&self) -> Self {
+        self.derive(self.0.shared.clone(), self.0.stored.clone())
+    }
+
+    /// A child without the stored state, so that a run's own is all there is, whatever a copy of
+    /// that run or another replica has done since.
+    #[cfg(feature = "agent")]
+    pub(crate) fn child_without_stored_state(&self) -> Self {
+        self.derive(self.0.shared.clone(), Arc::default())
+    }
+
+    /// A new conversation that starts with this one's host values and is cancelled with it.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        let values = Mutex::new(lock(&self.0.shared.values).clone());
+        self.derive(Arc::new(Shared { values, ..Shared::default() }), Arc::default())
+    }
+
+    fn derive(&self, shared: Arc<Shared>, stored: Arc<Stored>) -> Self {
+        let listener = Mutex::new(lock(&self.0.listener).clone());
+        Self(Arc::new(Inner { shared, stored, signal: self.0.signal.child(), listener }))
+    }
+
+    /// Gives tools a value, such as the user's identity, replacing any other of its type.
+    pub fn insert<T: Send + Sync + 'static>(&self, value: T) {
+        lock(&self.0.shared.values).insert(TypeId::of::<T>(), Arc::new(value));
+    }
+
+    /// The value of this type that the host inserted.
+    pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        find(&self.0.shared.values)
+    }
+
+    /// This conversation's state of type `T`, made on first use. Put what changes in a `Mutex`.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let states = &self.0.shared.states;
+        find(states).unwrap_or_else(|| {
+            let fresh = Arc::new(T::default());
+            let stored = lock(states).entry(TypeId::of::<T>()).or_insert(fresh.clone()).clone();
+            stored.downcast().unwrap_or(fresh)
+        })
+    }
+
+    /// This conversation's state under `key`, made on first use. Unlike [`state`](Self::state), it
+    /// can be [saved](Self::save_state), and the agent loop keeps it in its run.
+    ///
+    /// # Errors
+    /// The key is in use for another type, or what was restored under it is no `T`.
+    pub fn stored_state<T>(&self, key: &str) -> Result<Arc<T>, StateError>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.0.stored.get(key)
+    }
+
+    /// All [stored state](Self::stored_state) as JSON, by key. A state whose lock a panic has
+    /// poisoned goes back to what was last saved or restored.
+    ///
+    /// # Errors
+    /// A state has no JSON form, such as a map whose keys are tuples.
+    pub fn save_state(&self) -> Result<Map<String, Value>, StateError> {
+        self.0.stored.save()
+    }
+
+    /// Takes in what [`save_state`](Self::save_state) gave. A key that is here already keeps its
+    /// state, unless that was never saved and is still the default.
+    pub fn restore_state(&self, saved: Map<String, Value>) {
+        self.0.stored.restore(saved);
+    }
+
+    /// Sets the function that hears of each call's progress. It should return quickly.
+    pub fn on_progress(&self, listener: impl Fn(&ToolCall, &Progress) + Send + Sync + 'static) {
+        *lock(&self.0.listener) = Some(Arc::new(listener));
+    }
+
+    /// Interrupts the running calls, and keeps any other from starting. There is no way back:
+    /// to stop one run only, cancel a [`child`](Self::child).
+    pub fn cancel(&self) {
+        self.0.signal.raise();
+    }
+
+    /// Whether the session has been cancelled.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.signal.is_raised()
+    }
+
+    /// Completes when the session is cancelled.
+    pub async fn cancelled(&self) {
+        self.0.signal.raised().await;
+    }
+
+    /// Answers a suspended call. Executing [that call](Pending::call) in this session then goes on.
+    ///
+    /// The answer counts once, and only for that request of that call with those arguments.
+    pub fn answer(&self, pending: &Pending, answer: Answer) {
+        let mut answers = lock(&self.0.shared.answers);
+        answers.retain(|(call, _)| call != pending.call());
+        answers.push((pending.call().clone(), pending.answers_with(answer)));
+        self.0.shared.has_answers.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether a tool has kept [state](Self::state) here.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn has_state(&self) -> bool {
+        !lock(&self.0.shared.states).is_empty() || !self.0.stored.is_empty()
+    }
+
+    /// Whether both are views of one conversation.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.shared, &other.0.shared)
+    }
+
+    #[inline]
+    pub(super) fn may_have_answers(&self) -> bool {
+        self.0.shared.has_answers.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn take_answers(&self, call: &ToolCall) -> Vec<Answered> {
+        let mut answers = lock(&self.0.shared.answers);
+        let found = answers.iter().position(|(answered, _)| answered == call);
+        let taken = found.map(|at| answers.swap_remove(at).1);
+        self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
+        taken.unwrap_or_default()
+    }
+
+    pub(super) fn signal(&self) -> &Arc<Signal> {
+        &self.0.signal
+    }
+
+    pub(super) fn report(&self, call: &ToolCall, progress: &Progress) {
+        let listener = lock(&self.0.listener).clone();
+        listener.inspect(|listener| listener(call, progress));
+    }
+}
+
+fn find<T: Send + Sync + 'static>(map: &Mutex<TypeMap>) -> Option<Arc<T>> {
+    lock(map).get(&TypeId::of::<T>())?.clone().downcast().ok()
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("cancelled", &self.is_cancelled()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,118 @@
+//! Any tool behind one type, with a definition that the host can adjust.
+
+use std::any::Any;
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::call::arguments::check_default;
+use crate::{Arguments, DefinitionError, Tool, ToolContext, ToolDefinition, ToolError, ToolOutput};
+
+pub(crate) type CallFuture<'a> =
+    Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>> + Send + 'a>>;
+
+/// Any tool, erased and cheap to clone: what groups, MCP servers and agents hand out.
+#[derive(Clone)]
+pub struct AnyTool {
+    tool: Arc<dyn Erased>,
+    definition: ToolDefinition,
+    pub(crate) uses_session: bool,
+}
+
+trait Erased: Send + Sync {
+    fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a>;
+}
+
+impl<T: Tool> Erased for T {
+    fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a> {
+        Box::pin(self.call(arguments, context))
+    }
+}
+
+impl AnyTool {
+    /// Erases a tool.
+    pub fn new<T: Tool>(tool: T) -> Self {
+        match (&tool as &dyn Any).downcast_ref::<Self>() {
+            Some(erased) => erased.clone(),
+            None => Self {
+                definition: tool.definition().clone(),
+                uses_session: T::USES_SESSION,
+                tool: Arc::new(tool),
+            },
+        }
+    }
+
+    /// The same tool under another name. Registration checks the name.
+    #[must_use]
+    pub fn renamed(self, name: impl Into<String>) -> Self {
+        self.with(|definition| definition.with_name(name.into()))
+    }
+
+    /// The same tool with another description.
+    #[must_use]
+    pub fn with_description(self, description: impl Into<String>) -> Self {
+        self.with(|definition| definition.with_description(description))
+    }
+
+    /// The same tool with its own time limit. [`Duration::MAX`] means none.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        self.with(|definition| definition.with_timeout(timeout))
+    }
+
+    /// The same tool, with or without a person's approval before each call.
+    #[must_use]
+    pub fn with_approval(self, required: bool) -> Self {
+        self.with(|definition| definition.with_approval(required))
+    }
+
+    /// The same tool with values, given as an object, for the arguments that a call leaves out.
+    ///
+    /// Those parameters become optional. The model is not shown the values, and can override them.
+    ///
+    /// # Errors
+    /// A key is no parameter, or its value does not fit.
+    pub fn with_defaults(mut self, defaults: Value) -> Result<Self, DefinitionError> {
+        for (key, value) in super::group::fields(&defaults, self.definition.name())? {
+            self.definition = self.definition.with_host_default(key, value, check_default)?;
+        }
+        Ok(self)
+    }
+
+    fn with(self, change: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Self {
+        Self { definition: change(self.definition), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn start<'a>(
+        &'a self,
+        arguments: Arguments<'a>,
+        context: &'a ToolContext,
+    ) -> CallFuture<'a> {
+        self.tool.start(arguments, context)
+    }
+}
+
+impl Tool for AnyTool {
+    #[inline]
+    fn definition(&self) -> &ToolDefinition {
+        &self.definition
+    }
+
+    async fn call(
+        &self,
+        arguments: Arguments<'_>,
+        context: &ToolContext,
+    ) -> Result<ToolOutput, ToolError> {
+        self.tool.start(arguments, context).await
+    }
+}
+
+impl fmt::Debug for AnyTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("AnyTool").field(&self.definition.name()).finish()
+    }
+}

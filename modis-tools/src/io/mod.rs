@@ -1,0 +1,22 @@
+//! Plumbing that knows nothing of tools.
+//!
+//! `text` makes text fit to show, and `names` matches and suggests names. `runtime` is the source of
+//! timers and threads. `encoding` turns bytes into text, `paths` finds where a path leads, and `net`
+//! holds what every feature that speaks HTTP shares.
+
+#[cfg(feature = "_text")]
+pub(crate) mod encoding;
+pub(crate) mod names;
+#[cfg(feature = "_net")]
+pub(crate) mod net;
+#[cfg(feature = "process")]
+pub(crate) mod paths;
+pub(crate) mod runtime;
+pub(crate) mod text;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks without minding poison: a tool's panic is contained, and must not break later calls.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
