@@ -18,12 +18,12 @@
 //! Both sides speak revision 2026-07-28, and the handshake of the revisions before it.
 //!
 //! Inside, `config` says which servers the `client` connects to, and `serve` is the other side.
-//! Both keep what waits for an answer on a `shelf`.
+//! Both keep what waits for an answer under `handles`.
 
 mod client;
 mod config;
+mod handles;
 mod serve;
-mod shelf;
 
 use std::time::Duration;
 

@@ -58,7 +58,7 @@ impl Exchange<'_> {
     }
 
     /// Sends a request that is safe to repeat until it succeeds, or fails for good.
-    pub(super) async fn insist(
+    pub(super) async fn send_with_retries(
         self,
         request: Request,
         pause: Duration,

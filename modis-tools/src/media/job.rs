@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::error::bad_reply;
 use super::exchange::{Exchange, Request};
 use super::output::Output;
-use super::style::{Address, Endpoint, Operation, Queue};
+use super::style::{Address, JobRequest, Operation, Queue};
 use super::{JobProgress, MediaCall, MediaError, MediaErrorKind, MediaResult, TransportResponse};
 use super::{disk, dotted, request, template};
 use crate::io::net::is_web;
@@ -107,7 +107,8 @@ impl Job<'_> {
         if let Some(endpoint) = &ticket.queue.result {
             let last_poll = self.exchange.json(&reply)?;
             let request = self.request(endpoint, ticket, &last_poll)?;
-            reply = self.while_wanted(self.exchange.insist(request, self.pause())).await??;
+            reply =
+                self.while_wanted(self.exchange.send_with_retries(request, self.pause())).await??;
         }
         self.while_wanted(self.output().read(reply, &status)).await?
     }
@@ -204,7 +205,7 @@ impl Job<'_> {
         };
         let asking = async {
             let request = self.request(endpoint, ticket, &Value::Null)?;
-            self.exchange.insist(request, self.pause()).await
+            self.exchange.send_with_retries(request, self.pause()).await
         };
         match asking.await {
             Ok(_) => "the service was told to stop".into(),
@@ -218,7 +219,7 @@ impl Job<'_> {
     /// A URL that the service supplies is looked for in `last_poll`, then in the receipt.
     fn request(
         &self,
-        endpoint: &Endpoint,
+        endpoint: &JobRequest,
         ticket: &Ticket<'_>,
         last_poll: &Value,
     ) -> Result<Request, MediaError> {

@@ -153,7 +153,7 @@ impl Output<'_> {
         let url = self.exchange.service.base_url.join(link).ok().filter(is_web);
         let url = url.ok_or_else(|| bad_reply("it is not a web URL"))?;
         let named_type = mime::of_name(url.path()).map(String::from);
-        let reply = self.exchange.insist(Request::new("GET", url), self.pause).await?;
+        let reply = self.exchange.send_with_retries(Request::new("GET", url), self.pause).await?;
         match self.binary(reply)?.pop() {
             Some(Found::Bytes { claimed_type, bytes }) if bytes.len() <= room => {
                 Ok(Found::Bytes { claimed_type: claimed_type.or(named_type), bytes })

@@ -26,3 +26,9 @@ pub(super) fn is_bare_name(program: &Path) -> bool {
 pub(super) fn is_within<'a>(path: &Path, folders: impl IntoIterator<Item = &'a PathBuf>) -> bool {
     folders.into_iter().any(|folder| path.starts_with(folder))
 }
+
+/// The name by which commands are compared.
+pub(super) fn file_name(program: &str) -> &str {
+    let name = program.rsplit(std::path::is_separator).next().unwrap_or(program);
+    name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(name)
+}

@@ -25,10 +25,10 @@ impl Default for Capacity {
 
 /// Forgets the least recently used page first, but never the current or the newest one.
 #[derive(Default)]
-pub(crate) struct PageStore(Mutex<Shelf>);
+pub(crate) struct PageStore(Mutex<StoredPages>);
 
 #[derive(Default)]
-struct Shelf {
+struct StoredPages {
     /// The most recently used is last.
     entries: VecDeque<Entry>,
     current: Option<Arc<Page>>,
@@ -43,7 +43,7 @@ struct Entry {
     stored: Instant,
 }
 
-impl Shelf {
+impl StoredPages {
     fn touch(&mut self, at: usize) -> Option<Arc<Page>> {
         let entry = self.entries.remove(at)?;
         let page = entry.page.clone();
@@ -83,11 +83,11 @@ impl PageStore {
         let urls = asked.into_iter().flat_map(|asked| [page.url(), asked]);
         let mut urls: Vec<_> = urls.map(canonical).collect();
         let (size, mut page) = (page.size(), Arc::new(page));
-        let mut shelf = lock(&self.0);
+        let mut pages = lock(&self.0);
         // A snapshot keeps its first record, unless that was only a search result.
         let is_same = |entry: &Entry| entry.page.snapshot_id() == page.snapshot_id();
-        if let Some(at) = shelf.entries.iter().position(is_same)
-            && let Some(earlier) = shelf.entries.remove(at)
+        if let Some(at) = pages.entries.iter().position(is_same)
+            && let Some(earlier) = pages.entries.remove(at)
             && (earlier.page.method() == page.method() || page.method() == Method::SearchResult)
         {
             page = earlier.page;
@@ -95,8 +95,8 @@ impl PageStore {
                 urls = earlier.urls;
             }
         }
-        shelf.entries.push_back(Entry { page: page.clone(), urls, size, stored: Instant::now() });
-        shelf.trim();
+        pages.entries.push_back(Entry { page: page.clone(), urls, size, stored: Instant::now() });
+        pages.trim();
         page
     }
 
@@ -107,21 +107,21 @@ impl PageStore {
         max_age: Duration,
         methods: &[Method],
     ) -> Option<Arc<Page>> {
-        let (url, mut shelf) = (canonical(url), lock(&self.0));
+        let (url, mut pages) = (canonical(url), lock(&self.0));
         let fits = |(_, entry): &(usize, &Entry)| {
             entry.urls.contains(&url)
                 && entry.stored.elapsed() < max_age
                 && methods.contains(&entry.page.method())
         };
-        let entries = shelf.entries.iter().enumerate();
+        let entries = pages.entries.iter().enumerate();
         let (at, _) = entries.filter(fits).max_by_key(|(_, entry)| entry.stored)?;
-        shelf.touch(at)
+        pages.touch(at)
     }
 
     pub(crate) fn by_snapshot(&self, id: &str) -> Option<Arc<Page>> {
-        let mut shelf = lock(&self.0);
-        let at = shelf.entries.iter().position(|entry| entry.page.snapshot_id() == id)?;
-        shelf.touch(at)
+        let mut pages = lock(&self.0);
+        let at = pages.entries.iter().position(|entry| entry.page.snapshot_id() == id)?;
+        pages.touch(at)
     }
 
     /// The page that was opened last, by any tool.
@@ -136,8 +136,8 @@ impl PageStore {
     /// Every page, in the order they were stored.
     #[cfg(feature = "research")]
     pub(crate) fn pages(&self) -> Vec<Arc<Page>> {
-        let shelf = lock(&self.0);
-        let mut entries: Vec<_> = shelf.entries.iter().collect();
+        let pages = lock(&self.0);
+        let mut entries: Vec<_> = pages.entries.iter().collect();
         entries.sort_by_key(|entry| entry.stored);
         entries.into_iter().map(|entry| entry.page.clone()).collect()
     }

@@ -30,18 +30,18 @@ const MAX_DEPTH: usize = 64;
 const MAX_OPEN_REQUESTS: usize = 4096;
 
 #[derive(Clone)]
-struct Endpoint {
+struct RpcState {
     replica: Arc<Replica>,
     requests: Arc<Semaphore>,
 }
 
 pub(super) fn router(replica: Arc<Replica>) -> Router {
-    let endpoint = Endpoint { replica, requests: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) };
+    let endpoint = RpcState { replica, requests: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) };
     Router::new().route(RPC_PATH, post(handle)).with_state(endpoint)
 }
 
 async fn handle(
-    State(Endpoint { replica, requests }): State<Endpoint>,
+    State(RpcState { replica, requests }): State<RpcState>,
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Response {

@@ -14,7 +14,7 @@ use crate::io::net::{self, Secrets};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANTHROPIC_VERSION: &str = "2026-10-21";
 
-pub(super) struct Endpoint {
+pub(super) struct ModelApi {
     pub(super) http: reqwest::Client,
     pub(super) url: Url,
     pub(super) stream_url: Url,
@@ -50,7 +50,7 @@ const GOOGLE: Vendor = Vendor {
     key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
 };
 
-impl Endpoint {
+impl ModelApi {
     pub(super) fn new(settings: &Settings) -> Result<Self, ModelError> {
         Self::build(settings).map_err(|why| ModelError::new(ModelErrorKind::Configuration, why))
     }

@@ -8,7 +8,7 @@ use reqwest::{Method, Request, Response};
 use serde_json::Value;
 
 use super::Settings;
-use super::endpoint::Endpoint;
+use super::endpoint::ModelApi;
 use super::retry::Fault;
 use super::sse::EventParser;
 use super::stream::Assembly;
@@ -25,7 +25,7 @@ const LINGER: Duration = Duration::from_millis(100);
 
 pub(super) async fn attempt(
     settings: &Settings,
-    endpoint: &Endpoint,
+    endpoint: &ModelApi,
     turn: Turn<'_>,
 ) -> Result<Value, Fault> {
     let is_streamed = settings.streaming.unwrap_or(turn.is_streamed());
@@ -41,7 +41,7 @@ pub(super) async fn attempt(
 
 async fn exchange(
     settings: &Settings,
-    endpoint: &Endpoint,
+    endpoint: &ModelApi,
     turn: Turn<'_>,
     is_streamed: bool,
 ) -> Result<Value, Fault> {

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use self::endpoint::Endpoint;
+use self::endpoint::ModelApi;
 use super::{Event, Model, ModelError, Turn};
 use crate::Dialect;
 use crate::io::runtime::sleep;
@@ -29,7 +29,7 @@ use crate::io::runtime::sleep;
 #[must_use]
 pub struct Provider {
     settings: Settings,
-    endpoint: Arc<OnceLock<Result<Endpoint, ModelError>>>,
+    endpoint: Arc<OnceLock<Result<ModelApi, ModelError>>>,
 }
 
 #[derive(Clone)]
@@ -158,8 +158,8 @@ impl Provider {
         self.endpoint().map(drop)
     }
 
-    fn endpoint(&self) -> Result<&Endpoint, ModelError> {
-        self.endpoint.get_or_init(|| Endpoint::new(&self.settings)).as_ref().map_err(Clone::clone)
+    fn endpoint(&self) -> Result<&ModelApi, ModelError> {
+        self.endpoint.get_or_init(|| ModelApi::new(&self.settings)).as_ref().map_err(Clone::clone)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writes what a tool returns, byte for byte as `serde_json::to_string` would, in less time.
 //!
-//! serde_json branches on each byte of each key and string, which is a quarter of a small
+//! serde_json branches on each byte of each key and string, which shows in a small
 //! call. Here a string that needs no escapes is copied whole, and for a field's name the compiler
 //! knows that already. Numbers and escapes are still written by serde_json.
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::task::Poll;
 
 use super::ToolRegistry;
-use super::execute::Hazard;
+use super::execute::BatchState;
 use crate::io::runtime::block_on;
 use crate::{CallError, Session, Tool, ToolCall, ToolResult};
 
@@ -106,13 +106,13 @@ impl ToolRegistry {
         session: &Session,
         stop_at_failure: bool,
     ) -> Vec<ToolResult> {
-        let (hazard, mut results) = (&Hazard::default(), Vec::with_capacity(calls.len()));
+        let (batch, mut results) = (&BatchState::default(), Vec::with_capacity(calls.len()));
         let mut stopped_by = None;
         for step in self.steps(calls) {
             // By index: a closure that takes a reference would keep this future from being `Send`.
             let run = |at: usize| async move {
-                let call = self.cleared(&step[at], stopped_by, hazard);
-                self.execute(&call, session, hazard.scope()).await
+                let call = self.cleared(&step[at], stopped_by, batch);
+                self.execute(&call, session, batch.scope()).await
             };
             let done = join((0..step.len()).map(run), self.settings.max_concurrency).await;
             if done.iter().any(|result| result.pending().is_some()) {
@@ -148,9 +148,9 @@ impl ToolRegistry {
         &self,
         call: &'a ToolCall,
         stopped_by: Option<&str>,
-        hazard: &Hazard,
+        batch: &BatchState,
     ) -> Cow<'a, ToolCall> {
-        let is_unsafe = hazard.thread_running.load(Ordering::Relaxed) && !self.is_harmless(call);
+        let is_unsafe = batch.thread_running.load(Ordering::Relaxed) && !self.is_harmless(call);
         match stopped_by
             .or(is_unsafe.then_some("an earlier call was interrupted and is still running"))
         {
@@ -167,18 +167,18 @@ impl ToolRegistry {
 pub(crate) struct Batch<'a> {
     registry: &'a ToolRegistry,
     session: &'a Session,
-    hazard: Hazard,
+    batch: BatchState,
 }
 
 #[cfg(feature = "agent")]
 impl<'a> Batch<'a> {
     pub(crate) fn new(registry: &'a ToolRegistry, session: &'a Session) -> Self {
-        Self { registry, session, hazard: Hazard::default() }
+        Self { registry, session, batch: BatchState::default() }
     }
 
     pub(crate) async fn execute(&self, call: &ToolCall) -> ToolResult {
-        let call = self.registry.cleared(call, None, &self.hazard);
-        self.registry.execute(&call, self.session, self.hazard.scope()).await
+        let call = self.registry.cleared(call, None, &self.batch);
+        self.registry.execute(&call, self.session, self.batch.scope()).await
     }
 
     /// Runs the calls of one step, as many at once as the registry allows.

@@ -22,7 +22,7 @@ const MAX_ANSWERS: usize = 32;
 
 /// What the calls of one batch tell each other.
 #[derive(Default)]
-pub(super) struct Hazard {
+pub(super) struct BatchState {
     /// An interrupted call is still running on its thread.
     pub(super) thread_running: AtomicBool,
 }
@@ -30,14 +30,14 @@ pub(super) struct Hazard {
 /// What a call is part of.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scope<'a> {
-    hazard: Option<&'a Hazard>,
+    batch: Option<&'a BatchState>,
     /// The caller sees to answers, to the hooks after the call, and to its length.
     is_one_attempt: bool,
 }
 
-impl Hazard {
+impl BatchState {
     pub(super) fn scope(&self) -> Scope<'_> {
-        Scope { hazard: Some(self), is_one_attempt: false }
+        Scope { batch: Some(self), is_one_attempt: false }
     }
 }
 
@@ -142,8 +142,8 @@ impl ToolRegistry {
             }
             ((call, notes), outcome) => {
                 let notes = notes.unwrap_or_default();
-                if let Some(hazard) = scope.hazard.filter(|_| notes.has_running_thread) {
-                    hazard.thread_running.store(true, Ordering::Relaxed);
+                if let Some(batch) = scope.batch.filter(|_| notes.has_running_thread) {
+                    batch.thread_running.store(true, Ordering::Relaxed);
                 }
                 let result =
                     conclude(call, definition.name(), outcome, *notes, started.into_inner());

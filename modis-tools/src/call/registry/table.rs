@@ -125,7 +125,7 @@ impl Table {
 }
 
 /// A multiply for each eight bytes. Only the host inserts, so there are no collisions to resist,
-/// and the default hasher would be a sixth of a small call's time.
+/// and the default hasher would slow a small call.
 #[derive(Default)]
 struct NameHasher(u64);
 

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::conjunction::{Conjunction, Schema, list};
 use super::external::{self, External};
-use super::rules::{Literal, Property, Rule, RuleId, Rules, Types};
+use super::rules::{Literal, Property, Rule, RuleId, Rules};
+use super::types::Types;
 
 /// Unions multiply, so both their nesting and the outcome are limited.
 const MAX_NESTED_UNIONS: usize = 16;

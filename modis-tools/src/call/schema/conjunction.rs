@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value};
 
+use super::count::Count;
 use super::number::{Number, Range};
-use super::rules::{Count, Types};
+use super::types::Types;
 
 pub(super) type Schema = Map<String, Value>;
 

@@ -1,12 +1,13 @@
 //! A schema compiled for checking: no references or `allOf` left, only rules that point at rules.
 
-use std::fmt;
-use std::ops::{BitAnd, BitOr, Index};
+use std::ops::Index;
 
 use serde_json::Value;
 
+use super::count::Count;
 use super::external::External;
 use super::number::{Number, Range};
+use super::types::Types;
 
 /// The rules of one schema.
 #[derive(Debug)]
@@ -149,114 +150,5 @@ impl Rule {
     #[inline]
     pub(crate) fn lists(&self, is_it: impl Fn(&Value) -> bool) -> bool {
         self.values.as_ref().is_none_or(|values| values.iter().any(is_it))
-    }
-}
-
-/// A set of JSON types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Types(u8);
-
-impl Types {
-    pub(crate) const NONE: Self = Self(0);
-    pub(crate) const NULL: Self = Self(1);
-    pub(crate) const BOOLEAN: Self = Self(2);
-    pub(crate) const INTEGER: Self = Self(4);
-    /// A number written with a point or an exponent.
-    pub(crate) const DECIMAL: Self = Self(8);
-    pub(crate) const NUMBER: Self = Self(4 | 8);
-    pub(crate) const STRING: Self = Self(16);
-    pub(crate) const ARRAY: Self = Self(32);
-    pub(crate) const OBJECT: Self = Self(64);
-    pub(crate) const ALL: Self = Self(127);
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "null" => Self::NULL,
-            "boolean" => Self::BOOLEAN,
-            "integer" => Self::INTEGER,
-            "number" => Self::NUMBER,
-            "string" => Self::STRING,
-            "array" => Self::ARRAY,
-            "object" => Self::OBJECT,
-            _ => return None,
-        })
-    }
-
-    pub(super) fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(number) if number.is_f64() => Self::NUMBER,
-            Value::Number(_) => Self::INTEGER,
-            Value::String(_) => Self::STRING,
-            Value::Array(_) => Self::ARRAY,
-            Value::Object(_) => Self::OBJECT,
-        }
-    }
-
-    /// Whether the two sets share a type.
-    #[inline]
-    pub(crate) fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl Default for Types {
-    fn default() -> Self {
-        Self::ALL
-    }
-}
-
-impl BitOr for Types {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Types {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-/// Limits on a number of characters, items or keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Count {
-    pub(crate) min: usize,
-    pub(crate) max: usize,
-}
-
-impl Count {
-    const ANY: Self = Self { min: 0, max: usize::MAX };
-
-    #[inline]
-    pub(crate) fn holds(self, count: usize) -> bool {
-        (self.min..=self.max).contains(&count)
-    }
-
-    #[inline]
-    fn holds_characters_of(self, text: &str) -> bool {
-        self == Self::ANY || self.holds(text.chars().count())
-    }
-}
-
-impl Default for Count {
-    fn default() -> Self {
-        Self::ANY
-    }
-}
-
-impl fmt::Display for Count {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.min, self.max) {
-            (min, max) if min == max => write!(f, "exactly {min}"),
-            (0, max) => write!(f, "at most {max}"),
-            (min, usize::MAX) => write!(f, "at least {min}"),
-            (min, max) => write!(f, "{min} to {max}"),
-        }
     }
 }

@@ -54,7 +54,7 @@ use crate::{Arguments, ToolContext, ToolDefinition, ToolError, ToolOutput};
 )]
 pub trait Tool: Send + Sync + 'static {
     /// `#[tool]` sets this to false for a function that cannot reach its session, which then need
-    /// not be shared with it: that is a tenth of a small call's time.
+    /// not be shared with it: sharing it slows a small call.
     #[doc(hidden)]
     const USES_SESSION: bool = true;
 

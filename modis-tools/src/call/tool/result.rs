@@ -12,11 +12,11 @@ pub struct ToolResult {
     call: ToolCall,
     output: ToolOutput,
     /// Boxed, so that the usual result is small and quick to move.
-    rare: Option<Box<Rare>>,
+    details: Option<Box<ResultDetails>>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Rare {
+struct ResultDetails {
     /// The registered name, if the call used another.
     name: Option<String>,
     error: Option<CallError>,
@@ -64,7 +64,7 @@ impl ToolResult {
     /// The result of a successful call that used its tool's registered name.
     #[inline]
     pub(crate) fn plain(call: ToolCall, output: ToolOutput) -> Self {
-        Self { call, output, rare: None }
+        Self { call, output, details: None }
     }
 
     /// The result of a call to the tool that is registered as `name`.
@@ -79,11 +79,15 @@ impl ToolResult {
             }
         };
         let name = (call.name() != name).then(|| name.to_owned());
-        Self { call, output, rare: Some(Box::new(Rare { name, error, pending: None })) }
+        Self { call, output, details: Some(Box::new(ResultDetails { name, error, pending: None })) }
     }
 
     pub(super) fn from_wire(call: ToolCall, output: ToolOutput, error: Option<CallError>) -> Self {
-        Self { call, output, rare: Some(Box::new(Rare { error, ..Rare::default() })) }
+        Self {
+            call,
+            output,
+            details: Some(Box::new(ResultDetails { error, ..ResultDetails::default() })),
+        }
     }
 
     /// Whether the tool ran and succeeded.
@@ -100,7 +104,10 @@ impl ToolResult {
 
     /// The name under which the tool is registered.
     pub fn name(&self) -> &str {
-        self.rare.as_ref().and_then(|rare| rare.name.as_deref()).unwrap_or(self.call.name())
+        self.details
+            .as_ref()
+            .and_then(|details| details.name.as_deref())
+            .unwrap_or(self.call.name())
     }
 
     /// The call that this answers. A result read with serde knows its id and name only.
@@ -127,13 +134,13 @@ impl ToolResult {
     /// Why the call failed.
     #[inline]
     pub fn error(&self) -> Option<&CallError> {
-        self.rare.as_ref()?.error.as_ref()
+        self.details.as_ref()?.error.as_ref()
     }
 
     /// What a suspended call waits for. To resume in another process, store this, not the result.
     #[inline]
     pub fn pending(&self) -> Option<&Pending> {
-        self.rare.as_ref()?.pending.as_ref()
+        self.details.as_ref()?.pending.as_ref()
     }
 
     /// How far the call got.
@@ -162,7 +169,7 @@ impl ToolResult {
     #[must_use]
     pub fn with_content(mut self, content: impl Into<String>) -> Self {
         let content = content.into();
-        if let Some(error) = self.rare.as_mut().and_then(|rare| rare.error.as_mut()) {
+        if let Some(error) = self.details.as_mut().and_then(|details| details.error.as_mut()) {
             *error = ToolError::new(error.kind().clone(), &content).into_parts().0;
         }
         self.output.store(self.is_ok().then(|| content.as_str().into()));
@@ -181,14 +188,14 @@ impl ToolResult {
     #[cfg(feature = "agent")]
     pub(crate) fn answering(mut self, call: ToolCall) -> Self {
         if call.name() != self.name() {
-            self.rare.get_or_insert_default().name = Some(self.name().to_owned());
+            self.details.get_or_insert_default().name = Some(self.name().to_owned());
         }
         Self { call, ..self }
     }
 
     pub(crate) fn with_pending(mut self, pending: Pending) -> Self {
         let request = pending.request().to_public_value();
-        self.rare.get_or_insert_default().pending = Some(pending);
+        self.details.get_or_insert_default().pending = Some(pending);
         self.with_metadata("pending", request)
     }
 

@@ -10,10 +10,10 @@ use tokio::sync::Notify;
 
 use super::child::ServerProcess;
 use super::http::{self, Target};
+use super::routing::{Listener, RoutingTransport};
 use super::sse::{Breakage, SseTransport};
-use super::switchboard::{Listener, Switchboard};
 use crate::mcp::ServerConfig;
-use crate::mcp::config::Endpoint;
+use crate::mcp::config::ServerAddress;
 
 pub(super) type Service = RunningService<RoleClient, Listener>;
 type Greeting = Result<Service, Box<ClientInitializeError>>;
@@ -38,7 +38,7 @@ impl<'a> Attempt<'a> {
     /// ones yet get a third, over HTTP+SSE.
     pub(super) async fn run(&mut self) -> Result<Service, String> {
         let config = self.config;
-        if !config.uses_handshake && !matches!(config.endpoint, Endpoint::Sse(_)) {
+        if !config.uses_handshake && !matches!(config.endpoint, ServerAddress::Sse(_)) {
             let newest = ClientLifecycleMode::Auto {
                 preferred_versions: vec![ProtocolVersion::LATEST],
                 legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
@@ -53,7 +53,7 @@ impl<'a> Attempt<'a> {
         };
         let reason = self.refusal(&error).await;
         let url = match (&config.endpoint, &*error) {
-            (Endpoint::Http(url), ClientInitializeError::TransportError { error, .. })
+            (ServerAddress::Http(url), ClientInitializeError::TransportError { error, .. })
                 if http::is_not_streamable(error) =>
             {
                 url.clone()
@@ -61,7 +61,7 @@ impl<'a> Attempt<'a> {
             _ => return Err(reason),
         };
         let over_sse =
-            match self.connect(&Endpoint::Sse(url), ClientLifecycleMode::Initialize).await {
+            match self.connect(&ServerAddress::Sse(url), ClientLifecycleMode::Initialize).await {
                 Ok(Ok(service)) => return Ok(service),
                 Ok(Err(error)) => self.refusal(&error).await,
                 Err(reason) => reason,
@@ -75,21 +75,21 @@ impl<'a> Attempt<'a> {
     /// Fails if there is nothing to greet. Otherwise gives the outcome of the greeting.
     async fn connect(
         &mut self,
-        endpoint: &Endpoint,
+        endpoint: &ServerAddress,
         mode: ClientLifecycleMode,
     ) -> Result<Greeting, String> {
         let listener = Listener::new(self.changed.clone());
         Ok(match endpoint {
-            Endpoint::Program(program) => {
+            ServerAddress::Program(program) => {
                 self.process = None;
                 let (process, pipes) = ServerProcess::start(self.name, program, self.config)?;
                 self.process = Some(process);
                 greet(listener, pipes, mode).await
             }
-            Endpoint::Http(url) => {
+            ServerAddress::Http(url) => {
                 greet(listener, Target::new(url, self.config)?.streamable(), mode).await
             }
-            Endpoint::Sse(url) => {
+            ServerAddress::Sse(url) => {
                 let target = Target::new(url, self.config)?;
                 let transport = SseTransport::open(target, self.breakage.clone()).await?;
                 greet(listener, transport, mode).await
@@ -113,7 +113,7 @@ async fn greet(
     transport: impl Transport<RoleClient> + 'static,
     mode: ClientLifecycleMode,
 ) -> Greeting {
-    Box::pin(listener.serve_with_lifecycle(Switchboard::new(transport), mode))
+    Box::pin(listener.serve_with_lifecycle(RoutingTransport::new(transport), mode))
         .await
         .map_err(Box::new)
 }

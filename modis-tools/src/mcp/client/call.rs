@@ -1,7 +1,7 @@
 //! One call of a server's tool, and the questions that the server asks on the way.
 //!
 //! A question suspends the call. The request's state says how to go on: before 2026-07-28 the
-//! server is still waiting, so the flight is parked; since then the call is sent again with the
+//! server is still waiting, so the request is parked; since then the call is sent again with the
 //! answers, which needs nothing in memory.
 
 use std::collections::VecDeque;
@@ -16,9 +16,9 @@ use rmcp::model::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::flight::{Arrival, Flight, Parked};
 use super::output;
 use super::remote::Remote;
+use super::request::{Arrival, OpenRequest, Parked};
 use crate::mcp::{ANSWER_WAIT, MAX_ROUNDS};
 use crate::{Answer, Arguments, ErrorKind, Refusal, Request, Tool, ToolContext};
 use crate::{ToolDefinition, ToolError, ToolOutput};
@@ -35,7 +35,7 @@ pub(super) struct RemoteTool {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Bookmark {
-    /// The handle of its flight.
+    /// The handle of its request.
     Parked(String),
     /// The key of the question that was asked, and the rest of its round.
     Asked(String, Round),
@@ -52,7 +52,7 @@ struct Round {
 
 enum Step {
     Send(Round),
-    Wait(Flight),
+    Wait(OpenRequest),
 }
 
 impl Tool for RemoteTool {
@@ -71,11 +71,11 @@ impl Tool for RemoteTool {
             None => Step::Send(Round::default()),
         };
         loop {
-            let (number, flight) = match step {
+            let (number, request) = match step {
                 Step::Send(round) => (round.number, self.send(round, &arguments, context).await?),
-                Step::Wait(flight) => (0, flight),
+                Step::Wait(request) => (0, request),
             };
-            step = match self.wait(flight, context).await? {
+            step = match self.wait(request, context).await? {
                 ServerResult::InputRequiredResult(needs) => {
                     Step::Send(self.round(number + 1, needs)?)
                 }
@@ -105,7 +105,7 @@ impl RemoteTool {
                 let parked = self.remote.parked.take(&handle).ok_or_else(gone)?;
                 // If the server has stopped waiting, its response says so.
                 _ = parked.reply.send(reply(request, answer));
-                Ok(Step::Wait(parked.flight))
+                Ok(Step::Wait(parked.request))
             }
             // The answer was to a question of the host's own, such as an approval.
             None => Ok(Step::Send(Round::default())),
@@ -118,7 +118,7 @@ impl RemoteTool {
         mut round: Round,
         arguments: &JsonObject,
         context: &ToolContext,
-    ) -> Result<Flight, ToolError> {
+    ) -> Result<OpenRequest, ToolError> {
         if let Some((key, question)) = round.questions.pop_front() {
             return Err(suspend(context, self.request(&question)?, &Bookmark::Asked(key, round)));
         }
@@ -132,31 +132,31 @@ impl RemoteTool {
         params.arguments = Some(arguments.clone());
         params.request_state = round.state;
         params.input_responses = Some(round.answers).filter(|answers| !answers.is_empty());
-        Ok(Flight::send(link, params, context).await)
+        Ok(OpenRequest::send(link, params, context).await)
     }
 
     async fn wait(
         &self,
-        mut flight: Flight,
+        mut request: OpenRequest,
         context: &ToolContext,
     ) -> Result<ServerResult, ToolError> {
-        let error = match flight.next(context, &self.remote.config.secrets).await {
+        let error = match request.next(context, &self.remote.config.secrets).await {
             Arrival::Response(response) => match *response {
                 Ok(result) => return Ok(result),
                 Err(error) => error,
             },
             Arrival::Question(question, reply) => {
-                let request = self.request(&question)?.with_expiry(SystemTime::now() + ANSWER_WAIT);
-                let handle = self.remote.parked.put(Parked { flight, reply });
-                return Err(suspend(context, request, &Bookmark::Parked(handle)));
+                let asked = self.request(&question)?.with_expiry(SystemTime::now() + ANSWER_WAIT);
+                let handle = self.remote.parked.put(Parked { request, reply });
+                return Err(suspend(context, asked, &Bookmark::Parked(handle)));
             }
         };
         let is_broken =
             matches!(error, ServiceError::TransportClosed | ServiceError::TransportSend(_));
         if is_broken {
-            self.remote.abandon(&flight.link);
+            self.remote.abandon(&request.link);
         }
-        let reason = self.remote.quote(&flight.link.explain(&error).await);
+        let reason = self.remote.quote(&request.link.explain(&error).await);
         Err(self.failure(&match is_broken {
             true => format!(
                 "was lost: {reason}. The call may have had effects; the next one reconnects"

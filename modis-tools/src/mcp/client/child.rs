@@ -11,7 +11,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::link::MAX_MESSAGE_BYTES;
+use super::MAX_MESSAGE_BYTES;
 use crate::io::lock;
 use crate::io::net::Secrets;
 use crate::mcp::ServerConfig;

@@ -14,7 +14,7 @@ use rmcp::transport::streamable_http_client::{
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use url::Url;
 
-use super::link::MAX_MESSAGE_BYTES;
+use super::MAX_MESSAGE_BYTES;
 use crate::io::net;
 use crate::io::text::message_with_causes;
 use crate::mcp::ServerConfig;

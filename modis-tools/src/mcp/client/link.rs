@@ -8,14 +8,13 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::MAX_MESSAGE_BYTES;
 use super::attempt::{Attempt, Service};
 use super::child::ServerProcess;
 use super::http;
 use super::sse::Breakage;
 use crate::mcp::ServerConfig;
 
-/// The most bytes in one message from a server.
-pub(super) const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// How long a connection has to close in good order.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
 

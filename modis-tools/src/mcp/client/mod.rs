@@ -2,22 +2,22 @@
 //!
 //! [`McpTools`] holds a `remote` for each server, and gives their tools `names`. A remote has a
 //! `status`, and keeps its `listing` current and a `link` alive. An `attempt` makes one: to a `child`
-//! process, over `http`, or over the older `sse`. Each tool's `call` sends a `flight`, which hears of
-//! its progress and questions through the `switchboard`, and makes its `output` of the result.
+//! process, over `http`, or over the older `sse`. Each tool's `call` sends a `request`, which hears of
+//! its progress and questions through `routing`, and makes its `output` of the result.
 
 mod attempt;
 mod call;
 mod child;
-mod flight;
 mod http;
 mod link;
 mod listing;
 mod names;
 mod output;
 mod remote;
+mod request;
+mod routing;
 mod sse;
 mod status;
-mod switchboard;
 
 use std::fmt;
 use std::path::Path;
@@ -33,6 +33,9 @@ pub use self::status::{ServerState, ServerStatus};
 use super::{McpConfig, McpConfigError};
 use crate::io::lock;
 use crate::{AnyTool, ToolGroup};
+
+/// The most bytes in one message from a server.
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// Connects to the servers of a config file. Short for [`McpConfig::from_file`] and
 /// [`McpConfig::connect`].

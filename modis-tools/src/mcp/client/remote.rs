@@ -9,13 +9,13 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::flight::Parked;
 use super::link::{Link, spelled};
 use super::listing::Listing;
+use super::request::Parked;
 use super::{ServerState, ServerStatus};
 use crate::ToolDefinition;
 use crate::io::lock;
-use crate::mcp::shelf::Shelf;
+use crate::mcp::handles::HandleStore;
 use crate::mcp::{ANSWER_WAIT, ServerConfig};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -30,7 +30,7 @@ pub(super) struct Remote {
     pub(super) name: String,
     pub(super) config: ServerConfig,
     /// Calls of the older revisions that wait, still open, for a person's answer.
-    pub(super) parked: Shelf<Parked>,
+    pub(super) parked: HandleStore<Parked>,
     state: Mutex<State>,
     /// Held while connecting or listing, so that callers share one attempt and lists keep their order.
     turn: tokio::sync::Mutex<()>,
@@ -50,7 +50,7 @@ impl Remote {
         Arc::new(Self {
             name: name.to_owned(),
             config,
-            parked: Shelf::new(ANSWER_WAIT),
+            parked: HandleStore::new(ANSWER_WAIT),
             state: Mutex::default(),
             turn: tokio::sync::Mutex::default(),
             closed: CancellationToken::new(),

@@ -12,8 +12,8 @@ use rmcp::transport::Transport;
 use rmcp::transport::common::client_side_sse::BoxedSseResponse;
 use rmcp::transport::streamable_http_client::StreamableHttpClient;
 
+use super::MAX_MESSAGE_BYTES;
 use super::http::{Failure, Target, explain};
-use super::link::MAX_MESSAGE_BYTES;
 
 /// Why the stream ended, if it broke.
 pub(super) type Breakage = Arc<OnceLock<String>>;

@@ -1,7 +1,6 @@
 //! From a file's bytes to the entries of its servers.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
@@ -9,8 +8,6 @@ use serde_json::{Map, Value};
 
 use super::McpConfigError;
 use super::entry::{is_entry, is_slip_for};
-
-const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Where each program keeps its servers.
 const ROOTS: [&str; 3] = ["mcpServers", "servers", "mcp"];
@@ -30,10 +27,6 @@ const JSONC: ParseOptions = ParseOptions {
     allow_non_finite_numbers: false,
     allow_extended_string_escapes: false,
 };
-
-pub(super) fn read_text(path: &Path) -> Result<String, String> {
-    crate::io::encoding::read_file(path, MAX_FILE_BYTES)
-}
 
 pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {
     let text = text.trim_start_matches('\u{feff}');

@@ -1,12 +1,13 @@
 //! Which servers to connect to.
 //!
-//! `file` finds the entries in a document, whichever program it was written for. `entry` reads one
+//! `file` finds the entries in a `text`, whichever program it was written for. `entry` reads one
 //! into a `server`'s settings, filling in its `variables`. An `error` in one entry spares the others.
 
 mod entry;
 mod error;
 mod file;
 mod server;
+mod text;
 mod variables;
 
 use std::collections::HashMap;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use self::error::McpConfigError;
-pub(super) use self::server::Endpoint;
+pub(super) use self::server::ServerAddress;
 pub use self::server::ServerConfig;
 use self::variables::{Origin, Variables};
 
@@ -63,7 +64,7 @@ impl McpConfig {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, McpConfigError> {
         let path = path.as_ref();
         let load = || {
-            let text = file::read_text(path).map_err(McpConfigError::new)?;
+            let text = text::read_text(path).map_err(McpConfigError::new)?;
             Self::from_document(&file::parse(&text)?, Some(path))
         };
         load().map_err(|error| McpConfigError { path: Some(path.to_owned()), ..error })

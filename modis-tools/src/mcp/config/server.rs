@@ -23,7 +23,7 @@ use crate::io::net::{self, Secrets};
 #[derive(Clone, PartialEq, Eq)]
 #[must_use]
 pub struct ServerConfig {
-    pub(in crate::mcp) endpoint: Endpoint,
+    pub(in crate::mcp) endpoint: ServerAddress,
     pub(in crate::mcp) args: Vec<String>,
     pub(in crate::mcp) env: BTreeMap<String, String>,
     pub(in crate::mcp) workdir: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub struct ServerConfig {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(in crate::mcp) enum Endpoint {
+pub(in crate::mcp) enum ServerAddress {
     Program(String),
     Http(String),
     Sse(String),
@@ -48,23 +48,23 @@ pub(in crate::mcp) enum Endpoint {
 impl ServerConfig {
     /// A program to start, which speaks MCP on its stdin and stdout. No shell is involved.
     pub fn stdio(program: impl AsRef<std::path::Path>) -> Self {
-        Self::new(Endpoint::Program(program.as_ref().to_string_lossy().into()))
+        Self::new(ServerAddress::Program(program.as_ref().to_string_lossy().into()))
     }
 
     /// A server that speaks streamable HTTP at this URL. If it refuses that with 400, 404 or 405,
     /// [`sse`](Self::sse) is tried.
     pub fn http(url: impl Into<String>) -> Self {
-        Self::new(Endpoint::Http(url.into()))
+        Self::new(ServerAddress::Http(url.into()))
     }
 
     /// A server that speaks HTTP+SSE, the transport of 2024-11-05, with its event stream at this URL.
     pub fn sse(url: impl Into<String>) -> Self {
-        Self::new(Endpoint::Sse(url.into()))
+        Self::new(ServerAddress::Sse(url.into()))
     }
 
-    fn new(endpoint: Endpoint) -> Self {
+    fn new(endpoint: ServerAddress) -> Self {
         let mut secrets = Secrets::default();
-        if let Endpoint::Http(url) | Endpoint::Sse(url) = &endpoint {
+        if let ServerAddress::Http(url) | ServerAddress::Sse(url) = &endpoint {
             secrets.add_url(url);
         }
         Self {
@@ -182,11 +182,11 @@ impl ServerConfig {
         let is_web = |url: &str| Url::parse(url).is_ok_and(|url| net::is_web(&url));
         let fault = match &self.endpoint {
             _ if !self.is_enabled => return Ok(()),
-            Endpoint::Http(url) | Endpoint::Sse(url) if !is_web(url) => {
+            ServerAddress::Http(url) | ServerAddress::Sse(url) if !is_web(url) => {
                 "`url` must be a whole URL that starts with http:// or https://"
             }
-            Endpoint::Program(program) if program.trim().is_empty() => "`command` is empty",
-            Endpoint::Program(program) if program.contains(char::is_control) => {
+            ServerAddress::Program(program) if program.trim().is_empty() => "`command` is empty",
+            ServerAddress::Program(program) if program.contains(char::is_control) => {
                 r"`command` has a control character; in JSON, write each `\` of a path as `\\`"
             }
             _ => return Ok(()),
@@ -199,7 +199,7 @@ impl ServerConfig {
 impl fmt::Debug for ServerConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("ServerConfig");
-        if let Endpoint::Program(program) = &self.endpoint {
+        if let ServerAddress::Program(program) = &self.endpoint {
             shown.field("program", program);
         }
         shown

@@ -16,15 +16,13 @@ use serde_json::Value;
 
 use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
 use super::elicitation::Form;
-use super::handler::{Handler, MAX_OPEN, Tenant, is_stateless};
 use super::progress::Reporter;
+use super::state::{Conversation, Handler, MAX_OPEN, Suspension, Tenant, is_stateless};
 use crate::io::names::suggestion;
 use crate::io::runtime::until;
 use crate::io::text::shortened;
 use crate::mcp::MAX_ROUNDS;
-use crate::{
-    Answer, Dialect, ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolResult,
-};
+use crate::{Dialect, ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolResult};
 
 /// The key in a result's `_meta` under which a program finds a new session's handle.
 const SESSION_META: &str = "modis-tools/session";
@@ -32,31 +30,6 @@ const SESSION_META: &str = "modis-tools/session";
 const MAX_NAME_CHARS: usize = 256;
 
 type Context = RequestContext<RoleServer>;
-
-/// A call that waits for the client to repeat it with an answer.
-pub(super) struct Suspension {
-    pending: Pending,
-    conversation: Conversation,
-}
-
-struct Conversation {
-    session: Session,
-    /// Whether the session is lost after this call, unless the client is given a handle on it.
-    needs_handle: bool,
-    /// How many of this call's questions have been answered.
-    answers: usize,
-}
-
-impl Conversation {
-    fn new(session: Session, needs_handle: bool) -> Self {
-        Self { session, needs_handle, answers: 0 }
-    }
-
-    fn answer(&mut self, pending: &Pending, answer: Answer) {
-        self.session.answer(pending, answer);
-        self.answers += 1;
-    }
-}
 
 pub(super) async fn answer(
     handler: &Handler,

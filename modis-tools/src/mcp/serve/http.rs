@@ -14,7 +14,7 @@ use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::handler::{Handler, Offer, SESSION_LIFETIME, Tenant};
+use super::state::{Handler, Offer, SESSION_LIFETIME, Tenant};
 use crate::io::lock;
 use crate::server::Caller;
 
@@ -25,12 +25,12 @@ const MAX_SESSIONS: usize = 1024;
 /// How long such a session keeps a reply for a client that reconnects, which is told to after 3 s.
 const REPLY_LIFETIME: Duration = Duration::from_secs(5);
 
-struct Endpoints {
+struct CallerServices {
     offer: Arc<Offer>,
-    by_caller: Mutex<HashMap<Caller, Arc<Endpoint>>>,
+    by_caller: Mutex<HashMap<Caller, Arc<CallerService>>>,
 }
 
-struct Endpoint {
+struct CallerService {
     service: StreamableHttpService<Handler, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
     /// Every connection holds a clone.
@@ -40,12 +40,12 @@ struct Endpoint {
 }
 
 pub(super) fn router<S: Clone + Send + Sync + 'static>(offer: Offer) -> Router<S> {
-    let endpoints = Endpoints { offer: Arc::new(offer), by_caller: Mutex::default() };
+    let endpoints = CallerServices { offer: Arc::new(offer), by_caller: Mutex::default() };
     Router::new().route("/mcp", any(respond)).with_state(Arc::new(endpoints))
 }
 
 async fn respond(
-    State(endpoints): State<Arc<Endpoints>>,
+    State(endpoints): State<Arc<CallerServices>>,
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Response {
@@ -78,9 +78,9 @@ fn may_open_session(request: &Request) -> bool {
         && !(is_checked && header("mcp-method").is_some_and(|method| method != "initialize"))
 }
 
-impl Endpoints {
+impl CallerServices {
     /// The caller's endpoint, unless it needs a new one and there is no room.
-    fn of(&self, caller: Caller) -> Option<Arc<Endpoint>> {
+    fn of(&self, caller: Caller) -> Option<Arc<CallerService>> {
         let mut by_caller = lock(&self.by_caller);
         if let Some(endpoint) = by_caller.get(&caller) {
             return Some(endpoint.clone());
@@ -91,13 +91,13 @@ impl Endpoints {
         if by_caller.len() >= self.offer.max_callers {
             return None;
         }
-        let endpoint = Arc::new(Endpoint::new(self.offer.clone(), caller.clone()));
+        let endpoint = Arc::new(CallerService::new(self.offer.clone(), caller.clone()));
         by_caller.insert(caller, endpoint.clone());
         Some(endpoint)
     }
 }
 
-impl Endpoint {
+impl CallerService {
     fn new(offer: Arc<Offer>, caller: Caller) -> Self {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_LIFETIME);
@@ -133,7 +133,7 @@ impl Endpoint {
     }
 }
 
-impl Drop for Endpoint {
+impl Drop for CallerService {
     fn drop(&mut self) {
         self.service.config.cancellation_token.cancel();
     }

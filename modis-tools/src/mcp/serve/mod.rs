@@ -2,7 +2,7 @@
 //!
 //! [`McpServer`] runs a `handler` over `stdio` or `http`. The handler lists tools from the
 //! `catalog` and hands each call to `call`, which sends its `progress` and turns a suspension into
-//! an `elicitation`.
+//! an `elicitation`. `state` is what they share.
 
 mod call;
 mod catalog;
@@ -10,6 +10,7 @@ mod elicitation;
 mod handler;
 mod http;
 mod progress;
+mod state;
 mod stdio;
 
 use std::io;
@@ -19,7 +20,7 @@ use axum::Router;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use self::handler::{Handler, Offer, Tenant};
+use self::state::{Handler, Offer, Tenant};
 use crate::ToolRegistry;
 use crate::server::{Access, ListenError, Server};
 

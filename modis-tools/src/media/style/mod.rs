@@ -13,7 +13,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use self::node::Reader;
-pub(super) use self::service::{Address, Argument, Endpoint, Operation, Place, Queue, Service};
+pub(super) use self::service::{Address, Argument, JobRequest, Operation, Place, Queue, Service};
 use super::MediaStyleError;
 use crate::io::encoding;
 use crate::io::net::Variables;

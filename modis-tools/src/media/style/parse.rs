@@ -8,7 +8,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
 use super::node::Node;
-use super::service::{Address, Argument, Endpoint, Envelope, Operation, Place, Queue};
+use super::service::{Address, Argument, Envelope, JobRequest, Operation, Place, Queue};
 use super::service::{Service, Start};
 use crate::io::net::is_web;
 use crate::media::verbs::{self, Kind};
@@ -207,13 +207,13 @@ fn queue(verb: &Node<'_>) -> Parsed<Queue> {
     if queue.done.is_empty() { Err(poll.get("done").error("names no status")) } else { Ok(queue) }
 }
 
-fn endpoint(node: &Node<'_>, usual_method: &str) -> Parsed<Endpoint> {
+fn endpoint(node: &Node<'_>, usual_method: &str) -> Parsed<JobRequest> {
     node.expect_object()?;
     let address = match node.get("urlPath").optional_text()? {
         Some(url_path) => Address::Supplied(url_path),
         None => Address::Path(path(&node.get("path"), &["id"])?),
     };
-    Ok(Endpoint { method: method(node, usual_method)?, address, query: query(node)? })
+    Ok(JobRequest { method: method(node, usual_method)?, address, query: query(node)? })
 }
 
 fn path(node: &Node<'_>, placeholders: &[&str]) -> Parsed<String> {

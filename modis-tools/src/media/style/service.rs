@@ -68,9 +68,9 @@ pub(in crate::media) enum Place {
 
 pub(in crate::media) struct Queue {
     pub(in crate::media) id_path: String,
-    pub(in crate::media) poll: Endpoint,
-    pub(in crate::media) result: Option<Endpoint>,
-    pub(in crate::media) cancel: Option<Endpoint>,
+    pub(in crate::media) poll: JobRequest,
+    pub(in crate::media) result: Option<JobRequest>,
+    pub(in crate::media) cancel: Option<JobRequest>,
     pub(in crate::media) status_path: String,
     pub(in crate::media) done: Vec<String>,
     pub(in crate::media) failed: Vec<String>,
@@ -82,7 +82,7 @@ pub(in crate::media) struct Queue {
 }
 
 /// A request about a job that has been queued.
-pub(in crate::media) struct Endpoint {
+pub(in crate::media) struct JobRequest {
     pub(in crate::media) method: String,
     pub(in crate::media) address: Address,
     pub(in crate::media) query: BTreeMap<String, String>,

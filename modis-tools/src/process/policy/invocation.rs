@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decision::{Action, Decision};
-use super::judge::DEFAULT_OUTPUT_CHARS;
 use super::script;
 use super::setup::Setup;
 use crate::process::{Command, Ending};
+
+pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
 
 /// The bytes of JSON that a stream may take for each character that it may have. Two streams of
 /// the default length then fit under the executor's default cap, whatever they hold.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::decision::{Action, Decision, Refusal, Subject};
-use super::invocation::{Authorized, Form, Invocation};
-use super::programs::{Programs, file_name};
+use super::invocation::{Authorized, DEFAULT_OUTPUT_CHARS, Form, Invocation};
+use super::programs::Programs;
 use super::{Sandbox, ShellPolicy};
 use crate::io::text::first_chars;
 use crate::process::capture::MAX_CHAR_BYTES;
 use crate::process::command::DEFAULT_TIMEOUT;
 use crate::process::environment::same_key;
+use crate::process::paths::file_name;
 
-pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
 /// No file has a longer name, but the first word of a line can be of any length.
 const MAX_NAME_CHARS: usize = 255;
 

@@ -7,6 +7,7 @@ use super::script::{self, Token, Word};
 use super::setup::Setup;
 use super::{Profile, ShellPolicy, from_current_dir, readonly, wildcards};
 use crate::io::paths::resolve;
+use crate::process::paths::file_name;
 use crate::process::{Command, paths, platform};
 
 /// A policy's view of the programs in one invocation. An `Err` is the reason to deny it.
@@ -153,10 +154,4 @@ impl ShellPolicy {
         let path = self.root().unwrap_or(Path::new(".")).join(entry);
         platform::executable(std::path::absolute(path).ok()?)
     }
-}
-
-/// The name by which commands are compared.
-pub(super) fn file_name(program: &str) -> &str {
-    let name = program.rsplit(std::path::is_separator).next().unwrap_or(program);
-    name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(name)
 }

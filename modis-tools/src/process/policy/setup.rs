@@ -6,12 +6,12 @@ use std::{env, fmt, fs, io};
 
 use tempfile::TempDir;
 
-use super::programs::file_name;
 use super::{Profile, ShellPolicy, git, readonly, toolchains};
 use crate::io::lock;
 use crate::io::paths::resolve;
 use crate::process::environment::Environment;
 use crate::process::paths;
+use crate::process::paths::file_name;
 use crate::process::platform::{Confinement, Grants};
 
 /// These hold the real programs even if the root is `/`.

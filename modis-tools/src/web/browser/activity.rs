@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use chromiumoxide::cdp::browser_protocol::target::CloseTargetParams;
 use serde_json::Value;
 
-use super::devtools::{Event, Order};
+use super::messages::{Event, Order};
 use crate::io::text::first_chars;
 
 const MAX_TABS: usize = 8;

@@ -7,55 +7,18 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use chromiumoxide::error::CdpError;
-use chromiumoxide::types::{CallId, Error, EventMessage, Message, MethodId, Response};
-use chromiumoxide::{Command, Connection, Method};
+use chromiumoxide::types::{CallId, Error, Message, Response};
+use chromiumoxide::{Command, Connection};
 use futures_util::StreamExt;
 use regex::{Captures, Regex};
-use serde::Deserialize;
-use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use super::activity::Activity;
 use super::fault;
+use super::messages::{Event, Order};
 use crate::ToolError;
 use crate::io::lock;
-
-/// An event whose parameters are left as JSON, so that a newer Chromium's still parse.
-#[derive(Debug, Deserialize)]
-pub(super) struct Event {
-    pub(super) method: String,
-    #[serde(rename = "sessionId")]
-    pub(super) session: Option<String>,
-    #[serde(default)]
-    pub(super) params: Value,
-}
-
-impl Method for Event {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for Event {
-    fn session_id(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
-}
-
-/// A command, for a tab's session or for the browser.
-pub(super) struct Order {
-    method: MethodId,
-    session: Option<String>,
-    params: Value,
-}
-
-impl Order {
-    pub(super) fn new(session: Option<&str>, command: impl Command) -> Self {
-        let params = serde_json::to_value(&command).unwrap_or_default();
-        Self { method: command.identifier(), session: session.map(str::to_owned), params }
-    }
-}
 
 type Reply = oneshot::Sender<Response>;
 /// The commands that have no response yet, each with its session.

@@ -2,7 +2,7 @@
 //!
 //! [`Browser`] is the host's `settings`, and `lease` gives a conversation its [`Chromium`]. That
 //! joins the process (`launch`), its only way to the network (`proxy`), the connection that steers
-//! it (`devtools`) and what its events have told (`activity`). `navigation`, `rendering`, `actions`,
+//! it (`devtools`, with its `messages`) and what its events have told (`activity`). `navigation`, `rendering`, `actions`,
 //! `scripts`, `download` and `crawl` (with `robots`) are what can be done with it.
 
 mod actions;
@@ -13,6 +13,7 @@ mod devtools;
 mod download;
 mod launch;
 mod lease;
+mod messages;
 mod navigation;
 mod proxy;
 mod rendering;

@@ -5,12 +5,30 @@ mod pdf;
 
 #[cfg(feature = "research")]
 pub(crate) use self::pdf::file::Pdf;
-use super::{Download, Method, Page, WebError, WebErrorKind, canonical};
+use super::{Download, Method, Page, WebError, WebErrorKind, canonical, parse_url};
 
 /// The most text that one page may give, in bytes.
 const MAX_TEXT_BYTES: usize = 32_000_000;
 /// A larger page has something to say besides where else to go.
 const MAX_FORWARDING_BYTES: usize = 4096;
+
+impl Page {
+    /// Extracts the main content of `html`, whose links are relative to `url`. This blocks, for
+    /// some milliseconds on a usual page.
+    ///
+    /// ```
+    /// let html = "<title>Tea</title><h1>Green</h1><p>Steep <a href=/time>briefly</a>.";
+    /// let page = modis_tools::web::Page::from_html(html, "https://example.com/tea")?;
+    /// assert_eq!(page.markdown(), "# Green\n\nSteep [briefly](https://example.com/time).");
+    /// # Ok::<(), modis_tools::web::WebError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `url` is not an http or https URL, or the document is too large or too tangled.
+    pub fn from_html(html: &str, url: &str) -> Result<Self, WebError> {
+        html::page(html, html.as_bytes(), &parse_url(url)?, Method::Html)
+    }
+}
 
 pub(crate) async fn extract(download: Download) -> Result<Page, WebError> {
     if download.media_type() == "application/pdf" {

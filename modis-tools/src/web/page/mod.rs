@@ -16,7 +16,6 @@ pub(super) use self::evidence::{Image, Link};
 pub(crate) use self::excerpt::Window;
 pub(crate) use self::phrase::phrase_pattern;
 use super::chars::one_line;
-use super::{WebError, extract, parse_url};
 use crate::io::text::first_chars;
 
 const MAX_TITLE_CHARS: usize = 300;
@@ -76,22 +75,6 @@ impl Page {
             #[cfg(feature = "research")]
             evidence: evidence::Evidence::new(),
         }
-    }
-
-    /// Extracts the main content of `html`, whose links are relative to `url`. This blocks, for
-    /// some milliseconds on a usual page.
-    ///
-    /// ```
-    /// let html = "<title>Tea</title><h1>Green</h1><p>Steep <a href=/time>briefly</a>.";
-    /// let page = modis_tools::web::Page::from_html(html, "https://example.com/tea")?;
-    /// assert_eq!(page.markdown(), "# Green\n\nSteep [briefly](https://example.com/time).");
-    /// # Ok::<(), modis_tools::web::WebError>(())
-    /// ```
-    ///
-    /// # Errors
-    /// `url` is not an http or https URL, or the document is too large or too tangled.
-    pub fn from_html(html: &str, url: &str) -> Result<Self, WebError> {
-        extract::html::page(html, html.as_bytes(), &parse_url(url)?, Method::Html)
     }
 
     /// Adds an entry that the host gets in the metadata of `web.open`'s result.

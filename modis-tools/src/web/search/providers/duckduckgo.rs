@@ -3,7 +3,7 @@
 use reqwest::Method;
 use url::Url;
 
-use super::endpoint::Endpoint;
+use super::endpoint::SearchApi;
 use super::operators::{country, defuse, with_sites};
 use crate::web::dates::Date;
 use crate::web::extract::html::{Node, Scripts, parse};
@@ -25,7 +25,7 @@ const REGIONS: &str = "ar-es at-de au-en be-nl br-pt ca-en ch-de cl-es cn-zh cz-
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DuckDuckGo {
-    endpoint: Endpoint,
+    endpoint: SearchApi,
 }
 
 impl Default for DuckDuckGo {
@@ -37,7 +37,7 @@ impl Default for DuckDuckGo {
 impl DuckDuckGo {
     /// A provider for the public site.
     pub fn new() -> Self {
-        Self { endpoint: Endpoint::new("DuckDuckGo", SITE) }
+        Self { endpoint: SearchApi::new("DuckDuckGo", SITE) }
     }
 
     endpoint_setter!(with_base_url);

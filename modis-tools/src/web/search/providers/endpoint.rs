@@ -22,7 +22,7 @@ const MAX_RETRIES: usize = 2;
 const MAX_RETRY_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub(super) struct Endpoint {
+pub(super) struct SearchApi {
     name: &'static str,
     pub(super) base_url: String,
     pub(super) timeout: Duration,
@@ -32,13 +32,13 @@ pub(super) struct Endpoint {
     client: OnceLock<Client>,
 }
 
-impl fmt::Debug for Endpoint {
+impl fmt::Debug for SearchApi {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Endpoint").field("timeout", &self.timeout).finish_non_exhaustive()
+        f.debug_struct("SearchApi").field("timeout", &self.timeout).finish_non_exhaustive()
     }
 }
 
-impl Endpoint {
+impl SearchApi {
     pub(super) fn new(name: &'static str, base_url: impl Into<String>) -> Self {
         Self {
             name,

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::Value;
 
-use super::endpoint::Endpoint;
+use super::endpoint::SearchApi;
 use super::operators::defuse;
 use super::record::Record;
 use crate::web::{
@@ -30,14 +30,14 @@ const PRESENTATION: [&str; 8] = [
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Searxng {
-    endpoint: Endpoint,
+    endpoint: SearchApi,
     engines: Vec<String>,
 }
 
 impl Searxng {
     /// A provider for the server at `url`, such as `http://localhost:8888`.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { endpoint: Endpoint::new("SearXNG", url), engines: Vec::new() }
+        Self { endpoint: SearchApi::new("SearXNG", url), engines: Vec::new() }
     }
 
     /// Asks only these engines in a general search. By default, and for news, images and other

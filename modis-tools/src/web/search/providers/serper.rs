@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::endpoint::{Endpoint, key_from};
+use super::endpoint::{SearchApi, key_from};
 use super::operators::{country, with_sites};
 use super::record::{Record, set_fields};
 use crate::web::{
@@ -13,13 +13,13 @@ use crate::web::{
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Serper {
-    endpoint: Endpoint,
+    endpoint: SearchApi,
 }
 
 impl Serper {
     /// A provider with this API key.
     pub fn new(key: impl Into<String>) -> Self {
-        let endpoint = Endpoint::new("Serper", "https://google.serper.dev");
+        let endpoint = SearchApi::new("Serper", "https://google.serper.dev");
         Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::endpoint::{Endpoint, key_from};
+use super::endpoint::{SearchApi, key_from};
 use super::record::{Record, set_fields};
 use crate::web::{
     Page, SearchOption, SearchProvider, SearchQuery, SearchResult, SearchResults, SearchType,
@@ -16,13 +16,13 @@ const TOPICS: [&str; 3] = ["general", "news", "finance"];
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Tavily {
-    endpoint: Endpoint,
+    endpoint: SearchApi,
 }
 
 impl Tavily {
     /// A provider with this API key.
     pub fn new(key: impl Into<String>) -> Self {
-        let endpoint = Endpoint::new("Tavily", "https://api.tavily.com");
+        let endpoint = SearchApi::new("Tavily", "https://api.tavily.com");
         Self { endpoint: endpoint.with_key("authorization", "Bearer ", &key.into()) }
     }
 

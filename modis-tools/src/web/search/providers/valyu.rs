@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::endpoint::{Endpoint, key_from};
+use super::endpoint::{SearchApi, key_from};
 use super::record::{Record, set_fields};
 use crate::web::{
     Page, SearchOption, SearchProvider, SearchQuery, SearchResult, SearchResults, WebError,
@@ -13,13 +13,13 @@ use crate::web::{
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Valyu {
-    endpoint: Endpoint,
+    endpoint: SearchApi,
 }
 
 impl Valyu {
     /// A provider with this API key.
     pub fn new(key: impl Into<String>) -> Self {
-        let endpoint = Endpoint::new("Valyu", "https://api.valyu.ai/v1");
+        let endpoint = SearchApi::new("Valyu", "https://api.valyu.ai/v1");
         Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 

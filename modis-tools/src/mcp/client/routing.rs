@@ -1,7 +1,7 @@
 //! Gets what a server sends during a call to that call.
 //!
 //! rmcp hands each incoming message to a task of its own, so progress could overtake itself or
-//! trail the result. The [`Switchboard`] wraps the transport, where messages are still in order.
+//! trail the result. The [`RoutingTransport`] wraps the transport, where messages are still in order.
 
 use std::sync::Arc;
 
@@ -25,14 +25,14 @@ pub(super) enum Event {
     Question(Box<ElicitRequestParams>, oneshot::Sender<ElicitResult>),
 }
 
-/// Where a call listens. It travels to the switchboard in the request's extensions.
+/// Where a call listens. It travels to the transport in the request's extensions.
 #[derive(Clone)]
 pub(super) struct Line {
     pub(super) events: mpsc::Sender<Event>,
     pub(super) session: Session,
 }
 
-pub(super) struct Switchboard<T> {
+pub(super) struct RoutingTransport<T> {
     transport: T,
     /// Oldest first.
     calls: Vec<OpenCall>,
@@ -47,7 +47,7 @@ struct OpenCall {
     question: Option<RequestId>,
 }
 
-impl<T> Switchboard<T> {
+impl<T> RoutingTransport<T> {
     pub(super) fn new(transport: T) -> Self {
         Self { transport, calls: Vec::new() }
     }
@@ -129,7 +129,7 @@ impl<T> Switchboard<T> {
     }
 }
 
-impl<T: Transport<RoleClient>> Transport<RoleClient> for Switchboard<T> {
+impl<T: Transport<RoleClient>> Transport<RoleClient> for RoutingTransport<T> {
     type Error = T::Error;
 
     fn send(

@@ -11,22 +11,22 @@ use rmcp::service::{PeerRequestOptions, RequestHandle, RoleClient};
 use tokio::sync::{mpsc, oneshot};
 
 use super::link::Link;
-use super::switchboard::{Event, Line};
+use super::routing::{Event, Line};
 use crate::io::net::Secrets;
 use crate::io::runtime;
 use crate::mcp::PROGRESS_BACKLOG;
 use crate::{Progress, ToolContext};
 
 /// Dropping it before the response tells the server to stop.
-pub(super) struct Flight {
+pub(super) struct OpenRequest {
     pub(super) link: Arc<Link>,
     request: Option<RequestHandle<RoleClient>>,
     events: mpsc::Receiver<Event>,
 }
 
-/// A flight whose server waits for the answer to a question.
+/// A request whose server waits for the answer to a question.
 pub(super) struct Parked {
-    pub(super) flight: Flight,
+    pub(super) request: OpenRequest,
     pub(super) reply: oneshot::Sender<ElicitResult>,
 }
 
@@ -35,7 +35,7 @@ pub(super) enum Arrival {
     Question(Box<ElicitRequestParams>, oneshot::Sender<ElicitResult>),
 }
 
-impl Flight {
+impl OpenRequest {
     pub(super) async fn send(
         link: Arc<Link>,
         params: CallToolRequestParams,
@@ -77,7 +77,7 @@ fn hidden(progress: Progress, secrets: &Secrets) -> Progress {
     message.into_iter().fold(progress, Progress::with_message)
 }
 
-impl Drop for Flight {
+impl Drop for OpenRequest {
     fn drop(&mut self) {
         if let Some(request) = self.request.take() {
             runtime::handle().spawn(request.cancel(Some("The caller gave up.".to_owned())));

@@ -14,10 +14,10 @@ use crate::io::{lock, runtime};
 
 /// How long a value may outstay its lifetime before it is dropped.
 const SWEEP_PAUSE: Duration = Duration::from_secs(60);
-/// The most values on a shelf. Beyond it, the one that has waited longest is dropped.
+/// The most values in a store. Beyond it, the one that has waited longest is dropped.
 const CAPACITY: usize = 1024;
 
-pub(super) struct Shelf<T> {
+pub(super) struct HandleStore<T> {
     held: Arc<Mutex<Held<T>>>,
     lifetime: Duration,
 }
@@ -27,7 +27,7 @@ struct Held<T> {
     has_sweeper: bool,
 }
 
-impl<T: Send + 'static> Shelf<T> {
+impl<T: Send + 'static> HandleStore<T> {
     pub(super) fn new(lifetime: Duration) -> Self {
         let held = Held { values: HashMap::new(), has_sweeper: false };
         Self { held: Arc::new(Mutex::new(held)), lifetime }
@@ -55,7 +55,7 @@ impl<T: Send + 'static> Shelf<T> {
         handle
     }
 
-    /// Takes a value off the shelf, so that its handle works once.
+    /// Takes a value out, so that its handle works once.
     pub(super) fn take(&self, handle: &str) -> Option<T> {
         let (since, value) = lock(&self.held).values.remove(handle)?;
         (since.elapsed() < self.lifetime).then_some(value)
