@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 
 use super::event::Listener;
-use super::{BoxFuture, Event, ModelError};
+use super::{BoxFuture, Event, ModelError, ModelErrorKind};
 use crate::dialect::ToolChoice;
+use crate::dialect::api::Api;
 use crate::io::lock;
 use crate::{Dialect, DialectError, ToolDefinition};
 
@@ -31,6 +32,11 @@ impl<M: Model> Model for Arc<M> {
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
         M::respond(self, turn)
     }
+}
+
+pub(super) fn api_of(dialect: Dialect) -> Result<&'static dyn Api, ModelError> {
+    let unspoken = || format!("no model speaks the {dialect} dialect");
+    dialect.api().ok_or_else(|| ModelError::new(ModelErrorKind::Configuration, unspoken()))
 }
 
 /// A [`Model`] of any type.

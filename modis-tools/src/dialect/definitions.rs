@@ -1,9 +1,9 @@
 //! Tool definitions in a provider's format.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::schema::{self, AnthropicBudget, Subset, Target, Unfit};
-use super::{Dialect, DialectError, anthropic, chat, gemini, mcp, responses, text};
+use super::{Dialect, DialectError};
 use crate::{ToolDefinition, ToolRegistry};
 
 impl ToolRegistry {
@@ -37,59 +37,23 @@ impl Dialect {
             })
         });
         let entries = entries.collect::<Result<Vec<_>, _>>()?;
-        Ok(match self {
-            Self::Gemini if !entries.is_empty() => json!([{"functionDeclarations": entries}]),
-            Self::Text => text::prompt(&entries).into(),
-            _ => entries.into(),
-        })
+        Ok(self.format().wire.tools(entries))
     }
 
     fn check_count(self, tools: &[ToolDefinition]) -> Result<(), DialectError> {
-        let limit = match self {
-            Self::OpenAiChat => 128,
-            Self::Gemini => 512,
-            _ => return Ok(()),
-        };
+        let limit = self.format().max_tools.unwrap_or(usize::MAX);
         let Some(first_beyond) = tools.get(limit) else { return Ok(()) };
         let tool = first_beyond.name().to_owned();
         Err(DialectError::TooManyTools { dialect: self, tool, count: tools.len(), limit })
     }
 
     fn entry(self, tool: &ToolDefinition, budget: &mut AnthropicBudget) -> Result<Value, Unfit> {
-        let target = self.target(tool);
+        let (ordinary, strict) = self.format().targets;
+        let target = if tool.is_strict() { strict } else { ordinary };
         let parameters = schema::rewrite(tool.parameters(), target)?;
         if target == Target::Subset(Subset::AnthropicStrict) {
             budget.spend(&parameters)?;
         }
-        Ok(match self {
-            Self::OpenAiChat => chat::definition(tool, parameters),
-            Self::OpenAiResponses => responses::definition(tool, parameters),
-            Self::Anthropic => anthropic::definition(tool, parameters),
-            Self::Gemini => gemini::definition(tool, parameters),
-            Self::Mcp => mcp::definition(tool, parameters),
-            Self::Text => named(tool, "parameters", parameters),
-        })
+        Ok(self.format().wire.definition(tool, parameters))
     }
-
-    fn target(self, tool: &ToolDefinition) -> Target {
-        match (self, tool.is_strict()) {
-            (Self::OpenAiChat | Self::OpenAiResponses, true) => {
-                Target::Subset(Subset::OpenAiStrict)
-            }
-            (Self::Anthropic, true) => Target::Subset(Subset::AnthropicStrict),
-            (Self::Anthropic, false) => Target::Anthropic,
-            (Self::Gemini, _) => Target::Subset(Subset::Gemini),
-            _ => Target::General,
-        }
-    }
-}
-
-/// What all formats share: a name, a description, and a schema under the format's own `key`.
-pub(super) fn named(tool: &ToolDefinition, key: &str, parameters: Value) -> Value {
-    let mut entry = json!({"name": tool.portable_name()});
-    if !tool.description().is_empty() {
-        entry["description"] = tool.description().into();
-    }
-    entry[key] = parameters;
-    entry
 }

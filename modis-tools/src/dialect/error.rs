@@ -66,20 +66,29 @@ pub enum DialectError {
 impl DialectError {
     /// The error that `body` holds, if any. Some servers send one with status 200.
     pub(super) fn reported_in(body: &Value) -> Option<Self> {
-        // Gemini wraps an error in a list, and FastAPI servers call it `detail`.
-        let body = body.get(0).unwrap_or(body);
-        let detail =
-            body.get("detail").filter(|_| body.as_object().is_some_and(|keys| keys.len() == 1));
-        let error = if body["object"] == "error" { body } else { detail.unwrap_or(&body["error"]) };
-        let message = match error {
-            Value::String(message) if !message.is_empty() => message.clone(),
-            Value::Object(fields) if !fields.is_empty() => {
-                error["message"].as_str().map_or_else(|| error.to_string(), String::from)
-            }
-            _ => return None,
-        };
-        Some(Self::Provider { message: first_chars(&message, MAX_MESSAGE_LENGTH).to_owned() })
+        let message = first_chars(&message_of(error_in(body)?), MAX_MESSAGE_LENGTH).to_owned();
+        Some(Self::Provider { message })
     }
+}
+
+/// The error in a response, or in one event of a stream, wherever its server puts it.
+pub(crate) fn error_in(body: &Value) -> Option<&Value> {
+    // Gemini wraps an error in a list, and FastAPI servers call it `detail`.
+    let body = body.get(0).unwrap_or(body);
+    let detail =
+        body.as_object().filter(|keys| keys.len() == 1).and_then(|keys| keys.get("detail"));
+    let nested = [&body["error"], &body["response"]["error"], &body["choices"][0]["error"]];
+    let is_filled = |error: &&Value| match error {
+        Value::String(message) => !message.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        _ => false,
+    };
+    let is_one_itself = || body["type"] == "error" || body["object"] == "error";
+    nested.into_iter().chain(detail).find(is_filled).or_else(|| is_one_itself().then_some(body))
+}
+
+pub(crate) fn message_of(error: &Value) -> String {
+    error.as_str().or(error["message"].as_str()).map_or_else(|| error.to_string(), String::from)
 }
 
 impl Dialect {

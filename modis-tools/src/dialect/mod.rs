@@ -1,10 +1,12 @@
 //! The wire formats of model providers.
 //!
 //! A [`Dialect`] translates three things: definitions out ([`definitions`], with [`schema`]), calls in
-//! from a [`Reply`], and results back (with their files, by [`attachments`]). Each format has a module
-//! with the same three functions, and this one only chooses among them.
+//! from a [`Reply`], and results back (with their files, by [`attachments`]). Each format has a folder
+//! that implements [`wire`]'s trait, and `api`'s if models speak it. This file only chooses among them.
 
 mod anthropic;
+#[cfg(feature = "agent")]
+pub(crate) mod api;
 mod attachments;
 mod chat;
 #[cfg(feature = "agent")]
@@ -17,6 +19,7 @@ mod reply;
 mod responses;
 mod schema;
 mod text;
+mod wire;
 
 use std::fmt;
 use std::str::FromStr;
@@ -27,6 +30,8 @@ use serde_json::Value;
 #[cfg(feature = "agent")]
 pub use choice::ToolChoice;
 pub use error::DialectError;
+#[cfg(feature = "agent")]
+pub(crate) use error::{error_in, message_of};
 pub use reply::Reply;
 
 use crate::{ToolCall, ToolResult};
@@ -96,14 +101,7 @@ impl Dialect {
         if let Some(error) = DialectError::reported_in(response) {
             return Err(error);
         }
-        match self {
-            Self::OpenAiChat => chat::read_reply(response),
-            Self::OpenAiResponses => responses::read_reply(response),
-            Self::Anthropic => anthropic::read_reply(response),
-            Self::Gemini => gemini::read_reply(response),
-            Self::Mcp => mcp::read_reply(response),
-            Self::Text => text::read_reply(response),
-        }
+        self.format().wire.read_reply(response)
     }
 
     /// The messages that answer one reply's calls, to go straight after that reply in the history.
@@ -114,24 +112,27 @@ impl Dialect {
         if results.is_empty() {
             return Vec::new();
         }
-        match self {
-            Self::OpenAiChat => chat::result_messages(results),
-            Self::OpenAiResponses => responses::result_messages(results),
-            Self::Anthropic => anthropic::result_messages(results),
-            Self::Gemini => gemini::result_messages(results),
-            Self::Mcp => mcp::result_messages(results),
-            Self::Text => text::result_messages(results),
-        }
+        self.format().wire.result_messages(results)
+    }
+
+    /// How to talk to a model, if any speaks this dialect.
+    #[cfg(feature = "agent")]
+    pub(crate) fn api(self) -> Option<&'static dyn api::Api> {
+        self.format().api
     }
 
     fn spelling(self) -> &'static str {
+        self.format().spelling
+    }
+
+    fn format(self) -> &'static wire::Format {
         match self {
-            Self::OpenAiChat => "openai-chat",
-            Self::OpenAiResponses => "openai-responses",
-            Self::Anthropic => "anthropic",
-            Self::Gemini => "gemini",
-            Self::Mcp => "mcp",
-            Self::Text => "text",
+            Self::OpenAiChat => &chat::FORMAT,
+            Self::OpenAiResponses => &responses::FORMAT,
+            Self::Anthropic => &anthropic::FORMAT,
+            Self::Gemini => &gemini::FORMAT,
+            Self::Mcp => &mcp::FORMAT,
+            Self::Text => &text::FORMAT,
         }
     }
 }

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::{Budget, Limit, Usage};
 use crate::agent::BoxFuture;
+use crate::dialect::api::Tokens;
 use crate::io::lock;
 use crate::io::runtime::until;
 
@@ -70,7 +71,7 @@ impl Account {
         })
     }
 
-    pub(in crate::agent) fn charge_tokens(&self, tokens: &Usage) {
+    pub(in crate::agent) fn charge_tokens(&self, tokens: &Tokens) {
         for account in std::iter::successors(Some(self), |account| account.parent.as_deref()) {
             lock(&account.used).add_tokens(tokens);
         }

@@ -1,11 +1,10 @@
-//! What a run has used, and how each provider reports tokens.
+//! What a run has used.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::Dialect;
+use crate::dialect::api::Tokens;
 
 /// What a run has used, together with all the sub-agents below it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,39 +60,9 @@ impl Usage {
         Duration::from_millis(self.wall_time_ms)
     }
 
-    /// The tokens that a response reports.
-    pub(in crate::agent) fn reported_in(response: &Value, dialect: Dialect) -> Self {
-        let usage = &response[if dialect == Dialect::Gemini { "usageMetadata" } else { "usage" }];
-        let sum = |keys: &[&str]| {
-            keys.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add)
-        };
-        let cached_in = |details: &str| usage[details]["cached_tokens"].as_u64().unwrap_or(0);
-        let (input_tokens, cached_tokens, output_tokens) = match dialect {
-            Dialect::OpenAiResponses => {
-                (sum(&["input_tokens"]), cached_in("input_tokens_details"), sum(&["output_tokens"]))
-            }
-            Dialect::Anthropic => (
-                sum(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]),
-                sum(&["cache_read_input_tokens"]),
-                sum(&["output_tokens"]),
-            ),
-            Dialect::Gemini => (
-                sum(&["promptTokenCount", "toolUsePromptTokenCount"]),
-                sum(&["cachedContentTokenCount"]),
-                sum(&["candidatesTokenCount", "thoughtsTokenCount"]),
-            ),
-            _ => (
-                sum(&["prompt_tokens"]),
-                cached_in("prompt_tokens_details"),
-                sum(&["completion_tokens"]),
-            ),
-        };
-        Self { input_tokens, cached_tokens, output_tokens, ..Self::default() }
-    }
-
-    pub(super) fn add_tokens(&mut self, other: &Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    pub(super) fn add_tokens(&mut self, tokens: &Tokens) {
+        self.input_tokens = self.input_tokens.saturating_add(tokens.input);
+        self.cached_tokens = self.cached_tokens.saturating_add(tokens.cached);
+        self.output_tokens = self.output_tokens.saturating_add(tokens.output);
     }
 }

@@ -1,26 +1,18 @@
 //! What goes into a conversation, in a form that providers take back.
 //!
-//! A dialect mends one reply by itself. The rules here need the whole conversation, or concern a
-//! reply that was cut off.
+//! A dialect mends one reply by itself. The rules here need the whole conversation.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::agent::model::api_of;
 use crate::agent::{Failure, ModelError, ModelErrorKind};
+use crate::dialect::api::Api;
 use crate::{Dialect, Reply};
 
 /// A stored run holds replies a few levels down, and serde_json reads no more than 128.
 const MAX_DEPTH: usize = 100;
-
-pub(super) fn user_message(dialect: Dialect, text: String) -> Value {
-    let mut message = json!({"role": "user"});
-    match dialect {
-        Dialect::Gemini => message["parts"] = json!([{"text": text}]),
-        _ => message["content"] = text.into(),
-    }
-    message
-}
 
 /// Reads a response, giving its calls ids that are not in `taken`, and adds them to it.
 pub(super) fn read_reply(
@@ -36,7 +28,7 @@ pub(super) fn read_reply(
     if reply.calls().iter().any(|call| taken.contains(call.id())) {
         // Some servers number calls from zero in every reply. The dialect makes up a missing id from
         // the whole response, so that must differ from every earlier one too.
-        forget_call_ids(dialect, &mut response);
+        forget_call_ids(api_of(dialect)?, &mut response);
         if response.is_string() {
             response = json!({"choices": [{"message": {"content": response}}]});
         }
@@ -57,13 +49,8 @@ pub(crate) fn is_deeper_than(levels: usize, value: &Value) -> bool {
     }
 }
 
-fn forget_call_ids(dialect: Dialect, response: &mut Value) {
-    let (list, id) = match dialect {
-        Dialect::OpenAiResponses => ("/output", "/call_id"),
-        Dialect::Anthropic => ("/content", "/id"),
-        Dialect::Gemini => ("/candidates/0/content/parts", "/functionCall/id"),
-        _ => ("/choices/0/message/tool_calls", "/id"),
-    };
+fn forget_call_ids(api: &dyn Api, response: &mut Value) {
+    let (list, id) = api.layout().call_ids;
     let entries = match response.pointer_mut(list) {
         Some(Value::Array(entries)) => entries.as_mut_slice(),
         Some(entry) => std::slice::from_mut(entry),
@@ -78,21 +65,4 @@ fn forget_call_ids(dialect: Dialect, response: &mut Value) {
     for id in entries.iter_mut().filter(is_ours).filter_map(|entry| entry.pointer_mut(id)) {
         id.take();
     }
-}
-
-/// The reply's messages, without reasoning that a cut has left in a state that providers refuse.
-pub(super) fn messages_to_keep(reply: &mut Reply) -> Vec<Value> {
-    let mut messages = reply.take_messages();
-    if !reply.is_cut_off() {
-        return messages;
-    }
-    // Responses wants every reasoning item followed by what it led to.
-    while messages.pop_if(|item| item["type"] == "reasoning").is_some() {}
-    // Anthropic signs thinking at its end, and takes no message that ends in thinking.
-    messages.retain_mut(|message| {
-        let Some(Value::Array(blocks)) = message.get_mut("content") else { return true };
-        while blocks.pop_if(|block| block["type"] == "thinking").is_some() {}
-        !blocks.is_empty()
-    });
-    messages
 }

@@ -18,10 +18,10 @@ pub(super) use self::calls::Caller;
 pub(crate) use self::history::is_deeper_than;
 use super::budget::Account;
 use super::event::Listener;
-use super::model::{EncodedHistory, Offer};
+use super::model::{EncodedHistory, Offer, api_of};
 use super::run::{OpenReply, Slot, Stage, State};
 use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
-use super::{ToolChoice, Turn, Usage};
+use super::{ToolChoice, Turn};
 use crate::io::runtime::{sleep, until};
 use crate::{Session, StateError, Tool, ToolRegistry};
 
@@ -84,11 +84,11 @@ impl Driver {
             },
             choice => choice.clone(),
         };
-        let offer = self.client.offer(&self.registry)?;
+        let (api, offer) = (api_of(model)?, self.client.offer(&self.registry)?);
 
         (state.status, state.dialect) = (Status::Running, Some(model));
         self.session.restore_state(state.tool_state.clone());
-        let prompts = state.prompts.drain(..).map(|prompt| history::user_message(model, prompt));
+        let prompts = state.prompts.drain(..).map(|prompt| api.user_message(prompt));
         state.messages.extend(prompts);
         for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
             slot.recover(&self.registry);
@@ -162,9 +162,13 @@ impl Driver {
     /// Adds a response to the run: as an open reply if it has calls, and otherwise to the history.
     fn take_reply(&self, state: &mut State, response: Value) -> Result<(), Failure> {
         let dialect = self.client.model.speaks();
-        self.account.charge_tokens(&Usage::reported_in(&response, dialect));
+        let api = api_of(dialect)?;
+        self.account.charge_tokens(&api.layout().tokens(&response));
         let mut reply = history::read_reply(dialect, response, &mut state.call_ids)?;
-        let messages = history::messages_to_keep(&mut reply);
+        let mut messages = reply.take_messages();
+        if reply.is_cut_off() {
+            api.drop_unfinished(&mut messages);
+        }
         state.turns = state.turns.saturating_add(1);
         reply.text().clone_into(&mut state.text);
         state.stop_reason = reply.stop_reason().map(String::from);

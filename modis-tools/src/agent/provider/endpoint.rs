@@ -2,19 +2,21 @@
 
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
 use super::Settings;
 use super::request::Template;
-use crate::Dialect;
+use crate::agent::model::api_of;
 use crate::agent::{ModelError, ModelErrorKind};
+use crate::dialect::api::Api;
+use crate::dialect::api::vendor::{self, OPENAI, Vendor};
 use crate::io::net::{self, Secrets};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const ANTHROPIC_VERSION: &str = "2026-10-21";
 
 pub(super) struct ModelApi {
+    pub(super) api: &'static dyn Api,
     pub(super) http: reqwest::Client,
     pub(super) url: Url,
     pub(super) stream_url: Url,
@@ -23,49 +25,17 @@ pub(super) struct ModelApi {
     pub(super) secrets: Secrets,
 }
 
-/// A provider's conventions, as its own SDK has them.
-struct Vendor {
-    host: &'static str,
-    version: &'static str,
-    url_variable: &'static str,
-    key_variables: &'static [&'static str],
-}
-
-const OPENAI: Vendor = Vendor {
-    host: "api.openai.com",
-    version: "v1",
-    url_variable: "OPENAI_BASE_URL",
-    key_variables: &["OPENAI_API_KEY"],
-};
-const ANTHROPIC: Vendor = Vendor {
-    host: "api.anthropic.com",
-    version: "v1",
-    url_variable: "ANTHROPIC_BASE_URL",
-    key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-};
-const GOOGLE: Vendor = Vendor {
-    host: "generativelanguage.googleapis.com",
-    version: "v1beta",
-    url_variable: "GOOGLE_GEMINI_BASE_URL",
-    key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-};
-
 impl ModelApi {
     pub(super) fn new(settings: &Settings) -> Result<Self, ModelError> {
-        Self::build(settings).map_err(|why| ModelError::new(ModelErrorKind::Configuration, why))
+        Self::build(settings, api_of(settings.dialect)?)
+            .map_err(|why| ModelError::new(ModelErrorKind::Configuration, why))
     }
 
-    fn build(settings: &Settings) -> Result<Self, String> {
-        let vendor = match settings.dialect {
-            Dialect::OpenAiChat | Dialect::OpenAiResponses | Dialect::Text => &OPENAI,
-            Dialect::Anthropic => &ANTHROPIC,
-            Dialect::Gemini => &GOOGLE,
-            Dialect::Mcp => return Err("no model speaks the mcp dialect".to_owned()),
-        };
+    fn build(settings: &Settings, api: &'static dyn Api) -> Result<Self, String> {
+        let vendor = api.layout().vendor;
         let base = base_url(settings, vendor)?;
         // Anthropic and Google speak OpenAI's dialect too, and must get their own keys.
-        let owner =
-            [&OPENAI, &ANTHROPIC, &GOOGLE].into_iter().find(|it| base.domain() == Some(it.host));
+        let owner = vendor::ALL.into_iter().find(|it| base.domain() == Some(it.host));
         let variables = owner.unwrap_or(vendor).key_variables;
         let key = settings.api_key.clone().or_else(|| variables.iter().find_map(|it| variable(it)));
         let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
@@ -73,11 +43,12 @@ impl ModelApi {
             return Err(format!("{} needs an API key: set {}", owner.host, variables.join(" or ")));
         }
         Ok(Self {
+            api,
             http: settings.http_client.clone().map_or_else(|| http_client(&base), Ok)?,
-            url: request_url(&base, settings, vendor, false),
-            stream_url: request_url(&base, settings, vendor, true),
-            headers: headers(settings, key)?,
-            template: Template::new(settings, base.domain() == Some(OPENAI.host))?,
+            url: request_url(&base, settings, api, false),
+            stream_url: request_url(&base, settings, api, true),
+            headers: headers(settings, vendor, key)?,
+            template: Template::new(api, settings, base.domain().unwrap_or_default())?,
             secrets: secrets(settings, &base, key),
         })
     }
@@ -103,15 +74,10 @@ fn base_url(settings: &Settings, vendor: &Vendor) -> Result<Url, String> {
 }
 
 /// The base URL, the API's version unless that has one, and the operation unless it has that too.
-fn request_url(base: &Url, settings: &Settings, vendor: &Vendor, is_streamed: bool) -> Url {
-    let method = if is_streamed { "streamGenerateContent" } else { "generateContent" };
-    let generate = format!("{}:{method}", settings.model.trim_start_matches("models/"));
-    let operation: &[&str] = match settings.dialect {
-        Dialect::OpenAiResponses => &["responses"],
-        Dialect::Anthropic => &["messages"],
-        Dialect::Gemini => &["models", &generate],
-        _ => &["chat", "completions"],
-    };
+fn request_url(base: &Url, settings: &Settings, api: &dyn Api, is_streamed: bool) -> Url {
+    let (vendor, (operation, query)) =
+        (api.layout().vendor, api.operation(&settings.model, is_streamed));
+    let operation: &[&str] = &operation.iter().map(String::as_str).collect::<Vec<_>>();
     let given: Vec<&str> = base.path().split('/').filter(|segment| !segment.is_empty()).collect();
     let is_version = |segment: &&str| matches!(segment.as_bytes(), [b'v', b'0'..=b'9', ..]);
     // OpenAI's SDK adds no version, so its base URLs have one anywhere, as in `/v1beta/openai`.
@@ -124,13 +90,13 @@ fn request_url(base: &Url, settings: &Settings, vendor: &Vendor, is_streamed: bo
     if let (false, Ok(mut path)) = (given.ends_with(operation), url.path_segments_mut()) {
         path.pop_if_empty().extend((!has_version).then_some(vendor.version)).extend(operation);
     }
-    if is_streamed && settings.dialect == Dialect::Gemini {
-        url.query_pairs_mut().append_pair("alt", "sse");
+    if let Some((name, value)) = query.and_then(|query| query.split_once('=')) {
+        url.query_pairs_mut().append_pair(name, value);
     }
     url
 }
 
-fn headers(settings: &Settings, key: Option<&str>) -> Result<HeaderMap, String> {
+fn headers(settings: &Settings, vendor: &Vendor, key: Option<&str>) -> Result<HeaderMap, String> {
     let secret = |text: &str| {
         let invalid = |_| "the API key has a character that a header cannot hold";
         let mut value = HeaderValue::from_str(text).map_err(invalid)?;
@@ -139,14 +105,12 @@ fn headers(settings: &Settings, key: Option<&str>) -> Result<HeaderMap, String> 
     };
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    if settings.dialect == Dialect::Anthropic {
-        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
+    for (name, value) in vendor.headers {
+        headers.insert(*name, HeaderValue::from_static(value));
     }
-    match (key, settings.dialect) {
-        (Some(key), Dialect::Gemini) => headers.insert("x-goog-api-key", secret(key)?),
-        (Some(key), _) => headers.insert(AUTHORIZATION, secret(&format!("Bearer {key}"))?),
-        (None, _) => None,
-    };
+    if let (Some(key), (name, scheme)) = (key, vendor.key_header) {
+        headers.insert(name, secret(&format!("{scheme}{key}"))?);
+    }
     for (name, value) in &settings.headers {
         let (name, value) = net::secret_header(name, value)?;
         headers.insert(name, value);

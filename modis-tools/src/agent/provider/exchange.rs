@@ -11,9 +11,8 @@ use super::Settings;
 use super::endpoint::ModelApi;
 use super::retry::Fault;
 use super::sse::EventParser;
-use super::stream::Assembly;
-use crate::Dialect;
 use crate::agent::{ModelErrorKind, Turn};
+use crate::dialect::api::stream::{Assembler, fields};
 use crate::io::net::{self, BodyError};
 use crate::io::runtime::{sleep, until};
 
@@ -59,11 +58,11 @@ async fn exchange(
     if !response.status().is_success() {
         let (status, headers) = (response.status(), response.headers().clone());
         let body = net::read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
-        return Err(Fault::of_status(settings.dialect, status, &headers, &body));
+        return Err(Fault::of_status(endpoint.api.layout().vendor, status, &headers, &body));
     }
     // Some servers answer a request for a stream with one whole reply, or with an error.
     let reply = match is_streamed && !has_type(&response, "application/json") {
-        true => Box::pin(read_stream(response, settings, turn)).await?,
+        true => Box::pin(read_stream(response, endpoint.api.assembler(), settings, turn)).await?,
         false => parse(&net::read_body(response, settings.max_response_bytes).await?)?,
     };
     Fault::of_stop_reason(&reply).map_or(Ok(reply), Err)
@@ -92,24 +91,22 @@ async fn unless_stalled<F: Future>(settings: &Settings, next: F) -> Result<F::Ou
 
 async fn read_stream(
     mut response: Response,
+    mut assembly: Box<dyn Assembler>,
     settings: &Settings,
     turn: Turn<'_>,
 ) -> Result<Value, Fault> {
-    let (mut parser, mut assembly) = (EventParser::default(), Assembly::new(settings.dialect));
-    let take = |data: &[u8], assembly: &mut Assembly| {
+    let (mut parser, mut was_closed) = (EventParser::default(), false);
+    let take = |data: &[u8], assembly: &mut dyn Assembler, was_closed: &mut bool| {
         if data.trim_ascii() == b"[DONE]" {
-            assembly.end();
-        } else if let Some(text) = assembly.add(parse(data)?)
-            // In the text dialect, calls are in the text until the whole reply has been read.
-            && settings.dialect != Dialect::Text
-        {
+            *was_closed = true;
+        } else if let Some(text) = assembly.add(fields(parse(data)?)) {
             turn.send_text(&text);
         }
         Ok::<_, Fault>(())
     };
     let mut received = 0;
     let broke_off = loop {
-        if assembly.has_ended() {
+        if was_closed || assembly.has_ended() {
             let _ = until(response.chunk(), sleep(LINGER)).await;
             break None;
         }
@@ -123,7 +120,10 @@ async fn read_stream(
         if received > settings.max_response_bytes {
             return Err(BodyError::TooLarge(settings.max_response_bytes).into());
         }
-        parser.feed(&chunk).iter().try_for_each(|data| take(data, &mut assembly))?;
+        parser
+            .feed(&chunk)
+            .iter()
+            .try_for_each(|data| take(data, &mut *assembly, &mut was_closed))?;
     };
     if broke_off.is_none()
         && !has_type(&response, "text/event-stream")
@@ -135,11 +135,11 @@ async fn read_stream(
     // What is left may be a last event without its blank line, or an error sent as plain JSON.
     let rest = parser.finish();
     if rest.trim_ascii() == b"[DONE]" || serde_json::from_slice::<Value>(&rest).is_ok() {
-        take(&rest, &mut assembly)?;
+        take(&rest, &mut *assembly, &mut was_closed)?;
     }
     let ended_early =
         || Fault::passing(ModelErrorKind::Connection, "the stream ended before the reply did");
-    assembly.finish().ok_or_else(|| broke_off.unwrap_or_else(ended_early))
+    assembly.finish(was_closed).ok_or_else(|| broke_off.unwrap_or_else(ended_early))
 }
 
 impl From<BodyError> for Fault {

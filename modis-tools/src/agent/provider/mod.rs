@@ -2,14 +2,13 @@
 //!
 //! A [`Provider`]'s settings become an `endpoint` on first use. Each turn is written by `request` and
 //! sent by `exchange`, as often as `retry` allows. A streamed response is cut into events by `sse`,
-//! and `stream` puts them together into the body that an unstreamed one would have had.
+//! and the dialect puts them together into the body that an unstreamed one would have had.
 
 mod endpoint;
 mod exchange;
 mod request;
 mod retry;
 mod sse;
-mod stream;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -177,7 +176,8 @@ impl Model for Provider {
                 Err(fault) => fault,
             };
             // Another reply would not go on from the text that the host has been given.
-            let delay = retry::delay(&fault, retries, settings).filter(|_| !turn.has_spoken());
+            let delay = retry::delay(&fault, retries, settings, endpoint.api.layout().vendor)
+                .filter(|_| !turn.has_spoken());
             let error = fault.into_error(&endpoint.secrets, retries);
             let Some(delay) = delay else { return Err(error) };
             match turn.listener {

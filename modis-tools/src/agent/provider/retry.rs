@@ -8,8 +8,9 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::Settings;
-use crate::Dialect;
 use crate::agent::{ModelError, ModelErrorKind};
+use crate::dialect::api::vendor::Vendor;
+use crate::dialect::{error_in, message_of};
 use crate::io::net::Secrets;
 use crate::io::text::shortened;
 
@@ -56,14 +57,15 @@ impl Fault {
     }
 
     pub(super) fn of_status(
-        dialect: Dialect,
+        vendor: &Vendor,
         status: StatusCode,
         headers: &HeaderMap,
         body: &[u8],
     ) -> Self {
         let parsed = serde_json::from_slice(body).unwrap_or_default();
         let error = error_in(&parsed).unwrap_or(&Value::Null);
-        let said = message_of(error).map_or_else(|| String::from_utf8_lossy(body), Into::into);
+        let said =
+            if error.is_null() { String::from_utf8_lossy(body) } else { message_of(error).into() };
         let (code, said) = (status.as_u16(), said.trim());
         let said = match (code, said) {
             (404 | 405, "") => "check the base URL, the dialect and the model's name",
@@ -74,7 +76,7 @@ impl Fault {
         let is_passing = match header(headers, "x-should-retry") {
             Some("true") => true,
             Some("false") => false,
-            _ => is_passing_status(dialect, code) && !is_out_of_quota(error),
+            _ => (vendor.is_passing_status)(code) && !is_out_of_quota(error),
         };
         Self {
             error: ModelError::new(ModelErrorKind::Provider, message).with_status(code),
@@ -86,7 +88,7 @@ impl Fault {
     /// The error inside a successful response, or inside one event of its stream.
     pub(super) fn reported_in(body: &Value) -> Option<Self> {
         let error = error_in(body)?;
-        let said = message_of(error).map_or_else(|| error.to_string(), String::from);
+        let said = message_of(error);
         let names = [&error["type"], &error["code"]].map(Value::as_str);
         let is_passing = names.iter().flatten().any(|name| PASSING_ERRORS.contains(name))
             || matches!(error["code"].as_u64(), Some(408 | 429 | 500..600));
@@ -129,11 +131,13 @@ impl Fault {
 }
 
 /// How long to wait before trying again, if that is worth it.
-pub(super) fn delay(fault: &Fault, retries: u32, settings: &Settings) -> Option<Duration> {
-    let (most, first, longest) = match settings.dialect {
-        Dialect::Gemini => (4, Duration::from_secs(1), Duration::from_secs(60)),
-        _ => (2, Duration::from_millis(500), Duration::from_secs(8)),
-    };
+pub(super) fn delay(
+    fault: &Fault,
+    retries: u32,
+    settings: &Settings,
+    vendor: &Vendor,
+) -> Option<Duration> {
+    let (most, first, longest) = vendor.retries;
     if !fault.is_passing || retries >= settings.max_retries.unwrap_or(most) {
         return None;
     }
@@ -144,30 +148,6 @@ pub(super) fn delay(fault: &Fault, retries: u32, settings: &Settings) -> Option<
     let backoff = first.saturating_mul(2_u32.saturating_pow(retries)).min(longest.max(first));
     // Up to a quarter less, so that runs which failed together do not come back together.
     Some(backoff - backoff / 1024 * u32::from(RandomState::new().hash_one(retries) as u8))
-}
-
-fn error_in(body: &Value) -> Option<&Value> {
-    // Google's servers put some errors in a list.
-    let body = body.get(0).unwrap_or(body);
-    let nested = [&body["error"], &body["response"]["error"], &body["choices"][0]["error"]];
-    let is_filled = |error: &&Value| match error {
-        Value::String(message) => !message.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-        _ => false,
-    };
-    let is_one_itself = || body["type"] == "error" || body["object"] == "error";
-    nested.into_iter().find(is_filled).or_else(|| is_one_itself().then_some(body))
-}
-
-fn message_of(error: &Value) -> Option<&str> {
-    error.as_str().or(error["message"].as_str())
-}
-
-fn is_passing_status(dialect: Dialect, status: u16) -> bool {
-    match dialect {
-        Dialect::Gemini => matches!(status, 408 | 429 | 500 | 502 | 503 | 504 | 529),
-        _ => matches!(status, 408 | 409 | 429 | 500..),
-    }
 }
 
 /// OpenAI's empty account and Gemini's daily quota are 429s that no short wait cures.

@@ -10,13 +10,15 @@ use serde_json::{Value, json};
 
 use super::chat::{self, Choice};
 use super::reply::ReplyBuilder;
+use super::schema::Target;
+use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply, attachments};
-use crate::ToolResult;
+use crate::{ToolDefinition, ToolResult};
 use blocks::Found;
 
 const CALL_FORMAT: &str = r#"{"name": "tool_name", "arguments": {"parameter": "value"}}"#;
 
-pub(super) fn prompt(entries: &[Value]) -> String {
+fn prompt(entries: &[Value]) -> String {
     if entries.is_empty() {
         return String::new();
     }
@@ -30,21 +32,62 @@ pub(super) fn prompt(entries: &[Value]) -> String {
     )
 }
 
-pub(super) fn read_reply(response: &Value) -> Result<Reply, DialectError> {
-    let (text, stop_reason, is_cut_off) = match (response.as_str(), Choice::of(response)?) {
-        (Some(text), _) => (text.to_owned(), None, false),
-        (None, Some(choice)) => (choice.text(), choice.finish_reason, choice.is_cut_off()),
-        (None, None) => return Err(Dialect::Text.expected("a string or `choices[0].message`")),
-    };
-    let scan = blocks::scan(&text);
-    let mut builder = ReplyBuilder::new(response);
-    for found in &scan.found {
-        add_call(&mut builder, found);
+pub(super) static FORMAT: Format = Format {
+    spelling: "text",
+    max_tools: None,
+    targets: (Target::General, Target::General),
+    wire: &Text,
+    #[cfg(feature = "agent")]
+    api: Some(&chat::api::ChatApi { has_calls_in_text: true }),
+};
+
+struct Text;
+
+impl Wire for Text {
+    fn definition(&self, tool: &ToolDefinition, parameters: Value) -> Value {
+        named(tool, "parameters", parameters)
     }
-    let mut reply = builder.finish(stop_reason, is_cut_off || scan.is_cut_off);
-    reply.text = scan.prose.trim().to_owned();
-    reply.messages = vec![json!({"role": "assistant", "content": text})];
-    Ok(reply)
+
+    fn tools(&self, definitions: Vec<Value>) -> Value {
+        prompt(&definitions).into()
+    }
+
+    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+        let (text, stop_reason, is_cut_off) = match (response.as_str(), Choice::of(response)) {
+            (Some(text), _) => (text.to_owned(), None, false),
+            (None, Some(choice)) => (choice.text(), choice.finish_reason, choice.is_cut_off()),
+            (None, None) => return Err(Dialect::Text.expected("a string or `choices[0].message`")),
+        };
+        let scan = blocks::scan(&text);
+        let mut builder = ReplyBuilder::new(response);
+        for found in &scan.found {
+            add_call(&mut builder, found);
+        }
+        let mut reply = builder.finish(stop_reason, is_cut_off || scan.is_cut_off);
+        reply.text = scan.prose.trim().to_owned();
+        reply.messages = vec![json!({"role": "assistant", "content": text})];
+        Ok(reply)
+    }
+
+    /// One Chat Completions user message.
+    fn result_messages(&self, results: &[ToolResult]) -> Vec<Value> {
+        let (mut blocks, mut files) = (Vec::new(), Vec::new());
+        for result in results {
+            let (text, attached) = attachments::split(result, chat::is_read);
+            let tag = if result.is_ok() { "tool_result" } else { "tool_error" };
+            let name = result.call().name().replace(['"', '<', '>'], "_");
+            // A fetched page must not be able to end its own block and speak as the user.
+            let text = text.replace("</tool_", r"<\/tool_");
+            blocks.push(format!("<{tag} name=\"{name}\">\n{text}\n</{tag}>"));
+            files.extend(chat::labelled_parts(result, &attached));
+        }
+        let text = blocks.join("\n");
+        if files.is_empty() {
+            return vec![json!({"role": "user", "content": text})];
+        }
+        files.insert(0, json!({"type": "text", "text": text}));
+        vec![json!({"role": "user", "content": files})]
+    }
 }
 
 fn add_call(builder: &mut ReplyBuilder<'_>, found: &Found<'_>) {
@@ -64,24 +107,4 @@ fn add_call(builder: &mut ReplyBuilder<'_>, found: &Found<'_>) {
         let reason = format!("The call cannot be read. Write it as {CALL_FORMAT}.");
         builder.add_refused(names.first().copied(), found.text, &reason);
     }
-}
-
-/// One Chat Completions user message.
-pub(super) fn result_messages(results: &[ToolResult]) -> Vec<Value> {
-    let (mut blocks, mut files) = (Vec::new(), Vec::new());
-    for result in results {
-        let (text, attached) = attachments::split(result, chat::is_read);
-        let tag = if result.is_ok() { "tool_result" } else { "tool_error" };
-        let name = result.call().name().replace(['"', '<', '>'], "_");
-        // A fetched page must not be able to end its own block and speak as the user.
-        let text = text.replace("</tool_", r"<\/tool_");
-        blocks.push(format!("<{tag} name=\"{name}\">\n{text}\n</{tag}>"));
-        files.extend(chat::labelled_parts(result, &attached));
-    }
-    let text = blocks.join("\n");
-    if files.is_empty() {
-        return vec![json!({"role": "user", "content": text})];
-    }
-    files.insert(0, json!({"type": "text", "text": text}));
-    vec![json!({"role": "user", "content": files})]
 }

@@ -2,47 +2,62 @@
 
 use serde_json::{Map, Value, json};
 
-use super::definitions::named;
 use super::reply::ReplyBuilder;
+use super::schema::Target;
+use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply};
 use crate::{ContentPart, PartKind, ToolDefinition, ToolResult};
 
-pub(super) fn definition(tool: &ToolDefinition, parameters: Value) -> Value {
-    let mut entry = named(tool, "inputSchema", parameters);
-    // Before 2026-07-28, structured content could only be an object.
-    if let Some(schema) = tool.output_schema().filter(|schema| schema["type"] == "object") {
-        entry["outputSchema"] = schema.clone();
-    }
-    // A hint that a tool does not claim is left to the protocol's default, which is the cautious one.
-    let hints = [
-        ("readOnlyHint", tool.is_read_only()),
-        ("destructiveHint", tool.is_destructive()),
-        ("idempotentHint", tool.is_idempotent()),
-    ];
-    let claimed = hints.into_iter().filter(|(_, is_claimed)| *is_claimed);
-    let annotations: Map<_, _> = claimed.map(|(hint, _)| (hint.to_owned(), true.into())).collect();
-    if !annotations.is_empty() {
-        entry["annotations"] = annotations.into();
-    }
-    entry
-}
+pub(super) static FORMAT: Format = Format {
+    spelling: "mcp",
+    max_tools: None,
+    targets: (Target::General, Target::General),
+    wire: &Mcp,
+    #[cfg(feature = "agent")]
+    api: None,
+};
 
-pub(super) fn read_reply(request: &Value) -> Result<Reply, DialectError> {
-    let params = match request.get("method") {
-        None => request,
-        Some(method) if method == "tools/call" => &request["params"],
-        Some(_) => &Value::Null,
-    };
-    if !params["name"].is_string() {
-        return Err(Dialect::Mcp.expected("a `tools/call` request with a tool's `name`"));
-    }
-    let mut builder = ReplyBuilder::new(request);
-    builder.add(&request["id"], &params["name"], &params["arguments"]);
-    Ok(builder.finish(None, false))
-}
+struct Mcp;
 
-pub(super) fn result_messages(results: &[ToolResult]) -> Vec<Value> {
-    results.iter().map(call_result).collect()
+impl Wire for Mcp {
+    fn definition(&self, tool: &ToolDefinition, parameters: Value) -> Value {
+        let mut entry = named(tool, "inputSchema", parameters);
+        // Before 2026-07-28, structured content could only be an object.
+        if let Some(schema) = tool.output_schema().filter(|schema| schema["type"] == "object") {
+            entry["outputSchema"] = schema.clone();
+        }
+        // A hint that a tool does not claim is left to the protocol's default, which is the cautious one.
+        let hints = [
+            ("readOnlyHint", tool.is_read_only()),
+            ("destructiveHint", tool.is_destructive()),
+            ("idempotentHint", tool.is_idempotent()),
+        ];
+        let claimed = hints.into_iter().filter(|(_, is_claimed)| *is_claimed);
+        let annotations: Map<_, _> =
+            claimed.map(|(hint, _)| (hint.to_owned(), true.into())).collect();
+        if !annotations.is_empty() {
+            entry["annotations"] = annotations.into();
+        }
+        entry
+    }
+
+    fn read_reply(&self, request: &Value) -> Result<Reply, DialectError> {
+        let params = match request.get("method") {
+            None => request,
+            Some(method) if method == "tools/call" => &request["params"],
+            Some(_) => &Value::Null,
+        };
+        if !params["name"].is_string() {
+            return Err(Dialect::Mcp.expected("a `tools/call` request with a tool's `name`"));
+        }
+        let mut builder = ReplyBuilder::new(request);
+        builder.add(&request["id"], &params["name"], &params["arguments"]);
+        Ok(builder.finish(None, false))
+    }
+
+    fn result_messages(&self, results: &[ToolResult]) -> Vec<Value> {
+        results.iter().map(call_result).collect()
+    }
 }
 
 fn call_result(result: &ToolResult) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Assembler, Fields, fields, items, take};
+use crate::dialect::api::stream::{Assembler, Fields, fields, items, take};
 
 #[derive(Default)]
 pub(super) struct Response {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Assembler, Fields, append, fields, items, take, update};
+use crate::dialect::api::stream::{Assembler, Fields, append, fields, items, take, update};
 
 #[derive(Default)]
 pub(super) struct Candidate {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Assembler, Fields, append, fields, take, update};
+use crate::dialect::api::stream::{Assembler, Fields, append, fields, take, update};
 
 #[derive(Default)]
 pub(super) struct Message {

@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{Assembler, Fields, append, fields, items, take, update};
+use crate::dialect::api::stream::{Assembler, Fields, append, fields, items, take, update};
 
 /// The fields of a message that come in pieces.
 const TEXTS: &[&str] = &["content", "refusal", "reasoning", "reasoning_content"];
@@ -16,6 +16,8 @@ pub(super) struct Completion {
     reasoning_details: Vec<Fields>,
     finish_reason: Option<String>,
     usage: Fields,
+    /// Such text cannot be shown until the whole reply has been read.
+    has_calls_in_text: bool,
 }
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Assembler for Completion {
                 (_, value) => drop(self.message.insert(key, value)),
             }
         }
-        Some(spoken)
+        (!self.has_calls_in_text).then_some(spoken)
     }
 
     /// Ollama gives no finish reason, and other servers no `[DONE]`.
@@ -92,6 +94,10 @@ impl Assembler for Completion {
 }
 
 impl Completion {
+    pub(super) fn new(has_calls_in_text: bool) -> Self {
+        Self { has_calls_in_text, ..Self::default() }
+    }
+
     fn add_call(&mut self, delta: Value) {
         let mut other = fields(delta);
         let mut function = fields(take(&mut other, "function"));

@@ -1,0 +1,157 @@
+//! OpenAI Chat Completions, with the liberties that compatible servers take.
+
+#[cfg(feature = "agent")]
+pub(super) mod api;
+#[cfg(feature = "agent")]
+mod stream;
+
+use serde_json::{Map, Value, json};
+
+use super::attachments::{self, Attachment};
+use super::reply::{ReplyBuilder, arguments_text, text_of};
+use super::schema::{Subset, Target};
+use super::wire::{Format, Wire, named};
+use super::{Dialect, DialectError, Reply};
+use crate::{ToolDefinition, ToolResult};
+
+/// Finish reasons of a reply that the model did not finish. Only the first two are OpenAI's own.
+const CUT_OFF: &[&str] = &[
+    "length",
+    "content_filter",
+    "abort",
+    "error",
+    "insufficient_system_resource",
+    "max_tokens",
+    "model_length",
+];
+
+pub(super) static FORMAT: Format = Format {
+    spelling: "openai-chat",
+    max_tools: Some(128),
+    targets: (Target::General, Target::Subset(Subset::OpenAiStrict)),
+    wire: &Chat,
+    #[cfg(feature = "agent")]
+    api: Some(&api::ChatApi { has_calls_in_text: false }),
+};
+
+struct Chat;
+
+impl Wire for Chat {
+    fn definition(&self, tool: &ToolDefinition, parameters: Value) -> Value {
+        let mut function = named(tool, "parameters", parameters);
+        if tool.is_strict() {
+            function["strict"] = true.into();
+        }
+        json!({"type": "function", "function": function})
+    }
+
+    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+        let expected = |what| Dialect::OpenAiChat.expected(what);
+        let choice = Choice::of(response).ok_or(expected("`choices[0].message`"))?;
+        let mut message = choice.message.clone();
+        let mut entries = take_calls(&mut message).ok_or(expected("objects in `tool_calls`"))?;
+        let mut builder = ReplyBuilder::new(response);
+        // A custom tool takes free text and is never one of the registry's.
+        for entry in entries.iter_mut().filter(|entry| entry["type"] != "custom") {
+            let function = &entry["function"];
+            // Some servers pass on the key that the model wrote.
+            let spellings = ["arguments", "parameters", "args"].map(|key| &function[key]);
+            let arguments = spellings
+                .into_iter()
+                .find(|arguments| !arguments.is_null())
+                .unwrap_or(&Value::Null);
+            let call = builder.add(&entry["id"], &function["name"], arguments);
+            entry["id"] = call.id().into();
+            entry["type"] = "function".into();
+            entry["function"] = json!({"name": call.name(), "arguments": arguments_text(&call)});
+        }
+        let mut reply = builder.finish(choice.finish_reason, choice.is_cut_off());
+        reply.text = choice.text();
+        message.insert("role".into(), "assistant".into());
+        if !entries.is_empty() {
+            message.insert("tool_calls".into(), entries.into());
+        } else if message.get("content").is_none_or(Value::is_null) {
+            message.insert("content".into(), reply.text().into());
+        }
+        reply.messages = vec![message.into()];
+        Ok(reply)
+    }
+
+    /// Tool messages hold text only and must follow the call at once, so files come after them all.
+    fn result_messages(&self, results: &[ToolResult]) -> Vec<Value> {
+        let (mut messages, mut files) = (Vec::new(), Vec::new());
+        for result in results {
+            let (mut text, attached) = attachments::split(result, is_read);
+            if text.is_empty() && !attached.is_empty() {
+                text = "The files follow in the next user message.".into();
+            }
+            messages
+                .push(json!({"role": "tool", "tool_call_id": result.call().id(), "content": text}));
+            files.extend(labelled_parts(result, &attached));
+        }
+        if !files.is_empty() {
+            messages.push(json!({"role": "user", "content": files}));
+        }
+        messages
+    }
+}
+
+/// The first choice of a response.
+pub(super) struct Choice<'a> {
+    pub(super) message: &'a Map<String, Value>,
+    pub(super) finish_reason: Option<&'a str>,
+}
+
+impl<'a> Choice<'a> {
+    pub(super) fn of(response: &'a Value) -> Option<Self> {
+        let choice = &response["choices"][0];
+        let finish_reason = choice["finish_reason"].as_str();
+        choice["message"].as_object().map(|message| Self { message, finish_reason })
+    }
+
+    pub(super) fn is_cut_off(&self) -> bool {
+        self.finish_reason.is_some_and(|reason| CUT_OFF.contains(&reason))
+    }
+
+    pub(super) fn text(&self) -> String {
+        match self.message.get("content") {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Array(parts)) => text_of(parts, "text"),
+            _ => self.message.get("refusal").and_then(Value::as_str).unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+/// Removes the message's calls, whether in `tool_calls` or in the older `function_call`.
+fn take_calls(message: &mut Map<String, Value>) -> Option<Vec<Value>> {
+    let older = message.remove("function_call").filter(|function| function["name"].is_string());
+    let mut entries = match message.remove("tool_calls").unwrap_or_default() {
+        Value::Null => Vec::new(),
+        Value::Array(entries) => entries,
+        entry => vec![entry],
+    };
+    if entries.is_empty() {
+        entries.extend(older.map(|function| json!({"function": function})));
+    }
+    entries.iter().all(Value::is_object).then_some(entries)
+}
+
+pub(super) fn is_read(file: &Attachment<'_>) -> bool {
+    file.is_image() || file.is_inline()
+}
+
+/// Parts of a user message: which call the files come from, then the files.
+pub(super) fn labelled_parts(result: &ToolResult, files: &[Attachment<'_>]) -> Vec<Value> {
+    if files.is_empty() {
+        return Vec::new();
+    }
+    let call = result.call();
+    let label = format!("Returned by the tool {} (call {}):", call.name(), call.id());
+    let parts = files.iter().map(|file| match file.is_image() {
+        true => json!({"type": "image_url", "image_url": {"url": file.url()}}),
+        false => {
+            json!({"type": "file", "file": {"filename": file.file_name(), "file_data": file.url()}})
+        }
+    });
+    [json!({"type": "text", "text": label})].into_iter().chain(parts).collect()
+}
