@@ -1,9 +1,7 @@
 //! A tool call through a real model: at `MODIS_TEST_BASE_URL`, or else in a llama.cpp of our own.
 
 use std::env;
-use std::io::Write;
 use std::net::TcpListener;
-use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -82,19 +80,11 @@ async fn complete_a_call(url: &str, dialect: Dialect, is_streamed: bool) {
 
 #[tokio::test]
 async fn a_real_model_completes_a_call_in_each_dialect_streamed_and_not() {
-    let is_installed =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../.peers/model/model.gguf").exists();
     let (url, _server) = match variable("MODIS_TEST_BASE_URL") {
         Some(url) => (url, None),
-        None if is_installed || variable("CI").is_some() => {
+        None => {
             let (url, server) = start_server().await;
             (url, Some(server))
-        }
-        None => {
-            // The test harness would swallow `eprintln!`.
-            let notice =
-                "SKIPPED: no real model. Run scripts/setup/model.sh, or set MODIS_TEST_BASE_URL.";
-            return writeln!(std::io::stderr(), "\n{notice}").unwrap();
         }
     };
     let dialects = variable("MODIS_TEST_DIALECTS");

@@ -84,17 +84,24 @@ async fn an_answer_given_in_time_holds_after_the_expiry() {
         .with_model(ScriptedModel::new().calls_together([task("clerk")]).says("Done."))
         .with_team([clerk.clone().with_model(noting())]);
     let check = async |agent: Agent| {
-        let (mut registry, log) = desk();
-        let expiry = SystemTime::now() + Duration::from_secs(5);
-        registry.before_call(move |call| {
-            let is_note = call.name() == "note";
-            let ask = Decision::Ask(Request::approval("Now?").with_expiry(expiry));
-            async move { if is_note { ask } else { Decision::Allow } }
-        });
-        let mut run = agent.run("Go.", &registry).await.unwrap();
+        let asking_until = |millis| {
+            let (mut registry, log) = desk();
+            let expiry = SystemTime::UNIX_EPOCH + Duration::from_millis(millis);
+            registry.before_call(move |call| {
+                let is_note = call.name() == "note";
+                let ask = Decision::Ask(Request::approval("Now?").with_expiry(expiry));
+                async move { if is_note { ask } else { Decision::Allow } }
+            });
+            (registry, log)
+        };
+        let (future, past) = (99_000_000_000_000, 1_000);
+        let mut run = agent.run("Go.", &asking_until(future).0).await.unwrap();
+        assert_contains(json!(run), &future.to_string());
         run.answer(&only_request(&run), Answer::accept()).unwrap();
-        tokio::time::sleep(expiry.duration_since(SystemTime::now()).unwrap()).await;
-        let run = agent.resume(stored(&run), &registry).await.unwrap();
+        // Time passes, as far as the stored run can tell.
+        let later = json!(run).to_string().replace(&future.to_string(), &past.to_string());
+        let (registry, log) = asking_until(past);
+        let run = agent.resume(serde_json::from_str(&later).unwrap(), &registry).await.unwrap();
         assert_eq!((run.status(), log.all()), (Status::Done, vec!["note a".into()]));
     };
     tokio::join!(check(clerk.with_model(noting())), check(lead));
