@@ -19,6 +19,8 @@ mod file_search;
 mod python;
 #[cfg(feature = "research")]
 mod research;
+#[cfg(feature = "script")]
+pub(crate) mod script;
 #[cfg(feature = "process")]
 mod shell;
 #[cfg(feature = "skills")]
