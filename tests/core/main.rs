@@ -8,6 +8,7 @@ mod compile_errors;
 mod descriptions;
 mod executor;
 mod hooks;
+mod keywords;
 mod layers;
 mod limits;
 mod output;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use modis_tools::{DynamicTool, Tool, ToolDefinition, tool};
+use modis_tools::{DynamicTool, Tool, tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -107,7 +107,7 @@ fn dates_and_uuids_keep_their_formats_and_are_checked_by_their_types() {
 
 /// Checks one property's schema against values that fit and values that do not.
 #[track_caller]
-fn enforces(schema: Value, good: &[Value], bad: &[Value]) {
+pub(crate) fn enforces(schema: Value, good: &[Value], bad: &[Value]) {
     let definitions = json!({ "a/b c": { "type": "integer", "maximum": 9 } });
     let root =
         json!({ "properties": { "x": schema }, "required": ["x"], "definitions": definitions });
@@ -210,28 +210,4 @@ fn a_malformed_schema_is_refused_with_its_cause() {
             DynamicTool::new("t", "", schema, |_, _| async { Ok(()) }).unwrap_err().to_string();
         assert!(error.starts_with("tool `t`") && error.contains(cause), "{error}");
     }
-}
-
-#[test]
-fn uncommon_keywords_are_enforced_by_the_feature_or_named() {
-    let schema = json!({
-        "properties": { "zip": { "type": "string", "pattern": "^[0-9]{5}$" }, "n": { "type": "integer" } },
-        "dependentRequired": { "zip": ["n"] },
-    });
-    let definition = ToolDefinition::new("t", "", schema.clone()).unwrap();
-    let registry = holding(echo(schema));
-    assert_eq!(accepted(&registry, r#"{"zip":12345,"n":1}"#)["zip"], "12345");
-    // Another package's features can turn it on, so ask the definition.
-    if definition.unenforced_keywords().is_empty() {
-        refused(
-            &registry,
-            r#"{"zip":"1234x","n":1.5}"#,
-            &["zip: value does not match", "n: expected an integer"],
-        );
-        refused(&registry, r#"{"zip":"12345"}"#, &["\"n\" is a required"]);
-    } else {
-        assert_eq!(definition.unenforced_keywords(), ["dependentRequired", "pattern"]);
-        accepted(&registry, r#"{"zip":"1234x"}"#);
-    }
-    assert!(definition.unenforced_keywords().is_empty() || cfg!(not(feature = "jsonschema")));
 }

@@ -32,6 +32,7 @@ struct Inner {
     idempotent: bool,
     strict: bool,
     approval: bool,
+    imported: bool,
     timeout: Option<Duration>,
     /// What is wrong with a definition that `#[tool]` made. Registration reports it.
     fault: Option<DefinitionError>,
@@ -54,9 +55,9 @@ impl ToolDefinition {
     pub fn new(
         name: impl Into<String>,
         description: impl Into<String>,
-        schema: Value,
+        mut schema: Value,
     ) -> Result<Self, DefinitionError> {
-        let rules = Rules::compile(&schema);
+        let rules = Rules::compile(&mut schema, false);
         let definition = Self::assemble(name.into(), description.into(), schema, rules);
         definition.check().map(|()| definition)
     }
@@ -78,10 +79,9 @@ impl ToolDefinition {
     pub(crate) fn generated(
         name: String,
         description: String,
-        schema: Result<Value, String>,
+        mut schema: Result<Value, String>,
     ) -> Self {
-        let rules =
-            schema.as_ref().map_err(String::clone).and_then(Rules::compile).map(Rules::typed);
+        let rules = schema.as_mut().map_err(|e| e.clone()).and_then(|it| Rules::compile(it, true));
         let mut shown = schema.unwrap_or_default();
         schema::tidy_input(&mut shown);
         Self::assemble(name, description, shown, rules)
@@ -110,6 +110,7 @@ impl ToolDefinition {
             idempotent: false,
             strict: false,
             approval: false,
+            imported: false,
             timeout: None,
             fault,
         }))
@@ -173,6 +174,13 @@ impl ToolDefinition {
     #[must_use]
     pub fn with_approval(self, required: bool) -> Self {
         self.with(|inner| inner.approval = required)
+    }
+
+    /// Says that the tool is another system's, which checks its arguments too. It is then registered
+    /// even if this build cannot enforce all of its schema. On for MCP and OpenAPI tools.
+    #[must_use]
+    pub fn with_imported(self, imported: bool) -> Self {
+        self.with(|inner| inner.imported = imported)
     }
 
     /// Sets a time limit in place of the registry's. [`Duration::MAX`] means none.
@@ -271,12 +279,17 @@ impl ToolDefinition {
         self.0.approval
     }
 
+    /// Whether the tool is another system's.
+    pub fn is_imported(&self) -> bool {
+        self.0.imported
+    }
+
     /// The tool's own time limit.
     pub fn timeout(&self) -> Option<Duration> {
         self.0.timeout
     }
 
-    /// The schema's keywords that only the `jsonschema` feature enforces, if that is off.
+    /// The schema's keywords that this build cannot enforce. Only an imported tool may have any.
     pub fn unenforced_keywords(&self) -> &[&'static str] {
         self.0.rules.external.unenforced()
     }

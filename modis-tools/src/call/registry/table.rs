@@ -5,7 +5,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::RegistryError;
 use crate::io::names::{matches, suggestion};
-use crate::{AnyTool, Tool};
+use crate::{AnyTool, DefinitionError, Tool};
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
@@ -101,13 +101,11 @@ impl Table {
                 }
             });
         }
-        if let keywords @ [_, ..] = definition.unenforced_keywords() {
-            let keywords = keywords.join(", ");
-            tracing::warn!(
-                tool = name,
-                keywords,
-                "schema keywords are not enforced without the `jsonschema` feature"
-            );
+        if let Some(reason) = definition.rules().external.why_unenforced() {
+            if !definition.is_imported() {
+                return Err(DefinitionError { tool: name, reason: reason.to_owned() }.into());
+            }
+            tracing::debug!(tool = name, reason, "part of a schema is left to its server");
         }
         Ok(())
     }

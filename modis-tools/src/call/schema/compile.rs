@@ -4,34 +4,45 @@
 //! none of its parts knows. Keywords beside a union are merged into each of its branches.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::conjunction::{Conjunction, Schema, list};
 use super::external::{self, External};
-use super::rules::{Literal, Property, Rule, RuleId, Rules};
+use super::number::Number;
+use super::pattern::Pattern;
+use super::references::with_plain_references;
+use super::rules::{Rule, RuleId, Rules};
 use super::types::Types;
+use crate::io::text::shortened;
 
 /// Unions multiply, so both their nesting and the outcome are limited.
 const MAX_NESTED_UNIONS: usize = 16;
 const MAX_RULES: usize = 50_000;
 
-/// Keywords that may bring in keys which `properties` does not list.
-const OPENERS: &[&str] = &["patternProperties", "if", "dependentSchemas", "dependencies"];
-
 impl Rules {
-    /// Compiles a tool's parameters. The error says what is wrong with the schema.
-    pub(crate) fn compile(schema: &Value) -> Result<Self, String> {
-        let (object, mut compiler) = (json!({ "type": "object" }), Compiler::new(schema));
+    /// Compiles a tool's parameters, and leaves their references as pointers, which is how all other
+    /// readers of a schema take them. The error says what is wrong with the schema.
+    pub(crate) fn compile(schema: &mut Value, is_typed: bool) -> Result<Self, String> {
+        let original = with_plain_references(schema).map(|plain| std::mem::replace(schema, plain));
+        let schema = &*schema;
+        let object = json!({ "type": "object" });
+        let mut compiler = Compiler { is_typed, ..Compiler::new(schema) };
         let root = compiler.rule_for([schema, &object])?;
         while let Some((id, conjunction)) = compiler.waiting.pop() {
             compiler.rules[id.0] = compiler.build(&conjunction)?;
         }
-        if !compiler.rules[root.0].types.has(Types::OBJECT) {
+        let Compiler { rules: mut all, uncommon, unreadable, .. } = compiler;
+        if !all[root.0].types.has(Types::OBJECT) {
             return Err("the arguments of a tool must be an object".to_owned());
         }
-        let external = External::new(schema, compiler.uncommon.into_iter().collect())?;
-        Ok(Self { all: compiler.rules, root, external, is_typed: false })
+        if !uncommon.is_empty() || unreadable.is_some() {
+            // Variants may differ only in what the rules do not check, and would then both fit.
+            all.iter_mut().for_each(|rule| rule.exclusive = false);
+        }
+        let external = External::new(original.as_ref().unwrap_or(schema), uncommon, unreadable);
+        Ok(Self { all, root, external, is_typed })
     }
 
     /// Rules that allow anything.
@@ -41,13 +52,17 @@ impl Rules {
     }
 }
 
-struct Compiler<'a> {
-    root: &'a Value,
+pub(super) struct Compiler<'a> {
+    pub(super) root: &'a Value,
+    pub(super) is_typed: bool,
     rules: Vec<Rule>,
     known: HashMap<Vec<usize>, RuleId>,
     /// Rules that have an id but no content yet. A list, so that depth costs no stack.
     waiting: Vec<(RuleId, Conjunction<'a>)>,
-    uncommon: BTreeSet<&'static str>,
+    pub(super) uncommon: BTreeSet<&'static str>,
+    patterns: HashMap<&'a str, Option<Arc<Pattern>>>,
+    /// The keyword of a pattern that did not compile, and what is wrong with it.
+    unreadable: Option<(&'static str, String)>,
     /// Those of unions so far, with the ones that were merged or dropped and so became no rule.
     branches: usize,
 }
@@ -57,16 +72,22 @@ impl<'a> Compiler<'a> {
         let rules = vec![Rule::default(), Rule { types: Types::NONE, ..Rule::default() }];
         Self {
             root,
+            is_typed: false,
             rules,
             known: HashMap::new(),
             waiting: Vec::new(),
             uncommon: BTreeSet::new(),
+            patterns: HashMap::new(),
+            unreadable: None,
             branches: 0,
         }
     }
 
     /// The rule for a value that must satisfy all of `schemas`.
-    fn rule_for(&mut self, schemas: impl IntoIterator<Item = &'a Value>) -> Result<RuleId, String> {
+    pub(super) fn rule_for(
+        &mut self,
+        schemas: impl IntoIterator<Item = &'a Value>,
+    ) -> Result<RuleId, String> {
         let mut conjunction = Conjunction::default();
         schemas.into_iter().try_for_each(|schema| conjunction.add(schema, self.root))?;
         if conjunction.impossible {
@@ -85,6 +106,22 @@ impl<'a> Compiler<'a> {
         Ok(id)
     }
 
+    pub(super) fn pattern(
+        &mut self,
+        keyword: &'static str,
+        source: &'a str,
+    ) -> Option<Arc<Pattern>> {
+        let compile = || {
+            let note = |why| {
+                let source = shortened(source, 100);
+                self.unreadable =
+                    Some((keyword, format!("cannot read the pattern `{source}`: {why}")));
+            };
+            Pattern::new(source).map(Arc::new).map_err(note).ok()
+        };
+        self.patterns.entry(source).or_insert_with(compile).clone()
+    }
+
     fn push(&mut self, rule: Rule) -> Result<RuleId, String> {
         check_parts(self.rules.len() + 1)?;
         self.rules.push(rule);
@@ -99,6 +136,7 @@ impl<'a> Compiler<'a> {
         let mut rule = Rule {
             types: conjunction.types()?,
             values: conjunction.values(),
+            excluded: conjunction.excluded(),
             range: conjunction.range()?,
             length: conjunction.count("minLength", "maxLength")?,
             item_count: conjunction.count("minItems", "maxItems")?,
@@ -106,15 +144,27 @@ impl<'a> Compiler<'a> {
             unique: conjunction.each("uniqueItems").any(|unique| unique == true),
             ..Rule::default()
         };
-        match &rule.values {
+        let sources = conjunction.each("pattern").filter_map(Value::as_str);
+        rule.patterns = sources.filter_map(|source| self.pattern("pattern", source)).collect();
+        match &mut rule.values {
             Some(values) => {
+                for excluded in std::mem::take(&mut rule.excluded) {
+                    let number = Number::of(&excluded);
+                    values.retain(|it| {
+                        *it != excluded && (number.is_none() || Number::of(it) != number)
+                    });
+                }
                 rule.types =
                     rule.types & values.iter().map(Types::of).fold(Types::NONE, |a, b| a | b)
             }
-            None => rule.plain_numbers = rule.range.as_floats(),
+            None if rule.excluded.is_empty() => rule.plain_numbers = rule.range.as_floats(),
+            None => {}
         }
+        rule.limits_text = rule.values.is_some()
+            || !(rule.excluded.is_empty() && rule.patterns.is_empty())
+            || rule.length != Default::default();
         self.add_items(&mut rule, conjunction)?;
-        self.add_properties(&mut rule, conjunction)?;
+        self.add_keys(&mut rule, conjunction)?;
         Ok(rule)
     }
 
@@ -135,9 +185,9 @@ impl<'a> Compiler<'a> {
             let mut conjunction = all.clone();
             conjunction.decided.push(union);
             conjunction.add(branch, self.root)?;
-            // Variants may differ only in what is not checked here, and would then both fit.
+            // Variants may differ only in a format, and would then both fit.
             exclusive &=
-                !conjunction.schemas[all.schemas.len()..].iter().any(|s| external::is_inside(s));
+                !conjunction.schemas[all.schemas.len()..].iter().any(|s| external::has_format(s));
             if !conjunction.impossible {
                 variants.push(self.build(&conjunction)?);
             }
@@ -162,41 +212,6 @@ impl<'a> Compiler<'a> {
         rule.items = self.rule_for(shapes.iter().filter_map(|(_, rest)| *rest))?;
         Ok(())
     }
-
-    fn add_properties(&mut self, rule: &mut Rule, all: &Conjunction<'a>) -> Result<(), String> {
-        let listed = all.each("properties").filter_map(Value::as_object).flat_map(Schema::keys);
-        let listed: Vec<&str> = listed.map(String::as_str).collect();
-        let required = all.schemas.iter().flat_map(|schema| list(schema, "required"));
-        let required: BTreeSet<&str> = required.filter_map(Value::as_str).collect();
-
-        let mut seen = BTreeSet::new();
-        for &name in listed.iter().chain(&required).filter(|name| seen.insert(**name)) {
-            let applying = |schema: &&'a Schema| {
-                schema.get("properties").and_then(|all| all.get(name)).or(other_keys(schema))
-            };
-            let property = self.rule_for(all.schemas.iter().filter_map(applying));
-            let property = property.map_err(|reason| format!("property `{name}`: {reason}"))?;
-            // Draft 3 says it on the property.
-            let says_so = |all: &Value| all[name]["required"] == true;
-            let required = required.contains(name) || all.each("properties").any(says_so);
-            if required && rule.properties.len() < 64 {
-                rule.required_bits |= 1 << rule.properties.len();
-            }
-            let (literal, name) = (Literal::new(name), name.to_owned());
-            rule.properties.push(Property { name, rule: property, required, literal });
-        }
-
-        let mut stated: Vec<_> =
-            all.schemas.iter().filter_map(|schema| other_keys(schema)).collect();
-        let is_opened = OPENERS.iter().any(|keyword| all.each(keyword).next().is_some());
-        if stated.is_empty() && !is_opened {
-            stated.extend(all.each("unevaluatedProperties"));
-        }
-        rule.is_closed_by_default = stated.is_empty() && !is_opened && !listed.is_empty();
-        rule.other_keys =
-            if rule.is_closed_by_default { RuleId::NEVER } else { self.rule_for(stated)? };
-        Ok(())
-    }
 }
 
 fn check_parts(count: usize) -> Result<(), String> {
@@ -214,22 +229,12 @@ fn list_shape(schema: &Schema) -> (&[Value], Option<&Value>) {
     }
 }
 
-/// The schema of keys that `properties` does not list.
-fn other_keys(schema: &Schema) -> Option<&Value> {
-    let rest = schema.get("additionalProperties");
-    let Some(patterns) = schema.get("patternProperties").and_then(Value::as_object) else {
-        return rest;
-    };
-    // Patterns are not matched here. But if there is just one, and nothing else is allowed (a map
-    // with integer keys), every value must fit its schema.
-    let is_sole = patterns.len() == 1 && rest.is_some_and(|rest| rest == false);
-    patterns.values().next().filter(|_| is_sole)
-}
-
 /// Joins the variants that are lists of strings, as an enum with documented variants has.
 fn merge_choices(variants: Vec<Rule>) -> Vec<Rule> {
     let mut merged: Vec<Rule> = Vec::new();
-    let is_choice = |rule: &Rule| rule.types == Types::STRING && rule.values.is_some();
+    let is_choice = |rule: &Rule| {
+        rule.types == Types::STRING && rule.values.is_some() && rule.patterns.is_empty()
+    };
     for variant in variants {
         let earlier =
             merged.iter_mut().find(|rule| is_choice(rule) && rule.length == variant.length);

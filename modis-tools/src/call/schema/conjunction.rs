@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::count::Count;
 use super::number::{Number, Range};
+use super::references::{is_of_old_draft, resolve};
 use super::types::Types;
 
 pub(super) type Schema = Map<String, Value>;
@@ -14,6 +15,8 @@ const MAX_SCHEMAS: usize = 2_000;
 #[derive(Clone, Default)]
 pub(super) struct Conjunction<'a> {
     pub(super) schemas: Vec<&'a Schema>,
+    /// Those of which only the `$ref` counts, as it did up to draft 7.
+    overridden: Vec<&'a Schema>,
     /// The unions of which a branch is already among `schemas`.
     pub(super) decided: Vec<&'a Value>,
     /// Whether one of the schemas is `false`.
@@ -22,25 +25,52 @@ pub(super) struct Conjunction<'a> {
 
 impl<'a> Conjunction<'a> {
     pub(super) fn add(&mut self, schema: &'a Value, root: &'a Value) -> Result<(), String> {
-        let mut waiting = vec![schema];
+        self.add_all(vec![schema], root)
+    }
+
+    pub(super) fn add_object(&mut self, schema: &'a Schema, root: &'a Value) -> Result<(), String> {
+        let mut waiting = Vec::new();
+        self.take(schema, root, &mut waiting)?;
+        self.add_all(waiting, root)
+    }
+
+    fn add_all(&mut self, mut waiting: Vec<&'a Value>, root: &'a Value) -> Result<(), String> {
         while let Some(next) = waiting.pop() {
             match next {
                 Value::Bool(allowed) => self.impossible |= !allowed,
-                Value::Object(schema) if self.schemas.iter().any(|s| std::ptr::eq(*s, schema)) => {}
-                Value::Object(_) if self.schemas.len() == MAX_SCHEMAS => {
-                    return Err(format!("over {MAX_SCHEMAS} schemas apply to one value"));
-                }
-                Value::Object(schema) => {
-                    self.schemas.push(schema);
-                    waiting.extend(list(schema, "allOf").iter().rev());
-                    if let Some(Value::String(reference)) = schema.get("$ref") {
-                        waiting.push(resolve(reference, root)?);
-                    }
-                }
+                Value::Object(schema) if self.has(schema) => {}
+                Value::Object(schema) => self.take(schema, root, &mut waiting)?,
                 other => return Err(format!("expected a schema, found {other}")),
             }
         }
         Ok(())
+    }
+
+    fn take(
+        &mut self,
+        schema: &'a Schema,
+        root: &'a Value,
+        waiting: &mut Vec<&'a Value>,
+    ) -> Result<(), String> {
+        if self.schemas.len() + self.overridden.len() == MAX_SCHEMAS {
+            return Err(format!("over {MAX_SCHEMAS} schemas apply to one value"));
+        }
+        let reference = schema.get("$ref").and_then(Value::as_str);
+        // Properties beside it stay, or their keys would be refused as unknown.
+        let is_meant = || ["properties", "nullable"].iter().any(|key| schema.contains_key(*key));
+        if reference.is_some() && is_of_old_draft(root) && !is_meant() {
+            self.overridden.push(schema);
+        } else {
+            self.schemas.push(schema);
+            self.impossible |= schema.get("not").is_some_and(allows_anything);
+            waiting.extend(list(schema, "allOf").iter().rev());
+        }
+        waiting.extend(reference.map(|reference| resolve(reference, root)).transpose()?);
+        Ok(())
+    }
+
+    pub(super) fn has(&self, schema: &Schema) -> bool {
+        self.schemas.iter().chain(&self.overridden).any(|own| std::ptr::eq(*own, schema))
     }
 
     /// The same for equal conjunctions, which is how a recursive schema finds its own rule.
@@ -93,6 +123,10 @@ impl<'a> Conjunction<'a> {
         Some(values)
     }
 
+    pub(super) fn excluded(&self) -> Vec<Value> {
+        self.each("not").filter_map(exclusions).flatten().cloned().collect()
+    }
+
     pub(super) fn range(&self) -> Result<Range, String> {
         let mut range = Range::default();
         for schema in &self.schemas {
@@ -136,33 +170,23 @@ pub(super) fn list<'a>(schema: &'a Schema, keyword: &str) -> &'a [Value] {
     schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
+pub(super) fn allows_anything(schema: &Value) -> bool {
+    schema == true || schema.as_object().is_some_and(Map::is_empty)
+}
+
+/// The scalars that the schema of a `not` lists, if it does no more. schemars writes one for `NonZero`.
+pub(super) fn exclusions(negated: &Value) -> Option<&[Value]> {
+    let only = negated.as_object().filter(|schema| schema.len() == 1).and_then(|s| s.iter().next());
+    let values = match only {
+        Some((keyword, value)) if keyword == "const" => std::slice::from_ref(value),
+        Some((keyword, Value::Array(values))) if keyword == "enum" => values,
+        _ => return allows_anything(negated).then_some(&[]),
+    };
+    values.iter().all(|value| !value.is_array() && !value.is_object()).then_some(values)
+}
+
 fn number(schema: &Schema, keyword: &str) -> Result<Option<Number>, String> {
     let read =
         |value| Number::of(value).ok_or(format!("`{keyword}` must be a number, not {value}"));
     schema.get(keyword).filter(|value| !value.is_null()).map(read).transpose()
-}
-
-pub(crate) fn resolve<'a>(reference: &str, root: &'a Value) -> Result<&'a Value, String> {
-    let own_id = root.get("$id").and_then(Value::as_str).unwrap_or_default();
-    let Some(fragment) = reference.strip_prefix(own_id).unwrap_or(reference).strip_prefix('#')
-    else {
-        return Err(format!("`$ref` {reference:?} leaves the schema, and nothing is ever fetched"));
-    };
-    let definitions =
-        ["$defs", "definitions"].into_iter().filter_map(|key| root.get(key)?.as_object());
-    root.pointer(&percent_decoded(fragment))
-        .or_else(|| definitions.flat_map(Map::values).find(|schema| schema["$anchor"] == fragment))
-        .ok_or_else(|| format!("`$ref` {reference:?} points at nothing"))
-}
-
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

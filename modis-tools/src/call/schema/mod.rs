@@ -1,23 +1,27 @@
 //! What a tool's JSON Schema demands, and the form in which a model sees it.
 //!
 //! `compile` turns any schema into [`Rules`], which both argument paths enforce; `conjunction` gathers
-//! what applies to one value, in `types`, a `count` and a range of exact `number`s. `external` hands
-//! the uncommon keywords to the jsonschema crate. `tidy` shrinks a schema that schemars wrote.
+//! what applies to one value, across `references`, in `types`, a `count`, a range of exact `number`s,
+//! each `pattern`, and an object's `keys`. `external` hands the uncommon keywords to the jsonschema
+//! crate. `tidy` shrinks a schema that schemars wrote.
 
 mod compile;
 mod conjunction;
 mod count;
 mod external;
+mod keys;
 mod number;
+mod pattern;
+mod references;
 mod rules;
 mod tidy;
 mod types;
 
 use schemars::generate::SchemaSettings;
 
-pub(crate) use self::conjunction::resolve;
 pub(crate) use self::count::Count;
 pub(crate) use self::number::Number;
+pub(crate) use self::references::resolve;
 pub(crate) use self::rules::{Property, Rule, RuleId, Rules};
 pub(crate) use self::tidy::{make_optional, tidy_input, tidy_output};
 pub(crate) use self::types::Types;

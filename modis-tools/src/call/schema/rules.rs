@@ -1,12 +1,14 @@
 //! A schema compiled for checking: no references or `allOf` left, only rules that point at rules.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::count::Count;
 use super::external::External;
 use super::number::{Number, Range};
+use super::pattern::Pattern;
 use super::types::Types;
 
 /// The rules of one schema.
@@ -20,10 +22,6 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub(crate) fn typed(self) -> Self {
-        Self { is_typed: true, ..self }
-    }
-
     /// The forms that the arguments as a whole can take: one, unless they are a union.
     pub(crate) fn root_forms(&self) -> Vec<&Rule> {
         let (mut forms, mut waiting) = (Vec::new(), vec![self.root]);
@@ -65,10 +63,15 @@ pub(crate) struct Rule {
     pub(crate) exclusive: bool,
     /// `enum` or `const`.
     pub(crate) values: Option<Vec<Value>>,
+    /// The scalars that `not` rules out, where there are no `values` to take them from.
+    pub(crate) excluded: Vec<Value>,
     pub(crate) range: Range,
     /// Short numbers from the first up to, but not including, the second need no other check.
     pub(crate) plain_numbers: (f64, f64),
+    /// Whether there is any string that the rule refuses for more than its type.
+    pub(super) limits_text: bool,
     pub(crate) length: Count,
+    pub(crate) patterns: Vec<Arc<Pattern>>,
 
     /// The rules of a tuple's items; `items` is for those after them.
     pub(crate) prefix: Vec<RuleId>,
@@ -79,8 +82,11 @@ pub(crate) struct Rule {
     pub(crate) properties: Vec<Property>,
     /// A bit for each required property among the first 64.
     pub(crate) required_bits: u64,
-    /// The rule for keys that are not properties.
-    pub(crate) other_keys: RuleId,
+    /// The rule for keys that are not properties, and have none of `key_patterns`.
+    pub(super) other_keys: RuleId,
+    pub(crate) key_patterns: Vec<Arc<Pattern>>,
+    /// The rule for keys that have some, at the number that has a bit for each, less one.
+    pub(super) matching_keys: Vec<RuleId>,
     /// Whether other keys are refused only because none is listed. Serde would drop them.
     pub(crate) is_closed_by_default: bool,
     pub(crate) key_count: Count,
@@ -131,6 +137,20 @@ impl Rule {
         self.properties.iter().position(|property| property.name == key)
     }
 
+    /// The rule for a key that is not a property.
+    pub(crate) fn other_key(&self, key: &str) -> RuleId {
+        let patterns = self.key_patterns.iter().rev();
+        match patterns.fold(0, |bits, pattern| bits << 1 | usize::from(pattern.is_in(key))) {
+            0 => self.other_keys,
+            bits => self.matching_keys[bits - 1],
+        }
+    }
+
+    /// Whether its properties are the only keys.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.other_keys == RuleId::NEVER && self.key_patterns.is_empty()
+    }
+
     #[inline]
     pub(crate) fn item(&self, index: usize) -> RuleId {
         self.prefix.get(index).copied().unwrap_or(self.items)
@@ -138,7 +158,10 @@ impl Rule {
 
     #[inline]
     pub(crate) fn admits_text(&self, text: &str) -> bool {
-        self.lists(|value| value == text) && self.length.holds_characters_of(text)
+        !self.limits_text
+            || (self.lists(|value| value == text)
+                && self.length.holds_characters_of(text)
+                && self.patterns.iter().all(|pattern| pattern.is_in(text)))
     }
 
     #[inline]
@@ -146,9 +169,12 @@ impl Rule {
         self.lists(|value| Number::of(value) == Some(number)) && self.range.contains(number)
     }
 
-    /// Whether the rule has no list of values, or has the one that `is_it` looks for.
+    /// Whether the rule lists the value that `is_it` looks for, or lists none and does not exclude it.
     #[inline]
     pub(crate) fn lists(&self, is_it: impl Fn(&Value) -> bool) -> bool {
-        self.values.as_ref().is_none_or(|values| values.iter().any(is_it))
+        match &self.values {
+            Some(values) => values.iter().any(is_it),
+            None => !self.excluded.iter().any(is_it),
+        }
     }
 }

@@ -116,7 +116,9 @@ impl<'a, 'de> Fields<'a, 'de> {
                 self.seen |= 1 << index;
                 (is_new, rule.properties[index].rule)
             }
-            None => (self.other_keys.get_or_insert_default().insert(key.clone()), rule.other_keys),
+            None => {
+                (self.other_keys.get_or_insert_default().insert(key.clone()), rule.other_key(&key))
+            }
         };
         reader.require(is_new && value_rule != RuleId::NEVER)?;
         self.current = (start, value_rule);

@@ -180,27 +180,6 @@ fn offers_json(document: &Document, operation: &Operation<'_>) -> bool {
 }
 
 fn define(operation: &Operation<'_>, schema: Value) -> Result<ToolDefinition, String> {
-    let define = |schema| ToolDefinition::new(&operation.name, operation.description(), schema);
-    // Patterns are written for the server's own regex engine. One that ours refuses is no reason
-    // to lose the operation.
-    let spare = cfg!(feature = "jsonschema").then(|| schema.clone());
-    let outcome = define(schema).or_else(|error| match spare {
-        Some(mut schema) => {
-            remove_patterns(&mut schema);
-            define(schema)
-        }
-        None => Err(error),
-    });
-    outcome.map_err(|error| error.to_string())
-}
-
-fn remove_patterns(schema: &mut Value) {
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(remove_patterns),
-        Value::Object(keywords) => {
-            keywords.retain(|keyword, value| keyword != "pattern" || !value.is_string());
-            keywords.values_mut().for_each(remove_patterns);
-        }
-        _ => {}
-    }
+    let definition = ToolDefinition::new(&operation.name, operation.description(), schema);
+    Ok(definition.map_err(|error| error.to_string())?.with_imported(true))
 }

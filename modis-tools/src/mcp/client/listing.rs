@@ -96,6 +96,7 @@ fn definition(
     let claims = |hint: &str| entry["annotations"][hint] == true;
     // A hint that asks for care is safe to believe; one that waives it is not.
     let mut definition = ToolDefinition::new(name_of(entry), description, schema)?
+        .with_imported(true)
         .with_destructive(claims("destructiveHint"))
         .with_read_only(config.is_trusted && claims("readOnlyHint"))
         .with_idempotent(config.is_trusted && claims("idempotentHint"));

@@ -2,12 +2,14 @@
 //!
 //! `lenient` reads almost-JSON into a `json` tree. A `checker` walks that tree beside the schema's
 //! rules, with `scalars`, `lists`, `objects` and `unions` for each kind of rule, and writes what
-//! it finds into a `report`, in the words of `wording`.
+//! it finds into a `report`, in the words of `wording`. `misfits` explains a value that fits no
+//! variant of a union.
 
 mod checker;
 mod json;
 mod lenient;
 mod lists;
+mod misfits;
 mod objects;
 mod report;
 mod scalars;
@@ -39,7 +41,9 @@ pub(super) fn check(
     let clean = checker.check(rules.root, &sent, &Path::ROOT, &mut report).to_string();
 
     if rules.external.is_needed() {
-        let (value, found_before) = (exact_value(&clean).unwrap_or_default(), report.clone());
+        // An integer of over 64 bits is judged as the nearest float.
+        let value = exact_value(&clean).or_else(|| serde_json::from_str(&clean).ok());
+        let (value, found_before) = (value.unwrap_or_default(), report.clone());
         rules.external.problems(&value, |pointer, message| {
             let path = report::path_of_pointer(pointer, &value);
             if !found_before.has_problem_within(&path) {

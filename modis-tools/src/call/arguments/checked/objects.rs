@@ -43,12 +43,15 @@ impl Checker<'_> {
         let mut present = vec![false; rule.properties.len()];
         for (key, value) in self.distinct(rule, sent, path, report) {
             let (position, here) = (rule.position(&key), path.key(&key));
-            let value_rule = position.map_or(rule.other_keys, |at| rule.properties[at].rule);
+            let value_rule =
+                position.map_or_else(|| rule.other_key(&key), |at| rule.properties[at].rule);
             if position.is_none() && value_rule == RuleId::NEVER {
                 if self.is_null_for_another_form(&key, value, path) {
                     report.repair(&here, || "took null as left out".into());
                 } else {
-                    report.problem(&here, || wording::unknown_key(rule, &key));
+                    report.unknown_key(&here, rule.is_closed_by_default, || {
+                        wording::unknown_key(rule, &key)
+                    });
                 }
                 continue;
             }
@@ -89,7 +92,7 @@ impl Checker<'_> {
         };
         let names = rule.properties.iter().map(|property| property.name.as_str());
         let is_wrapper = self.limits.repair
-            && rule.other_keys == RuleId::NEVER
+            && rule.is_closed()
             && (WRAPPERS.contains(&&**key) || is_this_tool(key))
             && respelled(key, names).is_none()
             && match inner {
@@ -148,7 +151,7 @@ impl Checker<'_> {
     /// In an open object that key is valid as it is, unless a required property would be missing.
     fn respellable<'r>(&self, rule: &'r Rule, sent: &[Field]) -> Vec<&'r str> {
         let is_missing = |p: &Property| p.required && !sent.iter().any(|(key, _)| **key == *p.name);
-        let is_closed = rule.other_keys == RuleId::NEVER;
+        let is_closed = rule.is_closed();
         let wanted =
             rule.properties.iter().filter(|p| self.limits.repair && (is_closed || is_missing(p)));
         wanted.map(|property| property.name.as_str()).collect()

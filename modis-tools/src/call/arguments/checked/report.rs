@@ -84,6 +84,12 @@ fn append(path: &mut String, step: Move) {
     };
 }
 
+/// Whether a path is `outer` or below it.
+fn is_within(path: &str, outer: &str) -> bool {
+    let is_below = |rest: &str| outer.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']);
+    path.strip_prefix(outer).is_some_and(is_below)
+}
+
 pub(super) fn path_of_steps<'a>(steps: impl Iterator<Item = &'a Step>) -> String {
     let mut path = String::new();
     for step in steps {
@@ -110,6 +116,9 @@ pub(super) fn path_of_pointer(pointer: &str, mut value: &Value) -> String {
 struct Finding {
     path: String,
     message: String,
+    /// Whether this is a key that the schema allows, and that is refused only for being unlisted.
+    #[serde(skip)]
+    is_stray: bool,
 }
 
 #[derive(Clone, Default)]
@@ -123,7 +132,7 @@ impl Findings {
         self.count += 1;
         if self.listed.len() < MAX_LISTED {
             let message = shortened(&message(), MAX_MESSAGE_CHARS).into_owned();
-            self.listed.push(Finding { path: path(), message });
+            self.listed.push(Finding { path: path(), message, is_stray: false });
         }
     }
 
@@ -133,7 +142,7 @@ impl Findings {
     }
 
     fn lines(&self) -> Vec<String> {
-        let line = |Finding { path, message }: &Finding| match path.as_str() {
+        let line = |Finding { path, message, .. }: &Finding| match path.as_str() {
             "" => message.clone(),
             path => format!("{path}: {message}"),
         };
@@ -151,6 +160,46 @@ pub(super) struct Report {
 impl Report {
     pub(super) fn problem(&mut self, path: &Path, message: impl FnOnce() -> String) {
         self.problems.add(|| path.text(), message);
+    }
+
+    pub(super) fn unknown_key(
+        &mut self,
+        path: &Path,
+        is_stray: bool,
+        message: impl FnOnce() -> String,
+    ) {
+        let at = self.problems.listed.len();
+        self.problem(path, message);
+        if let Some(finding) = self.problems.listed.get_mut(at) {
+            finding.is_stray = is_stray;
+        }
+    }
+
+    /// Whether nothing is wrong but stray keys.
+    pub(super) fn has_only_strays(&self) -> bool {
+        let strays = self.problems.listed.iter().filter(|finding| finding.is_stray);
+        strays.count() == self.problems.count && self.repairs.count == 0
+    }
+
+    /// Takes the problems of `first` that each of the `others` has too, at that path or around it.
+    pub(super) fn absorb_shared(&mut self, first: &Self, others: &[&Self]) {
+        for finding in &first.problems.listed {
+            let covers = |other: &Finding| match finding.is_stray {
+                true => other.is_stray && is_within(&finding.path, &other.path),
+                false => finding.path == other.path && finding.message == other.message,
+            };
+            let is_shared = others.iter().all(|other| other.problems.listed.iter().any(covers));
+            if is_shared && !self.problems.listed.iter().any(|known| known.path == finding.path) {
+                self.problems.absorb(&Findings { listed: vec![finding.clone()], count: 1 });
+            }
+        }
+    }
+
+    /// The problems on one line. Those at `path` itself go without it.
+    pub(super) fn summary(&self, path: &Path) -> String {
+        let (own, lines) = (format!("{}: ", path.text()), self.problems.lines());
+        let lines = lines.iter().take(3).map(|line| line.strip_prefix(&own).unwrap_or(line));
+        lines.collect::<Vec<_>>().join(", and ")
     }
 
     pub(super) fn problem_at(&mut self, path: String, message: String) {
@@ -177,14 +226,8 @@ impl Report {
 
     /// Whether a problem is known at this path or below it.
     pub(super) fn has_problem_within(&self, path: &str) -> bool {
-        let is_within =
-            |rest: &str| path.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']);
         self.problems.count > MAX_LISTED
-            || self
-                .problems
-                .listed
-                .iter()
-                .any(|found| found.path.strip_prefix(path).is_some_and(is_within))
+            || self.problems.listed.iter().any(|found| is_within(&found.path, path))
     }
 
     /// The repairs, unless there are problems.

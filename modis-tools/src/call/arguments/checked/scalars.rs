@@ -26,6 +26,13 @@ impl Checker<'_> {
         match value {
             Json::String(text) if !rule.admits_text(text) => {
                 check_count(rule.length, text.chars().count(), "character", path, report);
+                let is_short_enough = rule.length.holds(text.chars().count());
+                for pattern in rule.patterns.iter().filter(|it| is_short_enough && !it.is_in(text))
+                {
+                    report.problem(path, || {
+                        format!("expected a string that matches {pattern}, got {}", shown(value))
+                    });
+                }
             }
             Json::Number(digits) => match Number::parse(digits) {
                 Some(number) if rule.admits_number(number) => {}

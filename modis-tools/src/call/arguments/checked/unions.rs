@@ -2,13 +2,10 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
-
 use super::checker::{Checker, Verdict};
 use super::json::Json;
 use super::report::{Path, Report};
-use super::scalars::respelled;
-use super::wording;
+use super::{misfits, wording};
 use crate::call::schema::{Rule, RuleId, Types};
 
 /// A verdict that took fewer unions than this is worked out again instead of kept. Keeping one for
@@ -16,10 +13,10 @@ use crate::call::schema::{Rule, RuleId, Types};
 const MIN_UNIONS_TO_KEEP: usize = 16;
 
 /// What came of checking a value against one variant.
-struct Trial<'a> {
-    rule: &'a Rule,
-    value: Json,
-    report: Report,
+pub(super) struct Trial<'a> {
+    pub(super) rule: &'a Rule,
+    pub(super) value: Json,
+    pub(super) report: Report,
 }
 
 impl<'a> Checker<'a> {
@@ -80,7 +77,17 @@ impl<'a> Checker<'a> {
             {
                 Some(*first)
             }
-            ([], []) => return self.explain(union, &trials, value, path, report),
+            ([], []) => {
+                // A value may fit several variants of an `anyOf` at once, each of which knows only
+                // some of its keys. Serde would keep the keys of just one.
+                let fitting: Vec<_> =
+                    trials.iter().filter(|t| t.report.has_only_strays()).collect();
+                match fitting.len() > 1 && !union.exclusive && !self.rules.is_typed {
+                    true => report.absorb(&misfits::shared(&fitting)),
+                    false => self.explain(union, &trials, value, path, report),
+                }
+                return value.clone();
+            }
             _ => None,
         };
         let Some(chosen) = chosen else {
@@ -120,79 +127,4 @@ impl<'a> Checker<'a> {
             }
         }
     }
-
-    /// Reports the problems of the variant that was meant, if that can be told.
-    fn explain(
-        &self,
-        union: &Rule,
-        trials: &[Trial],
-        value: &Json,
-        path: &Path,
-        report: &mut Report,
-    ) -> Json {
-        let of_this_type: Vec<_> =
-            trials.iter().filter(|trial| trial.rule.types.has(trial.value.kind())).collect();
-        let affinities: Vec<_> =
-            of_this_type.iter().map(|trial| self.affinity(trial.rule, value)).collect();
-        let best = affinities.iter().max().copied().flatten();
-        let mut closest =
-            of_this_type.iter().zip(&affinities).filter(|(_, affinity)| **affinity == best);
-        if let (Some((only, Some(_))), None) = (closest.next(), closest.next())
-            && (only.rule.values.is_none()
-                || trials.iter().all(|t| !t.rule.types.has(Types::OBJECT)))
-        {
-            report.absorb(&only.report);
-        } else if let Some((tag, values)) =
-            self.tag(&of_this_type).filter(|(tag, _)| best.is_none() || !has_key(value, tag))
-        {
-            let values = || wording::listing(values.iter().map(ToString::to_string));
-            report.problem(&path.key(tag), || format!("expected one of {}", values()));
-        } else {
-            self.mismatch(union, value, path, report);
-        }
-        value.clone()
-    }
-
-    /// How many of an object's keys a variant knows. `None` if the object has another's tag.
-    fn affinity(&self, variant: &Rule, value: &Json) -> Option<usize> {
-        if !variant.variants.is_empty() {
-            return variant
-                .variants
-                .iter()
-                .map(|id| self.affinity(&self.rules[*id], value))
-                .max()?;
-        }
-        let Json::Object(fields) = value else { return Some(0) };
-        let mut known = 0;
-        for (key, sent) in fields.iter() {
-            let Some(at) = variant.position(key) else { continue };
-            if let Some([tag]) = self.rules[variant.properties[at].rule].values.as_deref() {
-                let is_respelled = matches!(sent, Json::String(text) if respelled(text, tag.as_str().into_iter()).is_some());
-                (sent.equals(tag) || is_respelled).then_some(())?;
-            }
-            known += 1;
-        }
-        Some(known)
-    }
-
-    /// The property that has a fixed value in each variant, and those values.
-    fn tag(&self, trials: &[&Trial<'a>]) -> Option<(&'a str, Vec<&'a Value>)> {
-        let fixed = |rule: &Rule, name: &str| match self.rules
-            [rule.properties[rule.position(name)?].rule]
-            .values
-            .as_deref()
-        {
-            Some([value]) => Some(value),
-            _ => None,
-        };
-        trials.first()?.rule.properties.iter().find_map(|property| {
-            let values: Option<_> =
-                trials.iter().map(|trial| fixed(trial.rule, &property.name)).collect();
-            Some((property.name.as_str(), values?))
-        })
-    }
-}
-
-fn has_key(value: &Json, wanted: &str) -> bool {
-    matches!(value, Json::Object(fields) if fields.iter().any(|(key, _)| **key == *wanted))
 }

@@ -47,7 +47,11 @@ pub(super) fn expected(rules: &Rules, rule: &Rule) -> String {
     if forms.len() > 1 {
         forms.retain(|form| form != "null");
     }
-    if forms.is_empty() { "nothing here".to_owned() } else { forms.join(" or ") }
+    let forms = if forms.is_empty() { "nothing here".to_owned() } else { forms.join(" or ") };
+    match &rule.excluded[..] {
+        [] => forms,
+        some => format!("{forms} other than {}", listing(some.iter().map(|v| v.to_string()))),
+    }
 }
 
 fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
@@ -69,8 +73,12 @@ fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
             format!("an object with {}", listing(required.iter().map(|p| format!("`{}`", p.name))))
         }
     };
+    let string = match rule.patterns.first() {
+        Some(pattern) => format!("a string that matches {pattern}"),
+        None => "a string".to_owned(),
+    };
     let forms = [
-        (Types::STRING, "a string"),
+        (Types::STRING, &*string),
         (Types::NUMBER, number_word(rule)),
         (Types::BOOLEAN, "true or false"),
         (Types::ARRAY, "a list"),
@@ -92,6 +100,11 @@ pub(super) fn unknown_key(rule: &Rule, key: &str) -> String {
     let names = || rule.properties.iter().map(|property| property.name.as_str());
     match nearest(key, names()).first() {
         Some(near) => format!("unknown key; did you mean `{near}`?"),
+        None if !rule.key_patterns.is_empty() => {
+            let patterns = rule.key_patterns.iter().map(|it| format!("any that matches {it}"));
+            let keys: Vec<_> = names().map(|name| format!("`{name}`")).chain(patterns).collect();
+            format!("unknown key; the keys are {}", listing(keys.into_iter()))
+        }
         None if rule.properties.is_empty() => "unknown key; there are none to send".to_owned(),
         None => format!(
             "unknown key; the keys are {}",
