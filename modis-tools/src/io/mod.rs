@@ -9,8 +9,10 @@ pub(crate) mod encoding;
 pub(crate) mod names;
 #[cfg(feature = "_net")]
 pub(crate) mod net;
-#[cfg(feature = "process")]
+#[cfg(any(feature = "a2a", feature = "process", feature = "skills"))]
 pub(crate) mod paths;
+#[cfg(any(feature = "a2a", feature = "process", feature = "skills"))]
+pub(crate) mod private;
 pub(crate) mod runtime;
 pub(crate) mod text;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::setup::SYSTEM_PROGRAMS;
 use super::{Profile, ShellPolicy};
+use crate::io::private;
 use crate::process::paths::{self, find_program, is_within};
 
 impl ShellPolicy {
@@ -19,7 +20,7 @@ impl ShellPolicy {
             "it is outside the root"
         } else if confined && (steers_git(&target) || steers_git(path)) {
             "it decides which programs git runs"
-        } else if self.protected.cover(&target) || self.denied_paths.cover(&target) {
+        } else if self.protected.cover(&target) || self.is_denied(&target) {
             "the host protects it"
         } else {
             return Ok(());
@@ -27,9 +28,9 @@ impl ShellPolicy {
         Err(format!("Cannot write '{}': {objection}.", path.display()))
     }
 
-    /// Whether the host denied `path`, which is absolute or starts at the root.
-    pub(crate) fn is_denied(&self, path: &Path) -> bool {
-        !self.denied_paths.resolved.is_empty() && self.denied_paths.cover(&self.locate(path))
+    /// Whether the host denied this absolute, resolved path, or keeps it for itself.
+    pub(crate) fn is_denied(&self, resolved: &Path) -> bool {
+        self.denied_paths.cover(resolved) || private::is_private(resolved)
     }
 
     /// The policy for a tool that is called `bash`, to which models write in bash's own syntax.
