@@ -41,31 +41,22 @@ fn every_encoding_is_kept() {
     for encoding in Encoding::ALL {
         let [a, b, c, d] = encoding.words();
         let text = |word| encoding.encode(&format!("{a} {b} {c}\r\nname = {word}\r\n"));
-        assert_edit(text(d), &format!("{c}\nname = {d}"), &format!("{c}\nname = {a}"), text(a));
+        let project = Project::with("a", text(d));
+        let change = edit("a", &format!("{c}\nname = {d}"), &format!("{c}\nname = {a}"));
+        project.ok("edit", encoding.stated(change));
+        assert_eq!(project.bytes("a"), text(a), "{encoding:?}");
     }
-}
-
-#[test]
-fn a_declared_encoding_holds_while_the_file_is_ascii() {
-    assert_edit("# coding: latin-1\nx\n", "x", "é", b"# coding: latin-1\n\xE9\n");
-    assert_edit("# On coding latin-1\nx\n", "x", "é", "# On coding latin-1\né\n");
-}
-
-#[test]
-fn text_that_the_encoding_lacks_is_refused() {
-    let project = Project::with("a.txt", Encoding::Latin1.encode("déjà vu au café\n"));
-    project.refuses("edit", edit("a.txt", "vu", "→"), "windows-1252, which cannot store '→'");
-    project.refuses("write", json!({"path": "a.txt", "content": "→"}), "cannot store");
 }
 
 #[test]
 fn invalid_bytes_survive() {
     let file = |word: &str| [b"\xC3\xA9\xC3\xA9 \xFF ", word.as_bytes(), b" \xE2\x82 z"].concat();
-    assert_edit(file("old"), "\u{FFFD} old \u{FFFD}", "\u{FFFD} new \u{FFFD}", file("new"));
+    assert_edit(file("old"), " old ", " new ", file("new"));
     assert_edit(b"\xFF\xFEa\0\0\xD8b\0c", "b", "x", b"\xFF\xFEa\0\0\xD8x\0c");
 
-    let project = Project::with("a.txt", file("old"));
-    project.refuses("edit", edit("a.txt", "é \u{FFFD} old", "e \u{FFFD} new"), "invalid bytes");
+    let mut change = edit("a.txt", "é \u{FFFD} old", "e \u{FFFD} new");
+    change["encoding"] = "utf-8".into();
+    Project::with("a.txt", file("old")).refuses("edit", change, "invalid bytes");
 }
 
 #[test]

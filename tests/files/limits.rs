@@ -163,9 +163,9 @@ fn a_failed_edit_lists_20_lines_and_a_search_5_unread_files() {
     }
     let project = Project::new();
     for (count, ending) in [(5, ").]"), (6, ") and 1 more.]")] {
-        (0..count).for_each(|name| _ = project.put(&name.to_string(), b"\xFF\xFE\0\0"));
-        let found = project.ok("grep", json!({"pattern": "x"}));
-        assert!(found.ends_with(ending) && found.matches("UTF-32").count() == 5, "{found}");
+        (0..count).for_each(|name| _ = project.put(&name.to_string(), b"caf\xE9"));
+        let found = project.ok("grep", json!({"pattern": "é"}));
+        assert!(found.ends_with(ending) && found.matches("not UTF-8").count() == 5, "{found}");
     }
 }
 
@@ -179,16 +179,6 @@ fn an_ignore_file_counts_for_1_mib_and_no_rule_is_read_in_part() {
     };
     assert_eq!(listed("*.log".len()), "a.rs");
     assert_eq!(listed("*".len()), "a.rs\nb.log");
-}
-
-#[test]
-fn a_declaration_counts_in_the_first_1024_bytes() {
-    let project = Project::new();
-    for (end, stored) in [(1024, &b"\xE9"[..]), (1025, "é".as_bytes())] {
-        let head = format!("{:#>end$}", " coding: latin1");
-        project.ok("write", json!({"path": end.to_string(), "content": format!("{head}\né")}));
-        assert_eq!(&project.bytes(&end.to_string())[end + 1..], stored);
-    }
 }
 
 #[test]

@@ -141,6 +141,23 @@ impl Encoding {
         Self::ShiftJis,
     ];
 
+    /// Those that need not be stated.
+    pub(crate) const EVIDENT: [Self; 4] = [Self::Utf8, Self::Utf8Bom, Self::Utf16Le, Self::Utf16Be];
+
+    /// The arguments, with the `encoding` if it is needed.
+    pub(crate) fn stated(self, mut arguments: Value) -> Value {
+        arguments["encoding"] = match self {
+            Self::Utf16LeUnmarked => "utf-16le",
+            Self::Utf16BeUnmarked => "UTF-16BE",
+            Self::Latin1 => "latin-1",
+            Self::Windows1251 => "cp1251",
+            Self::ShiftJis => "shift_jis",
+            _ => return arguments,
+        }
+        .into();
+        arguments
+    }
+
     /// Words beyond ASCII that this encoding can store.
     pub(crate) fn words(self) -> [&'static str; 4] {
         match self {

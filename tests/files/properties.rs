@@ -28,11 +28,11 @@ fn line(encoding: Encoding, words: &Words) -> String {
 }
 
 /// Files whose lines are numbered, so that each is unique. The first is never changed: it keeps
-/// the evidence for a legacy encoding and for the line ending in the file.
-fn sample() -> impl Strategy<Value = Sample> {
+/// the evidence for the line ending in the file.
+fn sample(encodings: &[Encoding]) -> impl Strategy<Value = Sample> + use<> {
     let styles = vec![["\n"; 2], ["\r\n"; 2], ["\r"; 2], ["\n", "\r\n"]];
     let lines = prop::collection::vec((words(), 0..2_usize), 1..8);
-    (select(Encoding::ALL.to_vec()), select(styles), lines, any::<bool>()).prop_map(
+    (select(encodings.to_vec()), select(styles), lines, any::<bool>()).prop_map(
         |(encoding, style, lines, has_last_ending)| {
             let first = (format!("the {} end", encoding.words().repeat(4).join(" ")), style[0]);
             let rest = lines.iter().enumerate().map(|(number, (words, ending))| {
@@ -77,7 +77,7 @@ impl Sample {
 
     fn check_changed(&self, project: &Project, old: &[String], new: &[String]) {
         let expected = self.as_read().replacen(&old.join("\n"), &new.join("\n"), 1);
-        assert_eq!(project.ok("read", json!({"path": "a"})), expected);
+        assert_eq!(project.ok("read", self.encoding.stated(json!({"path": "a"}))), expected);
         if !self.is_mixed {
             let stored = self.encoding.encode(&expected.replace('\n', self.lines[0].1));
             assert_eq!(project.bytes("a"), stored);
@@ -94,7 +94,7 @@ proptest! {
 
     #[test]
     fn an_edit_and_its_inverse_restore_the_bytes(
-        sample in sample(),
+        sample in sample(&Encoding::ALL),
         span in any::<[Index; 2]>(),
         new in prop::collection::vec(words(), 1..6),
         kept in any::<Index>(),
@@ -102,15 +102,15 @@ proptest! {
         let project = Project::with("a", sample.bytes());
         let (old, mut new) = sample.change(span, &new);
         new.insert(kept.index(new.len() + 1), kept.get(&old).clone());
-        project.ok("edit", edit("a", &old.join("\n"), &new.join("\n")));
+        project.ok("edit", sample.encoding.stated(edit("a", &old.join("\n"), &new.join("\n"))));
         sample.check_changed(&project, &old, &new);
-        project.ok("edit", edit("a", &new.join("\n"), &old.join("\n")));
+        project.ok("edit", sample.encoding.stated(edit("a", &new.join("\n"), &old.join("\n"))));
         prop_assert_eq!(project.bytes("a"), sample.bytes());
     }
 
     #[test]
     fn a_patch_and_its_inverse_restore_the_bytes(
-        sample in sample(),
+        sample in sample(&Encoding::EVIDENT),
         span in any::<[Index; 2]>(),
         new in prop::collection::vec(words(), 1..6),
     ) {
@@ -129,15 +129,13 @@ proptest! {
     ) {
         let file = |word: &[u8]| [b"text ", &before[..], word, &after[..]].concat();
         let project = Project::with("a", file(b"  marker  "));
-        let result = project.call("edit", edit("a", "marker", "changed"));
-        prop_assert!(result.is_ok() || result.content().contains("would not survive"));
-        let word: &[u8] = if result.is_ok() { b"  changed  " } else { b"  marker  " };
-        prop_assert_eq!(project.bytes("a"), file(word));
+        project.ok("edit", edit("a", "marker", "changed"));
+        prop_assert_eq!(project.bytes("a"), file(b"  changed  "));
     }
 
     #[test]
     fn a_failed_patch_changes_nothing(
-        sample in sample(),
+        sample in sample(&Encoding::EVIDENT),
         span in any::<[Index; 2]>(),
         good in prop::sample::subsequence(vec![0, 1, 2, 3], 1..=4).prop_shuffle(),
         bad in 0..7_usize,

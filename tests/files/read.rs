@@ -26,7 +26,8 @@ fn following_the_offsets_gives_the_whole_text_in_every_form() {
         let project = Project::with("a", encoding.encode(&text.replace('\n', ending)));
         let (mut whole, mut offset) = (String::new(), Some(json!(1)));
         while let Some(next) = offset {
-            let result = project.call("read", json!({"path": "a", "offset": next}));
+            let result =
+                project.call("read", encoding.stated(json!({"path": "a", "offset": next})));
             whole += result.content().split("[Lines").next().unwrap();
             offset = result.metadata().get("nextOffset").cloned();
         }
@@ -42,14 +43,15 @@ fn nothing_is_misread_at_the_edge_of_a_chunk() {
             let start = format!("a\n{}\r\n", "x".repeat(length - 2));
             let project = Project::with("a", encoding.encode(&format!("{start}{words}\r\nend")));
             assert_eq!(
-                project.ok("read", json!({"path": "a", "offset": 3})),
+                project.ok("read", encoding.stated(json!({"path": "a", "offset": 3}))),
                 format!("{words}\nend")
             );
-            assert_eq!(
-                project.ok("grep", json!({"pattern": format!("^{words}$")})),
-                format!("a:3:{words}")
-            );
-            project.ok("edit", edit("a", &words, "found"));
+            let found = project.ok("grep", json!({"pattern": format!("^{words}$")}));
+            match encoding {
+                Encoding::Utf8 => assert_eq!(found, format!("a:3:{words}")),
+                _ => assert!(found.contains("not UTF-8"), "{found}"),
+            }
+            project.ok("edit", encoding.stated(edit("a", &words, "found")));
         }
     }
 }
@@ -93,7 +95,7 @@ fn what_is_not_text_is_named() {
         "a.bin (8 bytes) is not readable as text: it is binary",
     );
     project.refuses("read", json!({"path": "names"}), "binary");
-    project.refuses("read", json!({"path": "folder/utf32"}), "UTF-32");
+    project.refuses("read", json!({"path": "folder/utf32"}), "not UTF-8");
     project.refuses("read", json!({"path": "folder"}), "folder is a folder");
     project.refuses("read", json!({"path": ""}), ". is a folder");
     project.refuses("read", json!({"path": "no/file"}), "no/file does not exist");

@@ -119,7 +119,7 @@ fn a_list_too_long_for_a_result_says_so() {
 
 #[test]
 fn every_encoding_and_ending_is_searched() {
-    for encoding in Encoding::ALL {
+    for encoding in Encoding::EVIDENT {
         for ending in ["\n", "\r\n", "\r"] {
             let [a, b, c, d] = encoding.words();
             let text = format!("the first line{ending}{a} {b} {c} {d}{ending}");
@@ -165,8 +165,8 @@ fn bad_requests_and_unsearched_files_are_named() {
     let nested = format!("{}a{}", "{b,".repeat(2400), "}".repeat(2400));
     project.refuses("glob", json!({"pattern": nested}), "");
 
-    let found = project.put("wide", b"\xFF\xFE\0\0a\0\0\0").ok("grep", json!({"pattern": "a"}));
-    assert!(found.starts_with("No matches.\n[Not searched: wide (UTF-32"), "{found}");
+    let found = project.put("old", b"\xE9").ok("grep", json!({"pattern": "é"}));
+    assert!(found.starts_with("No matches.\n[Not searched: old (not UTF-8"), "{found}");
 }
 
 #[test]

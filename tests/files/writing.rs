@@ -24,8 +24,8 @@ fn writing_back_what_was_read_changes_nothing() {
     for encoding in Encoding::ALL {
         let stored = encoding.encode(&format!("{}\r\nb\nc\r\nd", encoding.words().join(" ")));
         let project = Project::with("a.txt", &stored);
-        let text = project.ok("read", json!({"path": "a.txt"}));
-        project.ok("write", json!({"path": "a.txt", "content": text}));
+        let text = project.ok("read", encoding.stated(json!({"path": "a.txt"})));
+        project.ok("write", encoding.stated(json!({"path": "a.txt", "content": text})));
         assert_eq!(project.bytes("a.txt"), stored, "{encoding:?}");
     }
 }

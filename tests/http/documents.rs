@@ -10,12 +10,12 @@ use crate::support::{arguments_of, names, registry_of, schema_of};
 const SHOP: &str = include_str!("shop.yaml");
 
 #[test]
-fn yaml_in_any_encoding_keeps_its_text() {
+fn yaml_keeps_its_text_or_says_that_it_is_not_utf8() {
     let utf16 = format!("\u{feff}{SHOP}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin1 = SHOP.chars().map(|c| u8::try_from(c).unwrap()).collect();
+    let latin1: Vec<u8> = SHOP.chars().map(|c| u8::try_from(c).unwrap()).collect();
     let windows = format!("\u{feff}---\n{SHOP}").replace('\n', "\r\n").into_bytes();
     let directory = tempfile::tempdir().unwrap();
-    for bytes in [SHOP.as_bytes().to_vec(), utf16, latin1, windows] {
+    for bytes in [SHOP.as_bytes().to_vec(), utf16, windows] {
         let path = directory.path().join("openapi");
         fs::write(&path, bytes).unwrap();
         let registry = registry_of(OpenApi::from_file(&path).unwrap());
@@ -25,6 +25,9 @@ fn yaml_in_any_encoding_keeps_its_text() {
         assert_eq!(schema_of(&registry, "listOrders"), &expected);
         assert_eq!(registry.definitions()[0].description(), "List the café's orders.");
     }
+    let path = directory.path().join("latin1");
+    fs::write(&path, latin1).unwrap();
+    assert!(OpenApi::from_file(&path).unwrap_err().to_string().contains("not valid UTF-8"));
 }
 
 #[test]

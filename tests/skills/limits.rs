@@ -10,7 +10,7 @@ use modis_tools_tests::call;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::home::{Home, assert_has, clean, fenced, latin1, names, skipped, tidy};
+use crate::home::{Home, assert_has, clean, fenced, names, skipped, tidy};
 use crate::resources::Files;
 
 /// Checks that the file of size `most` loads, and that the next is skipped for `cause`.
@@ -95,8 +95,8 @@ async fn a_provider_has_thirty_seconds() {
 }
 
 #[test]
-fn a_window_spans_64_kib_of_utf8_and_32_of_another_encoding() {
-    for (start, most) in [("café ".into(), 65_536), (latin1("café "), 32_768)] {
+fn a_window_spans_64_kib_of_utf8_and_32_of_utf16() {
+    for (start, most) in [("café ".into(), 65_536), (b"\xFF\xFE".to_vec(), 32_770)] {
         let next_offset = |size| {
             let mut bytes: Vec<u8> = start.clone();
             bytes.resize(size, b'x');

@@ -155,9 +155,8 @@ fn an_offset_inside_a_character_moves_to_the_next() {
 }
 
 #[test]
-fn legacy_text_is_decoded_even_after_a_long_start_in_ascii() {
-    let original = "plain\n".repeat(20_000) + &"Le café est déjà prêt à côté.\n".repeat(3000);
-    assert!(Files::with_data(latin1(&original)).text("data") == original);
+fn text_that_is_not_utf8_is_refused_with_the_cause() {
+    assert_has(Files::with_data(latin1("Le café est prêt.")).failure("data"), "not valid UTF-8");
 }
 
 #[test]

@@ -27,7 +27,6 @@ fn encodings_and_line_ends_change_nothing() {
         ("two marks", format!("\u{feff}{marked}").into()),
         ("UTF-16LE", utf16(&marked.replace('\n', "\r\n"), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16 with no mark", utf16(CLEAN, u16::to_le_bytes)),
         ("CRLF", CLEAN.replace('\n', "\r\n").into()),
         ("CR", CLEAN.replace('\n', "\r").into()),
         ("mixed line ends", CLEAN.replacen('\n', "\r\n", 4).into()),
@@ -45,10 +44,10 @@ fn encodings_and_line_ends_change_nothing() {
 }
 
 #[test]
-fn a_legacy_encoding_is_read_and_the_guess_is_stated() {
-    let (skill, _home) = tidy(latin1(CLEAN));
-    assert_eq!(meaning(&skill), expected());
-    assert_warns(&skill, "read as windows-1252");
+fn a_file_that_is_not_utf8_is_skipped_with_that_reason() {
+    for file in [latin1(CLEAN), utf16(CLEAN, u16::to_le_bytes)] {
+        assert!(crate::home::skipped(file).detail().contains("UTF-8"));
+    }
 }
 
 #[test]

@@ -91,3 +91,21 @@ async fn a_clash_or_a_bad_setting_is_an_error_that_names_it() {
         Toolkit::builder().with_builtins([Builtin::Web]).with_search(SearchService::Searxng);
     assert!(searxng.build().await.unwrap_err().to_string().contains("search URL"));
 }
+
+#[tokio::test]
+async fn a_guard_that_matches_nothing_is_an_error_unless_its_server_is_down() {
+    let down = || {
+        let servers =
+            McpConfig::new().with_server("git.hub", ServerConfig::stdio("no-such-program"));
+        Toolkit::builder().with_tool(PingTool).with_mcp(servers)
+    };
+    for pattern in ["git_hub_*", "git_hub_delete", "git*", "*_delete"] {
+        let toolkit = down().require_approval(pattern).build().await.unwrap();
+        assert!(toolkit.warnings().iter().any(|warning| warning.contains(pattern)));
+    }
+    for pattern in ["git_hbu_*", "pong", "git_hub"] {
+        for builder in [down().require_approval(pattern), down().disable(pattern)] {
+            assert!(builder.build().await.unwrap_err().to_string().contains("no tool matches"));
+        }
+    }
+}

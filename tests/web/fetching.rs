@@ -85,14 +85,12 @@ async fn text_and_json_pass_as_they_are() {
 }
 
 #[tokio::test]
-async fn pages_are_read_in_their_real_encoding() {
+async fn pages_are_read_in_their_stated_encoding() {
     let legacy = fetcher().read(&format!("{}/legacy", site().await)).await.unwrap();
     assert_eq!((legacy.title(), legacy.markdown()), ("Приливы", "Луна поднимает воду."));
 
     let utf16: Vec<_> = "\u{feff}<p>café".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let cases: [(_, &[u8], _); 13] = [
-        ("text/html", "<p>café\0".as_bytes(), "café"),
-        ("text/plain", "café\0".as_bytes(), "café"),
+    let cases: [(_, &[u8], _); 8] = [
         ("text/html; charset=Shift_JIS", b"<p>\x93\xfa\x96\x7b", "日本"),
         ("text/html; charset=iso-2022-jp", b"<p>\x1b$BF|K\\\x1b(B", "日本"),
         (
@@ -101,9 +99,6 @@ async fn pages_are_read_in_their_real_encoding() {
             "中",
         ),
         ("text/html; charset=\"koi8-r\"", b"<meta charset=windows-1252><p>\xc4\xc1", "да"),
-        ("text/html; charset=utf-8", b"<meta charset=koi8-r><p>\xc4\xc1", "да"),
-        ("text/html; charset=iso-8859-1", "<p>café".as_bytes(), "café"),
-        ("text/html; charset=utf-8", b"<p>Un caf\xe9 \xe0 emporter", "Un café à emporter"),
         ("text/html; charset=nonsense", "\u{feff}<p>café".as_bytes(), "café"),
         ("text/html", "<meta charset=utf-16><p>café".as_bytes(), "café"),
         ("text/html; charset=windows-1252", &utf16, "café"),
@@ -112,6 +107,11 @@ async fn pages_are_read_in_their_real_encoding() {
     for (content_type, body, expected) in cases {
         assert_eq!(read(content_type, body).await.unwrap().markdown(), expected, "{content_type}");
     }
+    let stray_nul =
+        read("text/html", b"<p>A page that is long enough for one NUL to be a stray\0 one.").await;
+    assert!(stray_nul.unwrap().markdown().ends_with("a stray one."));
+    let unstated = read("text/html", b"<p>m\xB9ka").await.unwrap_err().to_string();
+    assert!(unstated.contains("is not valid UTF-8, and states no other charset"), "{unstated}");
 }
 
 #[tokio::test]

@@ -82,13 +82,6 @@ async fn a_page_without_text_says_so() {
 }
 
 #[tokio::test]
-async fn a_servers_default_of_latin_1_yields_to_the_page() {
-    let url =
-        serving("text/html; charset=iso-8859-1", b"<meta charset=windows-1251>\xc4\xe0").await;
-    assert_eq!(ok(&registry(fetcher()), "webfetch", json!({"url": url})).await.content(), "Да");
-}
-
-#[tokio::test]
 async fn failures_are_failed_results() {
     let site = site().await;
     let missing =

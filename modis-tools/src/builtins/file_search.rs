@@ -92,7 +92,13 @@ impl FileSearchGroup {
             )));
         }
         let (max_bytes, max_line_bytes) = (self.max_read_bytes, self.max_read_bytes);
-        let window = Window { first_line: 1, max_lines: u64::MAX, max_bytes, max_line_bytes };
+        let window = Window {
+            first_line: 1,
+            max_lines: u64::MAX,
+            max_bytes,
+            max_line_bytes,
+            encoding: None,
+        };
         Ok(match files::read(root, &location, window, is_cancelled)? {
             Content::Media { media_type, bytes } => attachment(path, media_type, &bytes),
             Content::Text { mut text, lines, has_more, .. } => {

@@ -10,12 +10,22 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::root::Location;
 use super::{FileError, endings};
-use crate::io::encoding::{self, Detected};
+use crate::io::encoding::{self, NotText};
+
+/// How a file stores its text.
+#[derive(Clone, Copy)]
+struct Format {
+    encoding: &'static Encoding,
+    /// The length of the byte order mark; zero if there is none.
+    bom_len: usize,
+    /// False if the file is not UTF-8 and nothing says what it is. Then only ASCII is safe to change.
+    is_known: bool,
+}
 
 pub(super) struct Document<'a> {
     location: &'a Location,
     stored: Vec<u8>,
-    format: Detected,
+    format: Format,
     text: String,
     lone_cr_ends_lines: bool,
     view: String,
@@ -38,19 +48,26 @@ pub(super) enum Endings {
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn new(location: &'a Location, stored: Vec<u8>) -> Result<Self, FileError> {
+    /// The file is in the encoding of its byte order mark, or else the `stated` one, or else UTF-8.
+    pub(super) fn new(
+        location: &'a Location,
+        stored: Vec<u8>,
+        stated: Option<&'static Encoding>,
+    ) -> Result<Self, FileError> {
         if let Some(media_type) = encoding::media_type(&stored) {
             return Err(FileError::not_text(location, media_type));
         }
-        let mut format =
-            encoding::detect(&stored, true).map_err(|why| FileError::not_text(location, why))?;
-        if format.encoding == UTF_8 && stored.is_ascii() {
-            format.encoding = encoding::declared(&stored).unwrap_or(UTF_8);
+        let (encoding, bom_len) =
+            Encoding::for_bom(&stored).unwrap_or((stated.unwrap_or(UTF_8), 0));
+        let is_known = bom_len > 0 || stated.is_some() || str::from_utf8(&stored).is_ok();
+        let document = Self::with_format(location, stored, Format { encoding, bom_len, is_known });
+        match encoding::is_binary(document.text.as_bytes()) {
+            true => Err(FileError::not_text(location, NotText::Binary)),
+            false => Ok(document),
         }
-        Ok(Self::with_format(location, stored, format))
     }
 
-    fn with_format(location: &'a Location, stored: Vec<u8>, format: Detected) -> Self {
+    fn with_format(location: &'a Location, stored: Vec<u8>, format: Format) -> Self {
         let text = format.encoding.decode_without_bom_handling(&stored[format.bom_len..]).0;
         let text = text.into_owned();
         let lone_cr_ends_lines = endings::lone_cr_ends_lines(text.as_bytes());
@@ -67,7 +84,7 @@ impl<'a> Document<'a> {
 
     /// The same text, as if it were stored in UTF-8.
     pub(super) fn in_utf8(&self) -> Self {
-        let format = Detected { encoding: UTF_8, bom_len: 0 };
+        let format = Format { encoding: UTF_8, bom_len: 0, is_known: true };
         Self::with_format(self.location, self.text.clone().into_bytes(), format)
     }
 
@@ -81,6 +98,21 @@ impl<'a> Document<'a> {
 
     pub(super) fn has_bom(&self) -> bool {
         self.format.bom_len > 0
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.format.is_known
+    }
+
+    /// Refuses text beyond ASCII for a file whose encoding is not known.
+    pub(super) fn check_knows(&self, text: &str) -> Result<(), FileError> {
+        if self.format.is_known || text.is_ascii() {
+            return Ok(());
+        }
+        Err(FileError::not_utf8(
+            self.location,
+            "only ASCII can be matched or added, and it is unchanged",
+        ))
     }
 
     /// A model's text as the view would show it.
@@ -114,10 +146,11 @@ impl<'a> Document<'a> {
                 }
             };
             let (old, new) = self.without_common_ends(old, &new);
+            self.check_knows(&self.text[old.clone()]).and(self.check_knows(new))?;
             result.extend(self.take_stored(&mut rest, done..old.start));
             let dropped = self.take_stored(&mut rest, old.clone());
             self.check_no_stray_byte_is_lost(dropped, new)?;
-            result.extend(self.encoded(new)?);
+            result.extend(encode(self.location, self.format.encoding, new)?);
             done = old.end;
             super::transaction::check_size(self.location, result.len() as u64)?;
         }
@@ -171,7 +204,7 @@ impl<'a> Document<'a> {
             encoding != UTF_8 && encoding.is_ascii_compatible() && !encoding.is_single_byte();
         if is_multibyte && *encoding.encode(&self.text).0 != *self.stored {
             return Err(FileError::Unsupported(format!(
-                "{} looks like {} but has bytes that would not survive a change; it is unchanged",
+                "as {1}, {0} has bytes that would not survive a change; it is unchanged",
                 self.location,
                 encoding.name()
             )));
@@ -190,22 +223,14 @@ impl<'a> Document<'a> {
         }
         Ok(())
     }
-
-    fn encoded(&self, text: &str) -> Result<Vec<u8>, FileError> {
-        encode(self.format.encoding, text).map_err(|culprit| {
-            FileError::Unsupported(format!(
-                "{} is in {}, which cannot store {culprit:?}; the file is unchanged. Write the \
-                 character as an escape, or convert the file to UTF-8: delete it and add it again \
-                 in one apply_patch, with UTF-8 in its encoding declaration if it has one.",
-                self.location,
-                self.format.encoding.name()
-            ))
-        })
-    }
 }
 
-/// `text` in `encoding`, or the first character that the encoding lacks.
-pub(super) fn encode(encoding: &'static Encoding, text: &str) -> Result<Vec<u8>, char> {
+/// `text` in `encoding`, if that has all of its characters.
+pub(super) fn encode(
+    location: &Location,
+    encoding: &'static Encoding,
+    text: &str,
+) -> Result<Vec<u8>, FileError> {
     if encoding == UTF_16LE {
         return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
     } else if encoding == UTF_16BE {
@@ -217,7 +242,12 @@ pub(super) fn encode(encoding: &'static Encoding, text: &str) -> Result<Vec<u8>,
     if survives(text) {
         return Ok(encoding.encode(text).0.into_owned());
     }
-    Err(text.chars().find(|c| !survives(c.encode_utf8(&mut [0; 4]))).unwrap_or_default())
+    let culprit = text.chars().find(|c| !survives(c.encode_utf8(&mut [0; 4]))).unwrap_or_default();
+    Err(FileError::Unsupported(format!(
+        "{} cannot store {culprit:?}, so {location} is unchanged. Write the character as an escape, \
+         or convert the file: give write its whole text, and utf-8 as the `encoding`.",
+        encoding.name()
+    )))
 }
 
 /// How many bytes at the start of `stored` decode to `text`. A U+FFFD may stand for one to three.

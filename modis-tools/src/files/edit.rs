@@ -1,10 +1,12 @@
 //! Replacing a piece of a file's text, or all of it.
 
-use super::document::{Document, Endings, Splice};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::document::{Document, Endings, Splice, encode};
 use super::nearest::{line_list, nearest_text};
 use super::root::Location;
 use super::transaction::Transaction;
-use super::{FileError, Root, declaration};
+use super::{FileError, Root};
 
 /// Replaces `old` with `new` and returns how many times.
 pub(crate) fn edit(
@@ -13,6 +15,7 @@ pub(crate) fn edit(
     old: &str,
     new: &str,
     replace_all: bool,
+    encoding: Option<&'static Encoding>,
 ) -> Result<usize, FileError> {
     if old.is_empty() {
         return Err(FileError::Invalid("oldString is empty; use write for a whole file".into()));
@@ -21,7 +24,8 @@ pub(crate) fn edit(
     }
     let mut transaction = Transaction::begin(root)?;
     let location = transaction.locate_existing(path)?;
-    let document = Document::new(&location, transaction.read(&location)?)?;
+    let document = Document::new(&location, transaction.read(&location)?, encoding)?;
+    document.check_knows(old)?;
     let (wanted, replacement) = (document.normalized(old), document.normalized(new));
     let starts = find(&location, document.view(), &wanted, replace_all)?;
     // When nothing else differs, the line endings are the change that is asked for.
@@ -31,7 +35,6 @@ pub(crate) fn edit(
     };
     let splices = starts.iter().map(|&start| Splice { range: start..start + wanted.len(), text });
     let stored = document.spliced(splices, endings)?;
-    declaration::check_change(&location, &document, &stored)?;
     transaction.put(&location, stored)?;
     transaction.commit()?;
     Ok(starts.len())
@@ -67,14 +70,35 @@ fn line_numbers(view: &str, offsets: &[usize]) -> impl Iterator<Item = usize> {
 }
 
 /// Makes `content` the file's text and returns its size in bytes. A text file that exists keeps
-/// its line endings, and its encoding unless `content` declares another.
-pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, FileError> {
+/// its line endings, and its encoding unless another is `stated`.
+pub(crate) fn write(
+    root: &Root,
+    path: &str,
+    content: &str,
+    stated: Option<&'static Encoding>,
+) -> Result<usize, FileError> {
     let mut transaction = Transaction::begin(root)?;
     let location = transaction.locate(path)?;
-    let existing = transaction.exists(&location)?.then(|| transaction.read(&location));
-    let bytes = match existing.transpose()?.map(|stored| Document::new(&location, stored)) {
-        Some(Ok(document)) => rewritten(&location, &document, content)?,
-        Some(Err(_)) | None => declaration::new_file(&location, content)?,
+    let existing =
+        transaction.exists(&location)?.then(|| transaction.read(&location)).transpose()?;
+    let open = |stored: Vec<u8>| {
+        // A file that is already as stated changes in place. Any other is converted.
+        let fits = |stated: &&'static Encoding| {
+            *stated == UTF_8 || (!stated.is_ascii_compatible() && stored.contains(&0))
+        };
+        let stated = stated.filter(fits);
+        Document::new(&location, stored, stated).ok()
+    };
+    let bytes = match existing.and_then(open) {
+        Some(old) if stated.is_none_or(|stated| stated == old.encoding()) => {
+            old.check_knows(content)?;
+            with_text(&if old.is_known() { old } else { old.in_utf8() }, content)?
+        }
+        Some(old) => {
+            let text = with_text(&old.in_utf8(), content)?;
+            new_file(&location, stated, &String::from_utf8_lossy(&text))?
+        }
+        None => new_file(&location, stated, content)?,
     };
     let size = bytes.len();
     transaction.put(&location, bytes)?;
@@ -82,20 +106,18 @@ pub(crate) fn write(root: &Root, path: &str, content: &str) -> Result<usize, Fil
     Ok(size)
 }
 
-fn rewritten(
+fn new_file(
     location: &Location,
-    document: &Document,
-    content: &str,
+    stated: Option<&'static Encoding>,
+    text: &str,
 ) -> Result<Vec<u8>, FileError> {
-    let content = if document.has_bom() { content.trim_start_matches('\u{FEFF}') } else { content };
-    let Some(encoding) = declaration::conversion(document, content) else {
-        return with_text(document, content);
-    };
-    let utf8 = with_text(&document.in_utf8(), content)?;
-    declaration::stored_as(location, encoding, &String::from_utf8_lossy(&utf8))
+    let encoding = stated.unwrap_or(UTF_8);
+    let needs_mark = [UTF_16LE, UTF_16BE].contains(&encoding) && !text.starts_with('\u{FEFF}');
+    encode(location, encoding, &if needs_mark { format!("\u{FEFF}{text}") } else { text.into() })
 }
 
 fn with_text(document: &Document, content: &str) -> Result<Vec<u8>, FileError> {
+    let content = if document.has_bom() { content.trim_start_matches('\u{FEFF}') } else { content };
     // A model is shown only LFs, so any other ending from it is deliberate.
     let is_deliberate = document.normalized(content) != content;
     let endings = if is_deliberate { Endings::AsGiven } else { Endings::FollowFile };

@@ -36,6 +36,13 @@ impl FileError {
         }
     }
 
+    pub(super) fn not_utf8(path: impl Display, problem: impl Display) -> Self {
+        Self::Unsupported(format!(
+            "{path} is not UTF-8: {problem}. Give read, write or edit its `encoding`, such as \
+             windows-1252 or shift_jis; with utf-8, such bytes are shown as \u{FFFD}."
+        ))
+    }
+
     pub(super) fn not_text(path: impl Display, what: impl Display) -> Self {
         Self::Unsupported(format!("{path} is not readable as text: it is {what}"))
     }

@@ -1,7 +1,6 @@
 //! The `.gitignore` rules in force in a folder, read through the folder's own handle.
 
 use std::ffi::OsStr;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +9,11 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::root::open_regular;
-use crate::io::encoding;
+use crate::io::confined::open_regular;
+use crate::io::read;
 
 /// Rules beyond this are not read.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The rules of a folder and of those above it, outermost first.
 #[derive(Clone, Default)]
@@ -65,11 +64,11 @@ impl IgnoreRules {
 
 fn text_of(dir: &Dir, name: &str) -> Option<String> {
     dir.symlink_metadata(name).ok().filter(|metadata| metadata.is_file())?;
-    let (file, metadata) = open_regular(dir, OsStr::new(name)).ok()?;
-    let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    let mut text = encoding::decode(&bytes).ok()?.into_owned();
-    if metadata.len() > MAX_FILE_BYTES {
+    let (file, _) = open_regular(dir, OsStr::new(name)).ok()?;
+    let (bytes, is_cut) = read::up_to(file, MAX_FILE_BYTES).ok()?;
+    // A comment that is not UTF-8 must not cost the rules.
+    let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+    if is_cut {
         // The start of a rule is another rule: `*.log` cut short would ignore everything.
         text.truncate(text.rfind('\n').unwrap_or(0));
     }

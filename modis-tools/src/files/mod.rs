@@ -8,7 +8,7 @@
 //!   `pattern` and finds its files with `walk`, under `ignore_rules`. `gaps` explains a search that
 //!   found nothing, and `excerpt` shortens a long line.
 //! - `edit` and `patch` load a `document`, which changes only the bytes that it is asked to, with
-//!   `endings` for its lines and `declaration` for its encoding. `nearest` explains a miss.
+//!   `endings` for its lines. `nearest` explains a miss.
 //! - They save through a `transaction`, which `commit` puts on disk, all or nothing, with each
 //!   file's `attributes`.
 //!
@@ -17,7 +17,6 @@
 
 mod attributes;
 mod commit;
-mod declaration;
 mod document;
 mod edit;
 mod endings;

@@ -2,12 +2,13 @@
 
 use std::io::{self, BufRead, Read, Seek};
 
-use cap_std::fs::File;
+use encoding_rs::Encoding;
 
 use super::excerpt::excerpt;
 use super::root::Location;
 use super::stream::{Buffers, Opened, TextStream};
 use super::{FileError, IsCancelled, Root};
+use crate::io::encoding::NotText;
 
 const MAX_MEDIA_BYTES: u64 = 20_000_000;
 
@@ -21,6 +22,8 @@ pub(crate) struct Window {
     pub(crate) max_bytes: usize,
     /// A longer line is shortened.
     pub(crate) max_line_bytes: usize,
+    /// What the caller says that the file is in. Without it, bytes that are not UTF-8 are refused.
+    pub(crate) encoding: Option<&'static Encoding>,
 }
 
 pub(crate) enum Content {
@@ -36,7 +39,9 @@ pub(crate) fn read(
 ) -> Result<Content, FileError> {
     let (file, metadata) = root.open_file(location)?;
     let failed = |error| FileError::io(location, error);
-    match TextStream::open(file, &mut Buffers::default(), is_cancelled).map_err(failed)? {
+    match TextStream::open(file, window.encoding, &mut Buffers::default(), is_cancelled)
+        .map_err(failed)?
+    {
         Opened::Text(mut stream) => {
             let skipped = skip_lines(&mut stream, window.first_line - 1).map_err(failed)?;
             if window.first_line > 1 && stream.fill_buf().map_err(failed)?.is_empty() {
@@ -45,7 +50,10 @@ pub(crate) fn read(
                     window.first_line
                 )));
             }
-            take_window(&mut stream, window).map_err(failed)
+            take_window(&mut stream, window).map_err(|error| match error.kind() {
+                io::ErrorKind::InvalidData => FileError::not_utf8(location, error),
+                _ => failed(error),
+            })
         }
         Opened::Media(media_type, _) if metadata.len() > MAX_MEDIA_BYTES => {
             Err(FileError::Unsupported(format!(
@@ -53,20 +61,16 @@ pub(crate) fn read(
                 metadata.len()
             )))
         }
-        Opened::Media(media_type, file) => {
-            Ok(Content::Media { media_type, bytes: from_start(file).map_err(failed)? })
+        Opened::Media(media_type, mut file) => {
+            let bytes =
+                file.rewind().and_then(|()| crate::io::read::whole(file, MAX_MEDIA_BYTES as usize));
+            Ok(Content::Media { media_type, bytes: bytes.map_err(failed)? })
         }
-        Opened::Other(reason) => {
-            Err(FileError::not_text(format!("{location} ({} bytes)", metadata.len()), reason))
-        }
+        Opened::Binary => Err(FileError::not_text(
+            format!("{location} ({} bytes)", metadata.len()),
+            NotText::Binary,
+        )),
     }
-}
-
-fn from_start(mut file: File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(MAX_MEDIA_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// Returns how many lines there were to skip, at most `count`.
@@ -94,7 +98,11 @@ fn take_window(stream: &mut TextStream, window: Window) -> io::Result<Content> {
         } else if lines == window.max_lines {
             break true;
         }
-        let line = next_line(stream, window.max_line_bytes)?;
+        let (line, is_valid) = next_line(stream, window.max_line_bytes)?;
+        if !is_valid && window.encoding.is_none() {
+            let problem = format!("line {} has other bytes", window.first_line + lines);
+            return Err(io::Error::new(io::ErrorKind::InvalidData, problem));
+        }
         if lines > 0 && text.len() + line.len() > window.max_bytes {
             break true;
         }
@@ -104,14 +112,17 @@ fn take_window(stream: &mut TextStream, window: Window) -> io::Result<Content> {
     Ok(Content::Text { text, lines, has_more, encoding: stream.encoding_name() })
 }
 
-/// The next line with its ending, holding no more of it in memory than is shown.
-fn next_line(stream: &mut TextStream, max_bytes: usize) -> io::Result<String> {
+/// The next line with its ending, and whether it is UTF-8. No more of it is held than is shown.
+fn next_line(stream: &mut TextStream, max_bytes: usize) -> io::Result<(String, bool)> {
     let mut line = Vec::new();
     stream.take(max_bytes as u64 + 1).read_until(b'\n', &mut line)?;
+    let fault = str::from_utf8(&line).err();
     if line.len() <= max_bytes || line.ends_with(b"\n") {
-        return Ok(String::from_utf8_lossy(&line).into_owned());
+        return Ok((String::from_utf8_lossy(&line).into_owned(), fault.is_none()));
     }
     let shown = excerpt(&line, 0, max_bytes);
     stream.skip_until(b'\n')?;
-    Ok(format!("{shown} [line shortened to {max_bytes} bytes]\n"))
+    // The cut may have split a character.
+    let is_valid = fault.is_none_or(|fault| fault.error_len().is_none());
+    Ok((format!("{shown} [line shortened to {max_bytes} bytes]\n"), is_valid))
 }

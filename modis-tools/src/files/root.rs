@@ -1,18 +1,13 @@
-//! Confinement: from a model's path to an open file under the root.
-//!
-//! There are two steps. [`Root::locate`] resolves links and `..` and judges the result. Opening
-//! then descends from the root's handle and follows no link at all, so a link that appears in
-//! between makes the call fail instead of redirecting it.
+//! From a model's path to an open file under the root, if the policy allows it.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+use cap_std::fs::{Dir, File, Metadata};
 
 use super::FileError;
+use crate::io::confined::{Folder, open_regular};
 use crate::io::paths::resolve;
 use crate::process::ShellPolicy;
 
@@ -20,8 +15,7 @@ const MAX_PATH_BYTES: usize = 4096;
 
 /// The folder that a call may work in, and the policy that governs it.
 pub(crate) struct Root {
-    dir: Dir,
-    path: PathBuf,
+    folder: Folder,
     policy: ShellPolicy,
 }
 
@@ -36,14 +30,12 @@ impl Root {
         }
         let given = policy.root().unwrap_or(Path::new("."));
         let failed = |error| FileError::io(format!("the root, {}", given.display()), error);
-        let path = given.canonicalize().map_err(failed)?;
-        let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(failed)?;
-        Ok(Self { dir, path, policy: policy.clone() })
+        Ok(Self { folder: Folder::open(given).map_err(failed)?, policy: policy.clone() })
     }
 
     /// Where `path` leads, if the policy lets it be read.
     pub(crate) fn locate(&self, path: &str) -> Result<Location, FileError> {
-        self.admit(path, resolve(&self.path.join(checked(path)?)))
+        self.admit(path, resolve(&self.folder.path.join(checked(path)?)))
     }
 
     /// Like [`Self::locate`], for something that has to be there.
@@ -58,7 +50,7 @@ impl Root {
     /// Says that nothing is at `location`, and names the dangling link if `path` has one.
     pub(super) fn not_found(&self, path: &str, location: &Location) -> FileError {
         let dangles = |part: &&Path| {
-            let entry = self.path.join(part);
+            let entry = self.folder.path.join(part);
             entry.is_symlink() && !entry.exists()
         };
         FileError::NotFound(match Path::new(path).ancestors().find(dangles) {
@@ -73,15 +65,15 @@ impl Root {
         let Some((parent, name)) = given.parent().zip(given.file_name()) else {
             return self.locate(path);
         };
-        match resolve(&self.path.join(parent)).join(name) {
+        match resolve(&self.folder.path.join(parent)).join(name) {
             entry if entry.is_symlink() => self.admit(path, entry),
             _ => self.locate(path),
         }
     }
 
     fn admit(&self, given: &str, resolved: PathBuf) -> Result<Location, FileError> {
-        let Ok(relative) = resolved.strip_prefix(&self.path) else {
-            let root = self.path.display();
+        let Ok(relative) = resolved.strip_prefix(&self.folder.path) else {
+            let root = self.folder.path.display();
             return Err(FileError::Denied(format!("{given} leads outside the root, {root}")));
         };
         if !self.may_read(&resolved) {
@@ -105,26 +97,26 @@ impl Root {
     }
 
     pub(super) fn absolute(&self, location: &Location) -> PathBuf {
-        let mut path = self.path.clone();
+        let mut path = self.folder.path.clone();
         path.extend(location.as_path());
         path
     }
 
     pub(super) fn path(&self) -> &Path {
-        &self.path
+        &self.folder.path
     }
 
     pub(super) fn dir(&self) -> &Dir {
-        &self.dir
+        &self.folder.dir
     }
 
     /// The location of an absolute path that a walk from the root came upon.
     pub(super) fn location_of(&self, path: &Path) -> Location {
-        Location(path.strip_prefix(&self.path).unwrap_or(path).to_owned())
+        Location(path.strip_prefix(&self.folder.path).unwrap_or(path).to_owned())
     }
 
     pub(super) fn open_folder(&self, relative: &Path) -> io::Result<Dir> {
-        relative.iter().try_fold(self.dir.try_clone()?, |dir, name| dir.open_dir_nofollow(name))
+        self.folder.open_folder(relative)
     }
 
     pub(super) fn open_parent(&self, location: &Location) -> io::Result<Dir> {
@@ -150,18 +142,6 @@ impl Root {
             .and_then(|dir| open_regular(&dir, location.name()))
             .map_err(|error| FileError::io(location, error))
     }
-}
-
-/// Opens what was a regular file a moment ago, without hanging if it has become a pipe.
-pub(super) fn open_regular(dir: &Dir, name: &OsStr) -> io::Result<(File, Metadata)> {
-    let mut options = OpenOptions::new();
-    options.read(true).follow(FollowSymlinks::No).nonblock(true);
-    let file = dir.open_with(name, &options)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    Ok((file, metadata))
 }
 
 fn checked(path: &str) -> Result<&Path, FileError> {

@@ -13,10 +13,11 @@ use memchr::memmem::Finder;
 use super::excerpt::excerpt;
 use super::gaps::{Seen, glob_advice};
 use super::pattern::{required_text, with_decomposed_letters};
-use super::root::{Location, open_regular};
+use super::root::Location;
 use super::stream::{Buffers, Opened, TextStream};
 use super::walk::{Found, Walk};
 use super::{FileError, IsCancelled, Root};
+use crate::io::confined::open_regular;
 use crate::io::encoding::NotText;
 
 const MAX_PATTERN_BYTES: usize = 10_000;
@@ -265,13 +266,16 @@ impl<'a> Scanner<'a> {
         path: &Path,
         found: &mut Vec<MatchedLine>,
     ) -> io::Result<Option<String>> {
-        let stream = match TextStream::open(file, &mut self.buffers, self.search.is_cancelled)? {
-            Opened::Text(stream) => stream,
-            Opened::Media(media_type, _) => return Ok(Some(media_type.to_owned())),
-            Opened::Other(NotText::Binary) => return Ok(Some(NotText::Binary.to_string())),
-            // This is text, so passing over it in silence would hide matches.
-            Opened::Other(reason) => return Err(io::Error::other(reason)),
-        };
+        let mut stream =
+            match TextStream::open(file, None, &mut self.buffers, self.search.is_cancelled)? {
+                Opened::Text(stream) => stream,
+                Opened::Media(media_type, _) => return Ok(Some(media_type.to_owned())),
+                Opened::Binary => return Ok(Some(NotText::Binary.to_string())),
+            };
+        if !self.query.pattern.is_ascii() {
+            stream.watch_validity();
+        }
+        let before = found.len();
         let Compiled { matcher, required } = &self.compiled;
         // One more than the limit shows that the list was cut.
         let enough = found.len() + self.query.max_per_file.min(self.search.limit + 1);
@@ -285,7 +289,12 @@ impl<'a> Scanner<'a> {
         match stream.whole_text() {
             Some(text) if required.as_ref().is_some_and(|part| part.find(text).is_none()) => {}
             Some(text) => self.searcher.search_slice(matcher, text, sink)?,
-            None => self.searcher.search_reader(matcher, stream, sink)?,
+            None => self.searcher.search_reader(matcher, &mut stream, sink)?,
+        }
+        if found.len() == before && stream.has_invalid_bytes() {
+            return Err(io::Error::other(
+                "not UTF-8, so only a pattern in ASCII can be searched for",
+            ));
         }
         Ok(None)
     }

@@ -1,12 +1,12 @@
 //! A text file of any size and encoding as a stream of UTF-8 whose lines end in LF.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Read};
 
 use cap_std::fs::File;
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::{IsCancelled, endings};
-use crate::io::encoding::{self, NotText, SAMPLE_BYTES};
+use crate::io::encoding::{self, SAMPLE_BYTES};
 
 /// A stream's memory, which a search uses again for each file.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct Buffers {
 pub(super) enum Opened<'a> {
     Text(TextStream<'a>),
     Media(&'static str, File),
-    Other(NotText),
+    Binary,
 }
 
 /// Invalid bytes in a UTF-8 file pass through; whoever shows a line replaces them.
@@ -28,11 +28,11 @@ pub(super) struct TextStream<'a> {
     is_cancelled: IsCancelled<'a>,
     /// How much of the chunk has been handed out.
     consumed: usize,
-    bytes_read: u64,
     is_at_end: bool,
-    /// `None` while the file has been ASCII, which says nothing about the rest.
-    encoding: Option<&'static Encoding>,
+    encoding: &'static Encoding,
     decoder: Option<Decoder>,
+    /// Whether all so far was UTF-8, if anyone asks.
+    is_valid: Option<bool>,
     lone_cr_ends_lines: Option<bool>,
     /// Whether the last chunk ended in a CR that may turn out to be half of a CRLF.
     holds_cr: bool,
@@ -41,6 +41,7 @@ pub(super) struct TextStream<'a> {
 impl<'a> TextStream<'a> {
     pub(super) fn open(
         file: File,
+        stated: Option<&'static Encoding>,
         buffers: &'a mut Buffers,
         is_cancelled: IsCancelled<'a>,
     ) -> io::Result<Opened<'a>> {
@@ -49,10 +50,10 @@ impl<'a> TextStream<'a> {
             buffers,
             is_cancelled,
             consumed: 0,
-            bytes_read: 0,
             is_at_end: false,
-            encoding: None,
+            encoding: stated.unwrap_or(UTF_8),
             decoder: None,
+            is_valid: None,
             lone_cr_ends_lines: None,
             holds_cr: false,
         };
@@ -61,37 +62,38 @@ impl<'a> TextStream<'a> {
         if let Some(media_type) = encoding::media_type(head) {
             return Ok(Opened::Media(media_type, stream.file));
         }
-        // Anything else is left to `convert_chunk`: the first byte beyond ASCII may come later, or
-        // too near the chunk's end to judge by.
-        let head_decides = memchr::memchr(0, head).is_some()
-            || Encoding::for_bom(head).is_some()
-            || (stream.is_at_end && !head.is_ascii());
-        if head_decides {
-            match encoding::detect(head, stream.is_at_end) {
-                Err(reason) => return Ok(Opened::Other(reason)),
-                Ok(found) => {
-                    head.drain(..found.bom_len);
-                    stream.set_encoding(found.encoding);
-                }
-            }
+        if let Some((encoding, bom_len)) = Encoding::for_bom(head) {
+            head.drain(..bom_len);
+            stream.encoding = encoding;
         }
-        stream.convert_chunk()?;
-        Ok(Opened::Text(stream))
+        let encoding = stream.encoding;
+        stream.decoder = (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling());
+        stream.convert_chunk();
+        let is_binary = encoding::is_binary(&stream.buffers.chunk);
+        Ok(if is_binary { Opened::Binary } else { Opened::Text(stream) })
     }
 
-    /// The encoding of what has been read so far.
     pub(super) fn encoding_name(&self) -> &'static str {
-        self.encoding.unwrap_or(UTF_8).name()
+        self.encoding.name()
+    }
+
+    /// Makes a stream that was just opened watch for bytes that are not UTF-8.
+    pub(super) fn watch_validity(&mut self) {
+        // A chunk may start and end within a character.
+        let chunk = &self.buffers.chunk;
+        let start = chunk.iter().take(3).take_while(|&byte| byte & 0xC0 == 0x80).count();
+        let fault = str::from_utf8(&chunk[start..]).err();
+        let is_valid = fault.is_none_or(|fault| fault.error_len().is_none() && !self.is_at_end);
+        self.is_valid = Some(is_valid);
+    }
+
+    pub(super) fn has_invalid_bytes(&self) -> bool {
+        self.is_valid == Some(false)
     }
 
     /// All the text of a stream that was just opened, if the first chunk holds it.
     pub(super) fn whole_text(&self) -> Option<&[u8]> {
         self.is_at_end.then_some(&self.buffers.chunk)
-    }
-
-    fn set_encoding(&mut self, encoding: &'static Encoding) {
-        self.encoding = Some(encoding);
-        self.decoder = (encoding != UTF_8).then(|| encoding.new_decoder_without_bom_handling());
     }
 
     fn read_chunk(&mut self) -> io::Result<()> {
@@ -113,15 +115,10 @@ impl<'a> TextStream<'a> {
         chunk.clear();
         chunk.extend(&spare[..length]);
         self.consumed = 0;
-        self.bytes_read += length as u64;
         Ok(())
     }
 
-    fn convert_chunk(&mut self) -> io::Result<()> {
-        if self.encoding.is_none() && !self.buffers.chunk.is_ascii() {
-            let encoding = self.detect_from_here()?;
-            self.set_encoding(encoding);
-        }
+    fn convert_chunk(&mut self) {
         let Buffers { chunk, spare } = &mut *self.buffers;
         if let Some(decoder) = &mut self.decoder {
             spare.resize(decoder.max_utf8_buffer_length(chunk.len()).unwrap_or_default(), 0);
@@ -130,27 +127,9 @@ impl<'a> TextStream<'a> {
             chunk.extend(&spare[..written]);
         }
         self.normalize_endings();
-        Ok(())
-    }
-
-    /// Judges by the bytes that [`encoding::detect`] would pick from the whole file, so that
-    /// reading and editing agree: the start, for a declaration, and those from the first one
-    /// beyond ASCII.
-    fn detect_from_here(&mut self) -> io::Result<&'static Encoding> {
-        const LEAD_BYTES: u64 = 1024;
-        let chunk = &self.buffers.chunk;
-        let first = self.bytes_read - (chunk.len() - Encoding::ascii_valid_up_to(chunk)) as u64;
-        let from = first.saturating_sub(LEAD_BYTES);
-        let mut sample = Vec::new();
-        let mut is_whole = false;
-        for range in [0..from.min(LEAD_BYTES), from..first + SAMPLE_BYTES as u64] {
-            self.file.seek(SeekFrom::Start(range.start))?;
-            let wanted = range.end - range.start;
-            is_whole = ((&self.file).take(wanted).read_to_end(&mut sample)? as u64) < wanted;
+        if self.is_valid == Some(true) {
+            self.watch_validity();
         }
-        self.file.seek(SeekFrom::Start(self.bytes_read))?;
-        let found = encoding::detect(&sample, is_whole).map(|found| found.encoding);
-        Ok(found.ok().filter(|encoding| encoding.is_ascii_compatible()).unwrap_or(UTF_8))
     }
 
     fn normalize_endings(&mut self) {
@@ -180,7 +159,7 @@ impl BufRead for TextStream<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.consumed == self.buffers.chunk.len() && !self.is_at_end {
             self.read_chunk()?;
-            self.convert_chunk()?;
+            self.convert_chunk();
         }
         Ok(&self.buffers.chunk[self.consumed..])
     }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::{File, TryLockError};
-use std::io::Read;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::commit::{Change, commit};
 use super::root::Location;
 use super::{FileError, Root};
-use crate::io::lock;
+use crate::io::{lock, read};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
@@ -75,9 +74,8 @@ impl<'a> Transaction<'a> {
         }
         let (file, metadata) = self.root.open_file(location)?;
         check_size(location, metadata.len())?;
-        let mut content = Vec::with_capacity(metadata.len() as usize);
-        let read = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut content);
-        check_size(location, read.map_err(|error| FileError::io(location, error))? as u64)?;
+        let content = read::whole(file, MAX_FILE_BYTES as usize);
+        let content = content.map_err(|error| FileError::io(location, error))?;
         let mut change = Change::of(location, Some(metadata));
         change.content = Some(content.clone());
         self.changes.insert(location.clone(), change);

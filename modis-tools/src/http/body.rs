@@ -103,29 +103,10 @@ fn file_part(name: &str, file: &Value) -> Result<Part, ToolError> {
     let content = file_content(name, file)?;
     let fallback = if file["text"].is_string() { "text/plain" } else { BYTES };
     let filename = quotable(file["filename"].as_str().unwrap_or(name)).replace('/', "_");
-    let media_type = encoding::media_type(&content).or(named_type(&filename)).unwrap_or(fallback);
+    // Servers often check the type, which the bytes may not give away.
+    let named = mime_guess::from_path(&filename).first_raw();
+    let media_type = encoding::media_type(&content).or(named).unwrap_or(fallback);
     Ok(Part::bytes(content).file_name(filename).mime_str(media_type)?)
-}
-
-/// The type of a common upload that its bytes do not give away. Servers often check it.
-fn named_type(filename: &str) -> Option<&'static str> {
-    Some(match filename.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
-        "txt" => "text/plain",
-        "csv" => "text/csv",
-        "tsv" => "text/tab-separated-values",
-        "md" => "text/markdown",
-        "html" | "htm" => "text/html",
-        "ics" => "text/calendar",
-        "json" => JSON,
-        "xml" => "application/xml",
-        "yaml" | "yml" => "application/yaml",
-        "svg" => "image/svg+xml",
-        "zip" => "application/zip",
-        "docx" => "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-        "xlsx" => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-        "pptx" => "application/vnd.openxmlformats-officedocument.presentationml.presentation",
-        _ => return None,
-    })
 }
 
 fn file_content(name: &str, file: &Value) -> Result<Vec<u8>, ToolError> {

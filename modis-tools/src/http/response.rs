@@ -64,12 +64,9 @@ impl Content {
             return Self::File { media_type: media_type.into(), bytes };
         }
         let declared = essence(content_type);
-        let charset = attribute(content_type, "charset");
-        let text = match charset.and_then(|name| encoding_rs::Encoding::for_label(name.as_bytes()))
-        {
-            Some(charset) if is_textual(&declared) => Some(charset.decode(&bytes).0),
-            _ if is_textual(&declared) => encoding::decode(&bytes).ok(),
-            _ => str::from_utf8(&bytes).ok().filter(|text| !has_controls(text)).map(Into::into),
+        let text = match is_textual(&declared) {
+            true => encoding::decode_stated(&bytes, encoding::charset(content_type)).ok(),
+            false => str::from_utf8(&bytes).ok().filter(|text| !has_controls(text)).map(Into::into),
         };
         match text {
             Some(text) => Self::Text(text.into_owned()),
@@ -83,7 +80,10 @@ impl Content {
     fn describe(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),
-            Self::File { media_type, bytes } => format!("{media_type}, {} bytes", bytes.len()),
+            Self::File { media_type, bytes } => {
+                let cause = if is_textual(media_type) { " that are not UTF-8" } else { "" };
+                format!("{media_type}, {} bytes{cause}", bytes.len())
+            }
         }
     }
 }

@@ -16,13 +16,12 @@ pub(super) struct Transport {
 
 impl Transport {
     pub(super) fn new(options: &HttpOptions) -> Result<Self, HttpConfigError> {
-        let client = net::builder().redirect(net::same_origin_redirects()).build();
-        let client = client.map_err(|error| HttpConfigError::new(net::describe(error)))?;
+        let client = net::client().map_err(HttpConfigError::new)?;
         let (headers, secrets) = Default::default();
         let mut transport = Self { client, headers, secrets, options: options.clone() };
         for (name, value) in &options.headers {
             let value = transport.expand(value)?;
-            transport.secrets.add_setting(name, &value);
+            transport.secrets.add_sent(name, &value);
             let (name, value) = net::secret_header(name, &value).map_err(HttpConfigError::new)?;
             transport.headers.insert(name, value);
         }

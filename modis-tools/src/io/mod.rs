@@ -1,18 +1,24 @@
 //! Plumbing that knows nothing of tools.
 //!
 //! `text` makes text fit to show, and `names` matches and suggests names. `runtime` is the source of
-//! timers and threads. `encoding` turns bytes into text, `paths` finds where a path leads, and `net`
-//! holds what every feature that speaks HTTP shares.
+//! timers and threads. `read` reads under a limit, and `encoding` turns bytes into text. `paths` finds
+//! where a path leads, and `confined` opens one within a folder. `private` lists the host's own
+//! files. `net` holds what every feature that speaks HTTP shares.
+#![cfg_attr(not(feature = "toolkit"), allow(dead_code, reason = "each feature uses a part"))]
 
+#[cfg(feature = "_confined")]
+pub(crate) mod confined;
 #[cfg(feature = "_text")]
 pub(crate) mod encoding;
 pub(crate) mod names;
 #[cfg(feature = "_net")]
 pub(crate) mod net;
-#[cfg(any(feature = "a2a", feature = "process", feature = "skills"))]
+#[cfg(any(feature = "_text", feature = "process"))]
 pub(crate) mod paths;
-#[cfg(any(feature = "a2a", feature = "process", feature = "skills"))]
+#[cfg(any(feature = "_text", feature = "process"))]
 pub(crate) mod private;
+#[cfg(feature = "_text")]
+pub(crate) mod read;
 pub(crate) mod runtime;
 pub(crate) mod text;
 

@@ -27,6 +27,8 @@ mod serve;
 
 use std::time::Duration;
 
+#[cfg(feature = "toolkit")]
+pub(crate) use self::client::tool_name;
 pub use self::client::{McpTools, ServerState, ServerStatus, load_mcp};
 pub use self::config::{McpConfig, McpConfigError, ServerConfig};
 pub use self::serve::{McpServeError, McpServer};

@@ -1,17 +1,17 @@
 //! The files that arguments name: links, `data:` URLs, and paths under the host's root.
 
-use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::io;
+use std::path::{Path, PathBuf};
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
 use url::Url;
 
 use super::disk::blocking;
 use super::exchange::{Exchange, Request};
 use super::{MediaError, MediaErrorKind, mime};
 use crate::ContentPart;
+use crate::io::confined::Folder;
 use crate::io::net::is_web;
+use crate::io::read;
 
 pub(super) struct Upload {
     pub(super) file_name: String,
@@ -114,7 +114,7 @@ impl<'a> Inputs<'a> {
         let Some(root) = self.exchange.settings.root.clone() else {
             return Err(denied(name, "must be a URL: the host allows no local files"));
         };
-        let most = (self.bytes_left as u64).saturating_add(1);
+        let most = self.bytes_left.saturating_add(1);
         match blocking(move || read_under(&root, &path, most)).await {
             Ok(Some(bytes)) => Ok(bytes),
             Ok(None) => Err(denied(name, "names a file outside the root")),
@@ -124,31 +124,10 @@ impl<'a> Inputs<'a> {
 }
 
 /// Up to `most` bytes of the regular file at `path`, or nothing if that leads outside `root`.
-fn read_under(root: &Path, path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
-    let real_root = root.canonicalize()?;
-    let resolved = match real_root.join(path).canonicalize() {
-        Ok(resolved) => resolved,
-        // Whether a file exists elsewhere is not to be learned from the error.
-        Err(_) if !is_plainly_under(&real_root, path) => return Ok(None),
-        Err(error) => return Err(error),
-    };
-    let Ok(relative) = resolved.strip_prefix(&real_root) else { return Ok(None) };
-    // Opening from the root's handle holds even if a link has been swapped in since.
-    let dir = Dir::open_ambient_dir(&real_root, ambient_authority())?;
-    if !dir.metadata(Path::new(".").join(relative))?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut bytes = Vec::new();
-    dir.open(relative)?.take(most).read_to_end(&mut bytes)?;
-    Ok(Some(bytes))
-}
-
-/// Whether a path that does not resolve would lie under `root` if it did.
-fn is_plainly_under(root: &Path, path: &Path) -> bool {
-    let whole = root.join(path);
-    let existing = whole.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
-    !path.components().any(|step| step == Component::ParentDir)
-        && existing.is_some_and(|existing| existing.starts_with(root))
+fn read_under(root: &Path, path: &Path, most: usize) -> io::Result<Option<Vec<u8>>> {
+    let root = Folder::open(root)?;
+    let Some(located) = root.locate(path) else { return Ok(None) };
+    Ok(Some(read::up_to(root.open_file(&located)?, most)?.0))
 }
 
 fn denied(name: &str, reason: &str) -> MediaError {

@@ -12,7 +12,7 @@ use super::output::Output;
 use super::style::{Address, JobRequest, Operation, Queue};
 use super::{JobProgress, MediaCall, MediaError, MediaErrorKind, MediaResult, TransportResponse};
 use super::{disk, dotted, request, template};
-use crate::io::net::is_web;
+use crate::io::net::{self, is_web};
 use crate::io::runtime::{sleep, until};
 
 /// How many polls in a row a service may refuse outright. One 404 can be a replica lagging.
@@ -124,8 +124,12 @@ impl Job<'_> {
             sleep(pause.min(time_left())).await;
             let sent =
                 self.poll(&request, time_left().clamp(LAST_POLL_TIMEOUT, POLL_TIMEOUT)).await;
-            pause =
-                sent.as_ref().ok().and_then(retry_after).unwrap_or_default().max(queue.interval);
+            pause = sent
+                .as_ref()
+                .ok()
+                .and_then(|reply| net::retry_after(|name| reply.header(name)))
+                .unwrap_or_default()
+                .max(queue.interval);
             let polled = sent.and_then(|reply| self.exchange.accept(reply));
             let polled = polled.and_then(|reply| Ok((self.exchange.json(&reply)?, reply)));
             let last_poll = match polled {
@@ -274,8 +278,4 @@ impl Job<'_> {
 fn id_in_path(id: &str) -> Result<String, MediaError> {
     let steps: Option<Vec<_>> = id.split('/').map(template::path_step).collect();
     steps.map(|steps| steps.join("/")).ok_or_else(|| bad_reply("the job id cannot go in a URL"))
-}
-
-fn retry_after(reply: &TransportResponse) -> Option<Duration> {
-    reply.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
 }

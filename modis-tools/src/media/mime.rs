@@ -4,30 +4,19 @@ use super::verbs::Kind;
 use crate::io::encoding;
 use crate::io::net;
 
-/// Extensions and their types. The first match counts, in either direction.
-const TYPES: &[(&str, &str)] = &[
-    ("png", "image/png"),
+/// Types and extensions that services prefer to those of mime_guess. The first match counts.
+const PREFERRED: &[(&str, &str)] = &[
     ("jpg", "image/jpeg"),
-    ("jpeg", "image/jpeg"),
-    ("webp", "image/webp"),
-    ("gif", "image/gif"),
-    ("avif", "image/avif"),
-    ("svg", "image/svg+xml"),
     ("mp4", "video/mp4"),
-    ("webm", "video/webm"),
     ("mov", "video/quicktime"),
     ("mp3", "audio/mpeg"),
-    ("mpga", "audio/mpeg"),
     ("wav", "audio/wav"),
     ("wav", "audio/x-wav"),
     ("ogg", "audio/ogg"),
-    ("oga", "audio/ogg"),
     ("opus", "audio/opus"),
     ("m4a", "audio/mp4"),
-    ("aac", "audio/aac"),
     ("flac", "audio/flac"),
     ("pcm", "audio/pcm"),
-    ("webm", "audio/webm"),
 ];
 
 pub(super) fn of_bytes(bytes: &[u8]) -> Option<&'static str> {
@@ -37,7 +26,9 @@ pub(super) fn of_bytes(bytes: &[u8]) -> Option<&'static str> {
 /// Goes by the extension of a file name or of a URL's path.
 pub(super) fn of_name(name: &str) -> Option<&'static str> {
     let (_, extension) = name.rsplit_once('.')?;
-    TYPES.iter().find(|(known, _)| known.eq_ignore_ascii_case(extension)).map(|entry| entry.1)
+    let preferred = PREFERRED.iter().find(|(known, _)| known.eq_ignore_ascii_case(extension));
+    let mut guesses = mime_guess::from_ext(extension).iter_raw();
+    preferred.map(|entry| entry.1).or_else(|| guesses.find(|guess| is_media(guess)))
 }
 
 /// A `Content-Type` without its parameters, if it is that of an image, a video or a sound.
@@ -56,8 +47,12 @@ pub(super) fn usual(kind: Kind) -> &'static str {
     }
 }
 
-pub(super) fn extension(mime_type: &str) -> &'static str {
-    TYPES.iter().find(|(_, known)| *known == mime_type).map_or("bin", |entry| entry.0)
+pub(super) fn extension(mime_type: &str) -> String {
+    let preferred = PREFERRED.iter().find(|(_, known)| *known == mime_type).map(|entry| entry.0);
+    // Other formats go by their subtype, as `image/svg+xml` does.
+    let subtype = mime_type.split(['/', '+']).nth(1).filter(|_| is_media(mime_type));
+    let is_an_extension = |name: &&str| of_name(&format!(".{name}")).is_some();
+    preferred.or(subtype.filter(is_an_extension)).unwrap_or("bin").to_owned()
 }
 
 fn is_media(mime_type: &str) -> bool {

@@ -196,7 +196,7 @@ impl Output<'_> {
         let mime_type = mime_type.unwrap_or(mime::usual(kind));
         if let Some(folder) = self.exchange.settings.output_dir.clone() {
             let (content, extension) = (bytes.clone(), mime::extension(mime_type));
-            match blocking(move || save(&folder, kind.noun(), extension, &content)).await {
+            match blocking(move || save(&folder, kind.noun(), &extension, &content)).await {
                 Ok(path) => return saved(mime_type, path),
                 Err(error) => warnings.push(format!("not saved: {error}")),
             }

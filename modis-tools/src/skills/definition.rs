@@ -1,20 +1,15 @@
 //! Skills that the host defines in memory.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::document::composed;
-use super::inventory::{SkillSkip, SkipReason};
-use super::properties::Properties;
-use super::rules::{self, Findings};
-use super::skill::{Skill, Source};
 
 /// A skill that has no folder: built into the program, or fetched from a database.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SkillDef {
-    name: String,
-    description: String,
+    pub(super) name: String,
+    pub(super) description: String,
     pub(super) content: String,
     pub(super) base: String,
     pub(super) resources: BTreeMap<String, Vec<u8>>,
@@ -49,21 +44,5 @@ impl SkillDef {
     pub fn with_base(mut self, base: impl Into<String>) -> Self {
         self.base = base.into();
         self
-    }
-
-    pub(super) fn load(self, is_strict: bool) -> Result<Skill, SkillSkip> {
-        if self.name.is_empty() {
-            let detail = "a skill defined in memory has an empty name".into();
-            return Err(SkillSkip::new(&self.base, SkipReason::MissingName, detail));
-        }
-        let (name, description) = (self.name.clone(), self.description.clone());
-        let properties = Properties { name, description, ..Properties::default() };
-        let mut findings = Findings::default();
-        rules::check(&properties, None, &mut findings);
-        if is_strict && !findings.breaches.is_empty() {
-            let detail = findings.breaches.join("; ");
-            return Err(SkillSkip::new(&self.base, SkipReason::MalformedFrontmatter, detail));
-        }
-        Ok(Skill { properties, findings, source: Source::Memory(Arc::new(self)) })
     }
 }

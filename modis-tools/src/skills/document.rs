@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+pub(super) const STANDARD_KEYS: [&str; 6] =
+    ["name", "description", "license", "compatibility", "allowed-tools", "metadata"];
+
 /// A SKILL.md, cut in two.
 pub(super) struct Document<'a> {
     /// The lines between the fences, if there are fences.
@@ -144,4 +147,16 @@ fn rejoin(text: &str, trim: impl Fn(&str) -> &str) -> String {
 /// The text with accents composed (NFC). macOS stores them apart from their letters.
 pub(super) fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
+}
+
+/// The text on one line and with no way to open a tag, so that it cannot end a list or a wrapper.
+pub(super) fn inert(text: &str) -> String {
+    one_line(text).replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// The text with each run of line breaks and control characters made one space.
+pub(super) fn one_line(text: &str) -> String {
+    let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    let pieces = text.split(is_break).map(str::trim).filter(|piece| !piece.is_empty());
+    pieces.collect::<Vec<_>>().join(" ")
 }

@@ -1,38 +1,28 @@
-//! From a SKILL.md on disk to a [`Skill`], or to the reason why it is none.
+//! From a SKILL.md on disk, or a definition, to a [`Skill`], or to the reason why it is none.
 
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use encoding_rs::UTF_8;
-
+use super::definition::SkillDef;
 use super::discovery::SkillFolder;
+use super::disk::{OnDisk, read_text};
 use super::document::{self, composed};
+use super::findings::Findings;
 use super::inventory::{SkillSkip, SkipReason};
 use super::properties::Properties;
-use super::rules::{self, Findings};
+use super::rules;
 use super::skill::{Skill, Source};
-use crate::io::encoding::{self, Detected};
-
-const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 
 /// Reads the skill in `folder`, keeping its front matter and dropping its body.
 ///
 /// Gives `None` for a file inside another skill that has no front matter: that is one of the
 /// outer skill's resources, such as a page about skills.
-pub(super) fn load(
-    folder: SkillFolder,
-    is_strict: bool,
-    buffer: &mut Vec<u8>,
-) -> Result<Option<Skill>, SkillSkip> {
+pub(super) fn load(folder: SkillFolder, is_strict: bool) -> Result<Option<Skill>, SkillSkip> {
     use SkipReason::{MalformedFrontmatter, MissingName, Unreadable};
 
     let file = folder.path.join(&folder.file_name);
     let skip = |reason, detail: String| SkillSkip::new(&file, reason, detail);
     let mut findings = Findings { warnings: folder.warnings, ..Findings::default() };
-    let text =
-        read_text(&file, buffer, &mut findings).map_err(|e| skip(Unreadable, e.to_string()))?;
+    let text = read_text(&file, &mut findings).map_err(|e| skip(Unreadable, e.to_string()))?;
     let document = document::split(&text).map_err(|e| skip(MalformedFrontmatter, e.to_string()))?;
     if folder.is_inside_skill && document.front_matter.is_none() {
         return Ok(None);
@@ -66,45 +56,20 @@ pub(super) fn load(
     Ok(Some(Skill { properties, findings, source }))
 }
 
-/// Where a skill's files are.
-#[derive(Clone, Debug)]
-pub(super) struct OnDisk {
-    /// Its SKILL.md, by the path through which it was found.
-    pub(super) file: PathBuf,
-    /// Its folder with every link resolved, as it was at loading.
-    pub(super) real_folder: PathBuf,
-}
-
-/// The file's text, whatever its encoding. One `buffer` can serve file after file.
-pub(super) fn read_text<'a>(
-    path: &Path,
-    buffer: &'a mut Vec<u8>,
-    findings: &mut Findings,
-) -> io::Result<Cow<'a, str>> {
-    buffer.clear();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(buffer)?;
-    if buffer.len() > MAX_FILE_BYTES {
-        let message = format!("the file is over the size limit of {MAX_FILE_BYTES} bytes");
-        return Err(io::Error::other(message));
+impl SkillDef {
+    pub(super) fn load(self, is_strict: bool) -> Result<Skill, SkillSkip> {
+        if self.name.is_empty() {
+            let detail = "a skill defined in memory has an empty name".into();
+            return Err(SkillSkip::new(&self.base, SkipReason::MissingName, detail));
+        }
+        let (name, description) = (self.name.clone(), self.description.clone());
+        let properties = Properties { name, description, ..Properties::default() };
+        let mut findings = Findings::default();
+        rules::check(&properties, None, &mut findings);
+        if is_strict && !findings.breaches.is_empty() {
+            let detail = findings.breaches.join("; ");
+            return Err(SkillSkip::new(&self.base, SkipReason::MalformedFrontmatter, detail));
+        }
+        Ok(Skill { properties, findings, source: Source::Memory(Arc::new(self)) })
     }
-    if buffer.starts_with(b"---") && buffer.contains(&0) {
-        findings.breach("the file has NUL bytes, which were dropped");
-        buffer.retain(|&byte| byte != 0);
-    }
-    let Detected { encoding, bom_len } = encoding::detect(buffer, true).map_err(|cause| {
-        io::Error::new(io::ErrorKind::InvalidData, format!("the file is {cause}"))
-    })?;
-    let (text, has_bad_bytes) = encoding.decode_without_bom_handling(&buffer[bom_len..]);
-    let name = encoding.name();
-    if has_bad_bytes {
-        findings.breach(format!("the file has bytes that are not {name}; they became U+FFFD"));
-    }
-    if !encoding.is_ascii_compatible() {
-        findings.quiet_breach(format!("the file is {name}, not UTF-8"));
-    } else if bom_len > 0 {
-        findings.quiet_breach("the file starts with a byte order mark");
-    } else if encoding != UTF_8 {
-        findings.breach(format!("the file is not UTF-8; it was read as {name}"));
-    }
-    Ok(text)
 }

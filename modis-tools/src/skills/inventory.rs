@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
-use super::prompt::one_line;
+use super::document::one_line;
 use super::skill::Skill;
 use crate::io::text::shortened;
 

@@ -136,8 +136,7 @@ impl SkillLoader {
             }
             Source::Folder { path, is_optional } => match discovery.search(&path, inventory) {
                 Ok(folders) => {
-                    let mut buffer = Vec::new();
-                    let load = |folder| file::load(folder, self.is_strict, &mut buffer).transpose();
+                    let load = |folder| file::load(folder, self.is_strict).transpose();
                     folders.into_iter().filter_map(load).collect()
                 }
                 Err(cause) if is_optional => {
@@ -179,4 +178,14 @@ fn remove_duplicates(skills: &mut Vec<Skill>, inventory: &mut SkillInventory) {
         }
         is_duplicate
     });
+}
+
+impl SkillRegistry {
+    /// Loads every skill in one folder, leniently. [`SkillLoader`] has the other options.
+    ///
+    /// # Errors
+    /// If the folder cannot be opened.
+    pub fn from_home(home: impl Into<PathBuf>) -> Result<Self, SkillError> {
+        SkillLoader::new().with_dir(home).load()
+    }
 }

@@ -16,15 +16,18 @@
 //! ```
 
 // `loader` gathers each `definition`, and each SKILL.md that `discovery` finds, into an `inventory`
-// and a `registry`. `file` makes a `skill` of a SKILL.md by way of `document` (the fences), `simple`,
-// `yaml` or `rescue` (the syntax), `properties` (the fields) and `rules` (the specification).
+// and a `registry`. `file` makes a `skill` of a SKILL.md on `disk` by way of `document` (the fences),
+// `yaml` or `rescue` (the syntax), `properties` (the fields) and `rules` (the specification),
+// noting its `findings`.
 // `resources` finds a skill's other files, `window` reads a piece of one, and `prompt` is what a
 // model is told.
 mod definition;
 mod discovery;
+mod disk;
 mod document;
 mod error;
 mod file;
+mod findings;
 mod inventory;
 mod loader;
 mod prompt;
@@ -33,7 +36,6 @@ mod registry;
 mod rescue;
 mod resources;
 mod rules;
-mod simple;
 mod skill;
 mod window;
 mod yaml;

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::document::inert;
 use super::error::{Failure, SkillError};
 use super::registry::SkillRegistry;
 use super::skill::Skill;
@@ -177,16 +178,4 @@ fn without_wrapper_tags(body: &str) -> String {
         text.push_str(piece);
     }
     text
-}
-
-/// The text on one line and with no way to open a tag, so that it cannot end a list or a wrapper.
-pub(super) fn inert(text: &str) -> String {
-    one_line(text).replace('<', "&lt;").replace('>', "&gt;")
-}
-
-/// The text with each run of line breaks and control characters made one space.
-pub(super) fn one_line(text: &str) -> String {
-    let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    let pieces = text.split(is_break).map(str::trim).filter(|piece| !piece.is_empty());
-    pieces.collect::<Vec<_>>().join(" ")
 }

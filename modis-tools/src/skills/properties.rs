@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::document::{Document, clean_front_matter};
+use super::document::{Document, STANDARD_KEYS, clean_front_matter};
+use super::findings::Findings;
 use super::rescue;
-use super::rules::{Findings, STANDARD_KEYS};
 use super::yaml::{self, Entry, Loss, Node, Shape, Yaml, YamlError};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 * 1024;

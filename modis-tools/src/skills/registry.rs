@@ -1,15 +1,12 @@
 //! The loaded skills, and the host's hook for choosing among them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::document::composed;
+use super::document::{composed, inert};
 use super::error::{Failure, SkillError};
 use super::inventory::SkillInventory;
-use super::loader::SkillLoader;
-use super::prompt::inert;
 use super::skill::Skill;
 use crate::io::names::suggestion;
 
@@ -22,14 +19,6 @@ pub struct SkillRegistry {
 impl SkillRegistry {
     pub(super) fn new(inventory: SkillInventory) -> Self {
         Self { inventory: Arc::new(inventory) }
-    }
-
-    /// Loads every skill in one folder, leniently. [`SkillLoader`] has the other options.
-    ///
-    /// # Errors
-    /// If the folder cannot be opened.
-    pub fn from_home(home: impl Into<PathBuf>) -> Result<Self, SkillError> {
-        SkillLoader::new().with_dir(home).load()
     }
 
     /// The skills, by name.

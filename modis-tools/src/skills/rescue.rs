@@ -3,8 +3,7 @@
 //! A field that is valid on its own is still read as YAML, so one bad line costs no other field
 //! its meaning. Any other is taken as the plain text that its author saw.
 
-use super::document::{indent, is_block_header};
-use super::rules::STANDARD_KEYS;
+use super::document::{STANDARD_KEYS, indent, is_block_header};
 use super::yaml::{self, Entry, Node, Shape, YamlError};
 
 /// One field's lines.

@@ -1,15 +1,16 @@
 //! The other files of a skill: listing them, and opening one without leaving the skill's folder.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Cursor};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use super::discovery::{self, MAX_DEPTH, is_ignored, is_skill_file};
+use super::disk::OnDisk;
 use super::document::composed;
 use super::error::{Failure, SkillError};
-use super::file::OnDisk;
 use super::skill::{Skill, Source};
 use super::window::{self, ResourceContent};
+use crate::io::confined::Folder;
 use crate::io::names::suggestion;
 use crate::io::text::shortened;
 
@@ -78,10 +79,9 @@ impl Skill {
         limit: usize,
     ) -> Result<Option<ResourceContent>, SkillError> {
         let content = match &self.source {
-            Source::Disk(disk) => resolve(disk, path)?.map(|real| {
-                let file = File::open(real).map_err(|cause| SkillError::unreadable(path, cause))?;
-                window::read(file, path, offset, limit)
-            }),
+            Source::Disk(disk) => {
+                open(disk, path)?.map(|file| window::read(file, path, offset, limit))
+            }
             Source::Memory(definition) => {
                 let path = path.strip_prefix(&definition.base).unwrap_or(path);
                 let bytes = definition.resources.get(path);
@@ -96,46 +96,26 @@ fn refused(path: &str, reason: &'static str) -> SkillError {
     Failure::Refused { path: path.to_owned(), reason }.into()
 }
 
-/// The real path of the regular file that `path` names, or `None` if there is none.
-fn resolve(disk: &OnDisk, path: &str) -> Result<Option<PathBuf>, SkillError> {
+/// The regular file that `path` names, or `None` if there is none.
+fn open(disk: &OnDisk, path: &str) -> Result<Option<cap_std::fs::File>, SkillError> {
     let outside = || refused(path, "it is outside the skill's folder");
-    let mut folders = disk.file.parent().into_iter().chain([&*disk.real_folder]);
-    let given = Path::new(path);
-    let relative = folders.find_map(|folder| given.strip_prefix(folder).ok()).unwrap_or(given);
-    // Judged before the disk is asked, so that the answer does not tell what exists outside.
-    if climbs_out(relative) {
-        return Err(outside());
-    }
-    let real = match fs::canonicalize(disk.real_folder.join(relative)) {
-        Ok(real) => real,
-        Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
-            return Err(SkillError::unreadable(path, cause));
-        }
-        Err(_) => {
-            let mut existing = relative.ancestors().map(|parent| disk.real_folder.join(parent));
-            let parent = existing.find_map(|parent| fs::canonicalize(parent).ok());
-            let is_outside = parent.is_some_and(|parent| !parent.starts_with(&disk.real_folder));
-            return if is_outside { Err(outside()) } else { Ok(None) };
-        }
-    };
-    let inside = real.strip_prefix(&disk.real_folder).map_err(|_| outside())?;
+    let folder =
+        Folder::open(&disk.real_folder).map_err(|cause| SkillError::unreadable(path, cause))?;
+    // A folder that has become a link is no longer the skill's.
+    let inside = folder.locate(Path::new(path)).filter(|_| folder.path == disk.real_folder);
+    let inside = inside.ok_or_else(outside)?;
     if is_skill_file(inside.as_os_str()) {
         return Err(refused(path, "it holds the skill's instructions, so read the skill itself"));
     }
     if inside.iter().any(is_ignored) {
         return Err(refused(path, "it is in a folder of version control or installed packages"));
     }
-    Ok(real.is_file().then_some(real))
-}
-
-fn climbs_out(path: &Path) -> bool {
-    let depth = path.components().try_fold(0_usize, |depth, component| match component {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    });
-    depth.is_none()
+    match folder.open_file(&inside) {
+        Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+            Err(SkillError::unreadable(path, cause))
+        }
+        file => Ok(file.ok()),
+    }
 }
 
 /// Links to folders are passed over: their files are listed where they really are, or are outside.

@@ -1,44 +1,15 @@
-//! The rules of the Agent Skills specification, and the record of which a skill breaks.
+//! The rules of the Agent Skills specification.
 
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::findings::Findings;
 use super::properties::Properties;
-
-pub(super) const STANDARD_KEYS: [&str; 6] =
-    ["name", "description", "license", "compatibility", "allowed-tools", "metadata"];
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 const MAX_COMPATIBILITY_CHARS: usize = 500;
-
-/// What was odd about one skill.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Findings {
-    /// What its author should hear of in any mode.
-    pub(super) warnings: Vec<String>,
-    /// What strict mode skips it for.
-    pub(super) breaches: Vec<String>,
-}
-
-impl Findings {
-    /// Allowed by the specification, but probably not what was meant.
-    pub(super) fn warn(&mut self, message: impl Into<String>) {
-        self.warnings.push(message.into());
-    }
-
-    pub(super) fn breach(&mut self, message: impl Into<String>) {
-        let message = message.into();
-        self.breaches.push(message.clone());
-        self.warn(message);
-    }
-
-    /// A breach that leaves no doubt about the skill's meaning, such as a byte order mark.
-    pub(super) fn quiet_breach(&mut self, message: impl Into<String>) {
-        self.breaches.push(message.into());
-    }
-}
 
 /// Checks the fields' values. `folder` is the name of the skill's folder, if it has one.
 pub(super) fn check(properties: &Properties, folder: Option<&str>, findings: &mut Findings) {

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::definition::SkillDef;
+use super::disk::{OnDisk, read_text};
 use super::document;
 use super::error::SkillError;
-use super::file::{self, OnDisk};
+use super::findings::Findings;
 use super::properties::Properties;
-use super::rules::Findings;
 
 /// A skill's front matter and location.
 ///
@@ -100,12 +100,10 @@ impl Skill {
     /// If the file is gone, is no longer text, or has grown beyond 4 MiB.
     pub fn read(&self) -> Result<String, SkillError> {
         match &self.source {
-            Source::Disk(disk) => {
-                match file::read_text(&disk.file, &mut Vec::new(), &mut Findings::default()) {
-                    Ok(text) => Ok(document::clean_file(&text)),
-                    Err(cause) => Err(self.unreadable(cause)),
-                }
-            }
+            Source::Disk(disk) => match read_text(&disk.file, &mut Findings::default()) {
+                Ok(text) => Ok(document::clean_file(&text)),
+                Err(cause) => Err(self.unreadable(cause)),
+            },
             Source::Memory(definition) => Ok(definition.content.clone()),
         }
     }

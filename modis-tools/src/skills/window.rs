@@ -2,16 +2,16 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::error::{Failure, SkillError};
 use super::skill::Skill;
-use crate::io::encoding::{self, Detected, SAMPLE_BYTES};
+use crate::io::encoding::{self, NotText, SAMPLE_BYTES};
 
 /// The most bytes of a file that one window spans.
 pub(crate) const WINDOW_BYTES: usize = 64 * 1024;
-/// Other encodings can triple in UTF-8, and the text must still fit a tool's output.
-const LEGACY_WINDOW_BYTES: usize = WINDOW_BYTES / 2;
+/// UTF-16 can grow in UTF-8, and the text must still fit a tool's output.
+const UTF16_WINDOW_BYTES: usize = WINDOW_BYTES / 2;
 const MAX_MEDIA_BYTES: u64 = 10 * 1024 * 1024;
 /// The longest character in any encoding.
 const CHARACTER_BYTES: usize = 4;
@@ -81,52 +81,29 @@ impl<F: Read + Seek> Reader<F> {
         let not_text = |cause| {
             io::Error::new(io::ErrorKind::InvalidData, format!("its {size} bytes are {cause}"))
         };
-        if offset == 0 && size <= limit.min(LEGACY_WINDOW_BYTES) as u64 {
-            let text = encoding::decode(&head).map_err(not_text)?.into_owned();
-            return Ok(ResourceContent::Text(TextWindow {
-                text,
-                offset,
-                end: size,
-                size_bytes: size,
-            }));
-        }
-        let mut detected = encoding::detect(&head, head.len() as u64 == size).map_err(not_text)?;
-        if detected.encoding == UTF_8 && head.is_ascii() && size > head.len() as u64 {
-            detected.encoding = self.encoding_near(offset)?;
-        }
-        self.window(detected, offset, limit).map(ResourceContent::Text)
-    }
-
-    /// A file that starts in ASCII shows its encoding only further on.
-    fn encoding_near(&mut self, offset: u64) -> io::Result<&'static Encoding> {
-        let bytes = self.bytes(offset, WINDOW_BYTES + CHARACTER_BYTES)?;
-        let is_whole = offset + bytes.len() as u64 == self.size;
-        let detected = encoding::detect(&bytes[continuation_bytes(&bytes)..], is_whole);
-        let encoding = detected.ok().map(|detected| detected.encoding);
-        Ok(encoding.filter(|encoding| encoding.is_ascii_compatible()).unwrap_or(UTF_8))
-    }
-
-    fn window(&mut self, detected: Detected, offset: u64, limit: usize) -> io::Result<TextWindow> {
-        let Detected { encoding, bom_len } = detected;
-        let most = if encoding == UTF_8 { WINDOW_BYTES } else { LEGACY_WINDOW_BYTES };
+        let (encoding, bom_len) = Encoding::for_bom(&head).unwrap_or((UTF_8, 0));
+        encoding::decode_stated(&head, Some(encoding)).map_err(not_text)?;
         let mut offset = offset.max(bom_len as u64);
-        if encoding == UTF_16LE || encoding == UTF_16BE {
+        let most = if encoding == UTF_8 { WINDOW_BYTES } else { UTF16_WINDOW_BYTES };
+        if encoding != UTF_8 {
             offset -= offset % 2;
-        } else if encoding == UTF_8 && offset > bom_len as u64 {
+        } else if offset > bom_len as u64 {
             offset += continuation_bytes(&self.bytes(offset, CHARACTER_BYTES)?) as u64;
         }
         let bytes = self.bytes(offset, limit.clamp(CHARACTER_BYTES, most))?;
-        let is_last = offset + bytes.len() as u64 >= self.size;
+        let is_last = offset + bytes.len() as u64 >= size;
         let length = if is_last { bytes.len() } else { whole_length(&bytes, encoding) };
-        let text = encoding.decode_without_bom_handling(&bytes[..length]).0.into_owned();
-        Ok(TextWindow { text, offset, end: offset + length as u64, size_bytes: self.size })
+        let (text, has_errors) = encoding.decode_without_bom_handling(&bytes[..length]);
+        if has_errors && encoding == UTF_8 {
+            return Err(not_text(NotText::Invalid(encoding)));
+        }
+        let (text, end) = (text.into_owned(), offset + length as u64);
+        Ok(ResourceContent::Text(TextWindow { text, offset, end, size_bytes: size }))
     }
 
     fn bytes(&mut self, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(limit.min(self.size as usize));
         self.file.seek(SeekFrom::Start(offset))?;
-        self.file.by_ref().take(limit as u64).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok(crate::io::read::up_to(&mut self.file, limit)?.0)
     }
 }
 

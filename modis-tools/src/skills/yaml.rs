@@ -9,7 +9,6 @@ use std::rc::Rc;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 
 use super::document::indent;
-use super::simple;
 
 const MAX_ALIASES: usize = 100;
 /// How much text all aliases together may stand for.
@@ -82,9 +81,6 @@ pub(super) struct Yaml<'a> {
 }
 
 pub(super) fn parse(source: &str) -> Result<Yaml<'_>, YamlError> {
-    if let Some(root) = simple::parse(source) {
-        return Ok(Yaml { root, has_extended_syntax: false });
-    }
     let mut reader = Reader {
         source,
         parser: Parser::new_from_str(source),

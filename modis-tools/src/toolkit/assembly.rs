@@ -5,9 +5,10 @@ use std::mem::take;
 use futures_util::future::join_all;
 
 use super::builder::Api;
+use super::guards::Guards;
 use super::{About, Toolkit, ToolkitBuilder, ToolkitError};
 use crate::http::{HttpOptions, OpenApi};
-use crate::mcp::{McpConfig, McpTools};
+use crate::mcp::{McpConfig, McpTools, ServerState, tool_name};
 use crate::media::{Media, load_media_style};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
 use crate::{AnyTool, Tool, ToolGroup, ToolRegistry, builtins};
@@ -21,38 +22,13 @@ struct Gathered {
     tools: Vec<(String, AnyTool)>,
     /// What did not load.
     failures: Vec<String>,
+    /// Patterns for the names of the tools whose source is down.
+    missing: Vec<String>,
 }
 
 impl Gathered {
     fn add(&mut self, source: &str, group: impl ToolGroup) {
         self.tools.extend(group.into_tools().into_iter().map(|tool| (source.to_owned(), tool)));
-    }
-
-    /// The positions of the tools that a pattern matches, by either of their names.
-    fn matching(&self, pattern: &str) -> Result<Vec<usize>, String> {
-        let definitions = self.tools.iter().map(|(_, tool)| tool.definition());
-        let is_match = |name| crate::io::names::matches(pattern, name);
-        let found = definitions
-            .clone()
-            .enumerate()
-            .filter(|(_, d)| is_match(d.name()) || is_match(d.portable_name()));
-        let found: Vec<_> = found.map(|(at, _)| at).collect();
-        if found.is_empty() {
-            let advice = crate::io::names::suggestion(
-                pattern,
-                definitions.map(|definition| definition.name()),
-            );
-            return Err(format!("no tool matches `{pattern}`.{advice}"));
-        }
-        Ok(found)
-    }
-
-    /// Whether a pattern is one slip away from a builtin or one of the host's own tools.
-    fn is_misspelled(&self, pattern: &str) -> bool {
-        let local = self.tools.iter().filter(|(source, _)| source == OWN || source == BUILTINS);
-        local
-            .flat_map(|(_, tool)| [tool.definition().name(), tool.definition().portable_name()])
-            .any(|name| strsim::osa_distance(pattern, name) <= 1)
     }
 }
 
@@ -145,12 +121,16 @@ impl ToolkitBuilder {
             self.mcp.push(McpConfig::from_file(path).about(path.display())?);
         }
         let servers = take(&mut self.mcp).into_iter().fold(McpConfig::new(), McpConfig::merge);
+        let agent_names: Vec<_> = self.agents.iter().map(|agent| agent.name.clone()).collect();
         let agents = join_all(
             take(&mut self.agents).into_iter().map(|agent| async move { agent.connect().await }),
         );
         let (mcp, agents) = tokio::join!(servers.connect(), agents);
 
         for status in mcp.statuses() {
+            if status.error().is_some() || status.state() == ServerState::Disabled {
+                gathered.missing.push(tool_name(status.name(), "") + "*");
+            }
             let problems =
                 status.error().into_iter().chain(status.warnings().iter().map(String::as_str));
             gathered.failures.extend(
@@ -158,10 +138,13 @@ impl ToolkitBuilder {
             );
         }
         gathered.add("MCP", &mcp);
-        for (number, agent) in (1..).zip(agents) {
+        for ((number, agent), name) in (1..).zip(agents).zip(agent_names) {
             match agent {
                 Ok(tool) => gathered.add("remote agent", [tool]),
-                Err(error) => gathered.failures.push(format!("remote agent {number}: {error}")),
+                Err(error) => {
+                    gathered.failures.push(format!("remote agent {number}: {error}"));
+                    gathered.missing.extend(name);
+                }
             }
         }
         Ok(mcp)
@@ -169,30 +152,17 @@ impl ToolkitBuilder {
 
     fn register(
         mut self,
-        mut gathered: Gathered,
+        gathered: Gathered,
         warnings: &mut Vec<String>,
     ) -> Result<ToolRegistry, ToolkitError> {
-        // A misspelled pattern must not leave a tool unguarded. But its tool may be one that failed to load.
-        let something_failed = !gathered.failures.is_empty();
-        let mut matching = |setting: &str, patterns: &[String]| {
-            let mut positions = Vec::new();
-            for pattern in patterns {
-                match gathered.matching(pattern) {
-                    Err(problem) if something_failed && !gathered.is_misspelled(pattern) => {
-                        warnings.push(format!("{setting}: {problem}"))
-                    }
-                    found => positions.extend(found.about(setting)?),
-                }
+        let guards = Guards { disabled: self.disabled, needing_approval: self.needing_approval };
+        let definitions: Vec<_> =
+            gathered.tools.iter().map(|(_, tool)| tool.definition()).collect();
+        warnings.extend(guards.check(&definitions, &gathered.missing)?);
+        for (source, tool) in gathered.tools {
+            if let Some(tool) = guards.apply(tool) {
+                self.registry.register(tool).about(source)?;
             }
-            Ok(positions)
-        };
-        let disabled = matching("disable", &self.disabled)?;
-        let guarded = matching("require_approval", &self.needing_approval)?;
-        for (at, (source, tool)) in
-            gathered.tools.drain(..).enumerate().filter(|(at, _)| !disabled.contains(at))
-        {
-            let tool = if guarded.contains(&at) { tool.with_approval(true) } else { tool };
-            self.registry.register(tool).about(source)?;
         }
         Ok(self.registry)
     }

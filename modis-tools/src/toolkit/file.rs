@@ -18,7 +18,7 @@ use crate::http::{HttpOptions, OpenApi};
 use crate::mcp::McpConfig;
 use crate::{Arguments, ToolDefinition};
 
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -110,9 +110,10 @@ impl ToolkitBuilder {
             ..Self::default()
         };
         if !settings.mcp.is_empty() {
-            builder
-                .mcp
-                .push(McpConfig::from_value(&json!({ "mcpServers": settings.mcp })).about("mcp")?);
+            builder.mcp.push(
+                McpConfig::from_document(&json!({ "mcpServers": settings.mcp }), Some(path))
+                    .about("mcp")?,
+            );
         }
         for api in settings.openapi {
             let api = match api {
@@ -129,7 +130,7 @@ impl ToolkitBuilder {
 
 fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync>> {
     let text =
-        crate::io::encoding::read_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
+        crate::io::read::text_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
     // The parser's own message would quote the line, which may hold a key.
     let document: Value = toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

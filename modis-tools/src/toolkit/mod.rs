@@ -1,7 +1,7 @@
 //! Every source of tools in one registry.
 //!
 //! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`), some of them by
-//! the names in `choices`. Building it (`assembly`, with `local` for the builtins) loads and connects
+//! the names in `choices`. Building it (`assembly`, with `local` for the builtins and `guards`) loads and connects
 //! them, and gives a [`Toolkit`]: the registry, the skills' prompt, and what must be shut down.
 //!
 //! ```no_run
@@ -24,6 +24,7 @@ mod assembly;
 mod builder;
 mod choices;
 mod file;
+mod guards;
 mod local;
 
 use std::error::Error;

@@ -3,6 +3,8 @@
 mod calls;
 mod exec;
 mod limits;
+#[cfg(unix)]
+mod plumbing;
 mod serving;
 mod sources;
 

@@ -174,25 +174,11 @@ impl Peer {
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
         let mut response = self.link.json(&self.endpoint, Some(&request), timeout).await?;
         let mut result = response.get_mut("result").map(Value::take).unwrap_or_default();
-        self.hide_secrets(&mut result);
+        // An agent may echo the credentials that it was sent. Ids go back to it as they came.
+        self.link.secrets.hide_except(&mut result, |key| key == "id" || key.ends_with("Id"));
         serde_json::from_value(result).map_err(|error| {
             Fault::refused(format!("its response to {method} is not A2A 1.0: {error}"))
         })
-    }
-
-    /// An agent may echo the credentials that it was sent.
-    fn hide_secrets(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.link.secrets.hide(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_secrets(item)),
-            Value::Object(fields) => {
-                // Ids go back to the agent as they came.
-                let shown =
-                    fields.iter_mut().filter(|(key, _)| *key != "id" && !key.ends_with("Id"));
-                shown.for_each(|(_, field)| self.hide_secrets(field));
-            }
-            _ => {}
-        }
     }
 }
 

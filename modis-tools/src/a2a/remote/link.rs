@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::{Origin, Url};
 
-use crate::io::net::{self, BodyError, Secrets};
+use crate::io::net::{self, BodyError, Secrets, Variables};
 
 const MAX_RESPONSE_BYTES: usize = 32 << 20;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The limit for a request that does not wait for a task.
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -51,18 +50,14 @@ impl Link {
     pub(super) fn new(given: &[(String, String)], origins: Vec<Origin>) -> Result<Self, String> {
         let (mut headers, mut secrets) = (HeaderMap::new(), Secrets::default());
         for (name, template) in given {
-            let variable =
-                |name: &str| net::from_environment(name).inspect(|value| secrets.add(value));
-            let text = net::expand(template, variable).map_err(|error| error.to_string())?;
-            secrets.add(&text);
-            // What follows a scheme such as `Bearer` may be echoed alone.
-            secrets.add(text.split_once(' ').map_or("", |(_, credential)| credential));
+            let text = Variables::default()
+                .expand(template, |_, value| secrets.add(value))
+                .map_err(|error| error.to_string())?;
+            secrets.add_sent(name, &text);
             let (name, value) = net::secret_header(name, &text)?;
             headers.append(name, value);
         }
-        let client =
-            net::builder().redirect(net::same_origin_redirects()).connect_timeout(CONNECT_TIMEOUT);
-        Ok(Self { client: client.build().map_err(net::describe)?, headers, origins, secrets })
+        Ok(Self { client: net::client()?, headers, origins, secrets })
     }
 
     /// Posts `body`, or without one gets `url`. A JSON-RPC error is a fault.

@@ -28,7 +28,7 @@ use crate::AnyTool;
 #[must_use = "nothing happens until `connect`"]
 pub struct RemoteAgent {
     url: String,
-    name: Option<String>,
+    pub(crate) name: Option<String>,
     headers: Vec<(String, String)>,
     origins: Vec<String>,
     timeout: Duration,

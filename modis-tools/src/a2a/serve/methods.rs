@@ -7,7 +7,6 @@ use a2a::{PartContent, Role, SendMessageRequest, SendMessageResponse, error_code
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::fields::read;
 use super::stream::Events;
 use crate::a2a::work::{Replica, Task, is_usable_id, state_from_wire, store_failed};
 use crate::store::backend::{TaskPage, TaskQuery};
@@ -144,7 +143,7 @@ fn position(page_token: &str) -> Result<(i64, String), A2AError> {
 }
 
 fn parse<T: DeserializeOwned>(params: Value) -> Result<T, A2AError> {
-    read(&params)
+    serde_path_to_error::deserialize(&params)
         .map_err(|error| A2AError::invalid_params(format!("the params are malformed: {error}")))
 }
 

@@ -1,11 +1,10 @@
 //! The HTTP side of serving an agent.
 //!
 //! [`A2aServer`] collects the settings. `card` describes the agent, `rpc` takes JSON-RPC requests
-//! apart, `fields` reads their parts, `methods` answers them and `stream` turns a task's changes into
+//! apart, `methods` answers them and `stream` turns a task's changes into
 //! events. `service` is the running whole.
 
 mod card;
-mod fields;
 mod methods;
 mod rpc;
 mod service;

@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::methods::{Reply, call};
-use super::{RPC_PATH, fields, stream};
+use super::{RPC_PATH, stream};
 use crate::a2a::is_our_version;
 use crate::a2a::work::{Replica, UNAVAILABLE, unavailable};
 use crate::agent::is_deeper_than;
@@ -98,7 +98,7 @@ fn open(envelope: &Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AEr
     if envelope["jsonrpc"] != "2.0" {
         return Err(A2AError::invalid_request(r#"a request is one object with "jsonrpc": "2.0""#));
     }
-    let request = fields::read(envelope)
+    let request = serde_path_to_error::deserialize(envelope)
         .map_err(|error| A2AError::invalid_request(format!("the request is malformed: {error}")))?;
     match version.is_some_and(is_our_version) {
         true => Ok(request),

@@ -1,7 +1,5 @@
 //! Where requests go and who they are from, worked out once from the settings and the environment.
 
-use std::time::Duration;
-
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
@@ -12,8 +10,6 @@ use crate::agent::{ModelError, ModelErrorKind};
 use crate::dialect::api::Api;
 use crate::dialect::api::vendor::{self, OPENAI, Vendor};
 use crate::io::net::{self, Secrets};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct ModelApi {
     pub(super) api: &'static dyn Api,
@@ -44,7 +40,7 @@ impl ModelApi {
         }
         Ok(Self {
             api,
-            http: settings.http_client.clone().map_or_else(|| http_client(&base), Ok)?,
+            http: settings.http_client.clone().map_or_else(net::client, Ok)?,
             url: request_url(&base, settings, api, false),
             stream_url: request_url(&base, settings, api, true),
             headers: headers(settings, vendor, key)?,
@@ -121,17 +117,7 @@ fn headers(settings: &Settings, vendor: &Vendor, key: Option<&str>) -> Result<He
 fn secrets(settings: &Settings, base: &Url, key: Option<&str>) -> Secrets {
     let mut secrets = Secrets::default();
     secrets.add(key.unwrap_or_default());
-    base.query_pairs().for_each(|(_, value)| secrets.add(&value));
-    for (_, value) in &settings.headers {
-        secrets.add(value.strip_prefix("Bearer ").unwrap_or(value));
-    }
+    secrets.add_url(base.as_str());
+    settings.headers.iter().for_each(|(name, value)| secrets.add_sent(name, value));
     secrets
-}
-
-fn http_client(base: &Url) -> Result<reqwest::Client, String> {
-    let builder =
-        net::builder().redirect(net::same_origin_redirects()).connect_timeout(CONNECT_TIMEOUT);
-    // A proxy would take this machine's address for its own.
-    let builder = if net::is_loopback(base) { builder.no_proxy() } else { builder };
-    builder.build().map_err(net::describe)
 }

@@ -1,7 +1,7 @@
 //! Which failures pass, and how long to wait for that, by the rules of each provider's own SDK.
 
 use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
@@ -11,7 +11,7 @@ use super::Settings;
 use crate::agent::{ModelError, ModelErrorKind};
 use crate::dialect::api::vendor::Vendor;
 use crate::dialect::{error_in, message_of};
-use crate::io::net::Secrets;
+use crate::io::net::{self, Secrets};
 use crate::io::text::shortened;
 
 /// A server that asks for a longer wait than this is not tried again.
@@ -166,21 +166,12 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
+/// A wait of zero leaves the choice to us.
 fn delay_in_headers(headers: &HeaderMap) -> Option<Duration> {
-    let in_milliseconds = header(headers, "retry-after-ms").and_then(seconds).map(|it| it / 1000);
-    in_milliseconds.or_else(|| {
-        let after = header(headers, "retry-after")?;
-        let until_date =
-            || httpdate::parse_http_date(after).ok()?.duration_since(SystemTime::now()).ok();
-        seconds(after).or_else(until_date)
-    })
+    net::retry_after(|name| header(headers, name)).filter(|wait| !wait.is_zero())
 }
 
 fn delay_in_details(error: &Value) -> Option<Duration> {
-    details(error).find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
-}
-
-fn seconds(number: &str) -> Option<Duration> {
-    let seconds = number.trim().parse::<f64>().ok().filter(|seconds| *seconds > 0.0)?;
-    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    details(error)
+        .find_map(|detail| net::seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
 }

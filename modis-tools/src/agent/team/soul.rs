@@ -1,11 +1,11 @@
 //! System prompts that are kept in files.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::AgentError;
-use crate::io::encoding;
+use crate::io::{encoding, read::up_to};
 
 const FILES: &[&str] =
     &["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "HEARTBEAT.md", "MEMORY.md"];
@@ -72,16 +72,14 @@ fn read_text(path: &Path) -> io::Result<String> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a file"));
     }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    let is_cut = bytes.len() > MAX_BYTES;
-    bytes.truncate(MAX_BYTES);
-    let text =
-        encoding::decode(&bytes).map_err(|what| io::Error::other(format!("it is {what}")))?;
-    let text = text.trim().replace("\r\n", "\n");
-    Ok(match is_cut {
+    let (bytes, is_cut) = up_to(File::open(path)?, MAX_BYTES)?;
+    let text = match encoding::decode(&bytes) {
         // The cut may have split the last character.
-        true => text.trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned() + CUT_NOTE,
-        false => text,
-    })
+        Err(why) if is_cut => {
+            (1..4).find_map(|n| encoding::decode(&bytes[..MAX_BYTES - n]).ok()).ok_or(why)
+        }
+        text => text,
+    };
+    let text = text.map_err(|what| io::Error::other(format!("it is {what}")))?;
+    Ok(text.trim().replace("\r\n", "\n") + if is_cut { CUT_NOTE } else { "" })
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use serde_json::json;
 
 use crate::builtins::attachment::attachment;
 use crate::builtins::file_calls::{MAX_OUTPUT_BYTES, in_root, tool_error};
 use crate::files::{self, Content, FileError, Patch, Window};
+use crate::io::encoding;
+use crate::io::text::shortened;
 use crate::process::ShellPolicy;
 use crate::{Request, ToolContext, ToolError, ToolOutput, tool, tool_group};
 
@@ -25,6 +28,7 @@ impl FileTools {
     /// * `path` - The file, relative to the project's root.
     /// * `offset` - The first line to read, counted from 1.
     /// * `limit` - How many lines to read.
+    /// * `encoding` - Only for a file that is not UTF-8, such as windows-1252.
     #[tool(read_only)]
     async fn read(
         &self,
@@ -32,6 +36,7 @@ impl FileTools {
         path: String,
         #[arg(default = 1)] offset: u64,
         #[arg(default = DEFAULT_LINES, min = 1)] limit: u64,
+        encoding: Option<&str>,
     ) -> Result<ToolOutput, ToolError> {
         let first_line = offset.max(1);
         let window = Window {
@@ -39,6 +44,7 @@ impl FileTools {
             max_lines: limit,
             max_bytes: MAX_OUTPUT_BYTES,
             max_line_bytes: MAX_LINE_BYTES,
+            encoding: named(encoding)?,
         };
         in_root(&self.policy, context, move |root, is_cancelled| {
             Ok(match files::read(root, &root.locate_existing(&path)?, window, is_cancelled)? {
@@ -63,18 +69,20 @@ impl FileTools {
     ///
     /// # Arguments
     /// * `path` - The file, relative to the project's root.
-    /// * `content` - The whole text. An existing file keeps its line endings, and its encoding
-    ///   unless the text declares another.
+    /// * `content` - The whole text. An existing file keeps its line endings.
+    /// * `encoding` - Only for a file that is not to be UTF-8, or to convert one.
     #[tool(destructive, idempotent)]
     async fn write(
         &self,
         context: &ToolContext,
         path: String,
         content: String,
+        encoding: Option<&str>,
     ) -> Result<ToolOutput, ToolError> {
+        let encoding = named(encoding)?;
         self.get_approval(context, "Write", [path.as_str()]).await?;
         in_root(&self.policy, context, move |root, _| {
-            let bytes = files::write(root, &path, &content)?;
+            let bytes = files::write(root, &path, &content, encoding)?;
             let output = ToolOutput::text(format!("Wrote {bytes} bytes to {path}"));
             Ok(output.with_metadata("bytes", bytes))
         })
@@ -88,6 +96,7 @@ impl FileTools {
     /// * `old` - The text to replace, with its indentation. It must occur exactly once.
     /// * `new` - What to put in its place.
     /// * `replace_all` - Replace every occurrence instead.
+    /// * `encoding` - Only for a file that is not UTF-8.
     #[tool(destructive)]
     async fn edit(
         &self,
@@ -96,10 +105,12 @@ impl FileTools {
         #[arg(rename = "oldString")] old: String,
         #[arg(rename = "newString")] new: String,
         #[arg(rename = "replaceAll", default = false)] replace_all: bool,
+        encoding: Option<&str>,
     ) -> Result<ToolOutput, ToolError> {
+        let encoding = named(encoding)?;
         self.get_approval(context, "Edit", [path.as_str()]).await?;
         in_root(&self.policy, context, move |root, _| {
-            let count = files::edit(root, &path, &old, &new, replace_all)?;
+            let count = files::edit(root, &path, &old, &new, replace_all, encoding)?;
             let text = format!("Edited {path} ({})", counted(count, "replacement"));
             Ok(ToolOutput::text(text).with_metadata("replacements", count))
         })
@@ -167,6 +178,16 @@ impl FileTools {
         context.ask(request)?;
         Ok(())
     }
+}
+
+fn named(label: Option<&str>) -> Result<Option<&'static Encoding>, ToolError> {
+    let Some(label) = label.filter(|label| !label.trim().is_empty()) else { return Ok(None) };
+    encoding::named(label).map(Some).ok_or_else(|| {
+        tool_error(FileError::Invalid(format!(
+            "`{}` is no known encoding. Some are utf-8, utf-16le, windows-1252, iso-8859-2 and shift_jis.",
+            shortened(label, 40)
+        )))
+    })
 }
 
 fn counted(count: usize, noun: &str) -> String {

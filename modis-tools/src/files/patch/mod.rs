@@ -9,7 +9,7 @@ pub use self::parse::{Patch, PatchError};
 use super::document::{Document, Endings, Splice};
 use super::root::Location;
 use super::transaction::Transaction;
-use super::{FileError, Root, declaration};
+use super::{FileError, Root};
 
 /// How many sections of each kind a patch had.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(crate) fn apply_patch(root: &Root, patch: &Patch) -> Result<Applied, FileErr
         match action {
             Action::Add { content } => {
                 let location = free_place(&transaction, path)?;
-                transaction.put(&location, declaration::new_file(&location, content)?)?;
+                transaction.put(&location, content.clone().into_bytes())?;
                 applied.added += 1;
             }
             Action::Delete => {
@@ -67,7 +67,7 @@ fn update(transaction: &mut Transaction, path: &str, hunks: &[Hunk]) -> Result<(
         return Ok(());
     }
     let location = transaction.locate_existing(path)?;
-    let mut document = Document::new(&location, transaction.read(&location)?)?;
+    let mut document = Document::new(&location, transaction.read(&location)?, None)?;
 
     // Hunks deal in whole lines, so a last line without an ending borrows one meanwhile.
     let end = document.view().len();
@@ -77,10 +77,14 @@ fn update(transaction: &mut Transaction, path: &str, hunks: &[Hunk]) -> Result<(
             document.spliced([Splice { range: end..end, text: "\n" }], Endings::FollowFile);
         document = document.reloaded(stored?);
     }
-    let replacements = place::replacements(&location, document.view(), hunks)?;
+    let replacements = place::replacements(&location, document.view(), hunks).map_err(|miss| {
+        match document.check_knows(document.view()) {
+            Ok(()) => miss,
+            Err(cause) => FileError::Conflict(format!("{miss}\n{cause}")),
+        }
+    })?;
     let splices = replacements.iter().map(|(range, text)| Splice { range: range.clone(), text });
     let mut stored = document.spliced(splices, Endings::FollowFile)?;
-    declaration::check_change(&location, &document, &stored)?;
     if borrows_ending {
         document = document.reloaded(stored);
         let end = document.view().len();

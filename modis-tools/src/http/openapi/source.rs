@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -14,8 +14,9 @@ use super::document::Document;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
 use crate::http::{HttpConfigError, HttpOptions};
-use crate::io::encoding;
+use crate::io::confined::Folder;
 use crate::io::net;
+use crate::io::{encoding, read};
 
 /// The most bytes of a document, with all the files that it refers to.
 const MAX_BYTES: usize = 64 << 20;
@@ -95,12 +96,12 @@ pub(super) async fn fetch(
 pub(super) fn from_file(path: &Path) -> Result<Document, String> {
     // A pipe, such as `/dev/stdin`, can be read but has no canonical path.
     let main = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let directory = main.parent().unwrap_or(&main);
-    let mut files = Files { main: &main, directory, waiting: Vec::new(), room: MAX_BYTES };
-    let mut document = Document::new(files.read(&main)?)?;
+    let folder = Folder::open(main.parent().unwrap_or(&main)).ok();
+    let mut files = Files { main: &main, folder, waiting: Vec::new(), room: MAX_BYTES };
+    let mut document = Document::new(files.read(File::open(&main), &main)?)?;
     let mut others = HashMap::new();
     while let Some((key, path)) = files.waiting.pop() {
-        others.entry(key).or_insert_with(|| files.read(&path?));
+        others.entry(key).or_insert_with(|| files.read(files.open(&path), &path));
     }
     document.files = others;
     Ok(document)
@@ -109,19 +110,28 @@ pub(super) fn from_file(path: &Path) -> Result<Document, String> {
 /// Reads the files of a document that is split into several.
 struct Files<'a> {
     main: &'a Path,
-    directory: &'a Path,
-    /// The key of each file that was referred to, and its path if it may be read.
-    waiting: Vec<(String, Result<PathBuf, String>)>,
+    folder: Option<Folder>,
+    /// The key of each file that was referred to, and its path.
+    waiting: Vec<(String, PathBuf)>,
     room: usize,
 }
 
 impl Files<'_> {
-    fn read(&mut self, path: &Path) -> Result<Value, String> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(self.room as u64 + 1).read_to_end(&mut bytes))
+    /// A document is someone else's text, and what it refers to is shown to a model.
+    fn open(&self, path: &Path) -> io::Result<impl Read + use<>> {
+        let inside = self.folder.as_ref().and_then(|folder| Some((folder, folder.locate(path)?)));
+        let refusal = || io::Error::other("it is not a file in or below the document's directory");
+        inside.ok_or_else(refusal).and_then(|(folder, located)| folder.open_file(&located))
+    }
+
+    fn read(&mut self, file: io::Result<impl Read>, path: &Path) -> Result<Value, String> {
+        let (bytes, is_cut) = file
+            .and_then(|file| read::up_to(file, self.room))
             .map_err(|error| error.to_string())?;
-        self.room = self.room.checked_sub(bytes.len()).ok_or_else(too_large)?;
+        if is_cut {
+            return Err(too_large());
+        }
+        self.room -= bytes.len();
         let mut value = parse_bytes(&bytes)?;
         self.rewrite_references(&mut value, path);
         Ok(value)
@@ -152,19 +162,14 @@ impl Files<'_> {
             "" => file.to_owned(),
             _ => file.with_file_name(&*percent_decode_str(address).decode_utf8_lossy()),
         };
-        let found = path.canonicalize().map_err(|error| error.to_string());
-        let path = found.as_ref().unwrap_or(&path);
-        let inside = path.strip_prefix(self.directory).ok();
-        let key = inside.unwrap_or(path).to_string_lossy().replace('#', "%23");
+        let path = crate::io::paths::resolve(&path);
+        let inside = self.main.parent().and_then(|folder| path.strip_prefix(folder).ok());
+        let key = inside.unwrap_or(&path).to_string_lossy().replace('#', "%23");
         if path == self.main {
             *reference = format!("#{fragment}");
             return;
         }
         *reference = format!("{key}#{fragment}");
-        // A document is someone else's text, and what it refers to is shown to a model.
-        let is_allowed = inside.is_some() && path.is_file();
-        let refusal = "it is not a file in or below the document's directory";
-        let allowed = found.and_then(|path| is_allowed.then_some(path).ok_or(refusal.into()));
-        self.waiting.push((key, allowed));
+        self.waiting.push((key, path));
     }
 }

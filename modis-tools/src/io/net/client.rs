@@ -1,14 +1,17 @@
 //! HTTP clients, and where they may go.
 
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
-use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-#[cfg(any(feature = "agent", feature = "http", feature = "mcp", feature = "media"))]
 pub(crate) const MAX_REDIRECTS: usize = 5;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A proxy would take these for its own machine.
+const LOOPBACK: &str = "localhost,127.0.0.0/8,::1,0.0.0.0";
 
 /// Built once, since reading the system's certificates is slow. It leaves the process-wide
 /// provider for the host to choose.
@@ -23,18 +26,43 @@ static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
     start().with_platform_verifier().unwrap_or_else(trusting_none).with_no_client_auth()
 });
 
-/// The start of every client. It follows no redirects.
-pub(crate) fn builder() -> ClientBuilder {
-    reqwest::Client::builder()
-        .tls_backend_preconfigured(TLS.clone())
-        .user_agent(concat!("modis-tools/", env!("CARGO_PKG_VERSION")))
-        .redirect(Policy::none())
+/// A client that follows redirects within the first request's origin, so credentials never leave it.
+/// Any other redirect is returned as the response.
+pub(crate) fn client() -> Result<Client, String> {
+    builder().redirect(same_origin_redirects()).build().map_err(describe)
 }
 
-/// Follows redirects within the first request's origin, so credentials never leave it.
-/// Any other redirect is returned as the response.
-#[cfg(any(feature = "agent", feature = "http", feature = "mcp"))]
-pub(crate) fn same_origin_redirects() -> Policy {
+/// The start of every client. It follows no redirects.
+pub(crate) fn builder() -> ClientBuilder {
+    let builder = Client::builder()
+        .tls_backend_preconfigured(TLS.clone())
+        .user_agent(concat!("modis-tools/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(Policy::none());
+    proxies().fold(builder.no_proxy(), ClientBuilder::proxy)
+}
+
+/// The environment's proxies, for every host but this machine and those in `NO_PROXY`.
+fn proxies() -> impl Iterator<Item = Proxy> {
+    let setting = |name: &str| {
+        let spellings = [name.to_owned(), name.to_ascii_lowercase()].into_iter();
+        spellings.filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
+    };
+    let direct = format!("{LOOPBACK},{}", setting("NO_PROXY").unwrap_or_default());
+    let proxies = [
+        // Under CGI, a request's `Proxy` header sets this variable.
+        setting("HTTP_PROXY").filter(|_| setting("REQUEST_METHOD").is_none()).map(Proxy::http),
+        setting("HTTPS_PROXY").map(Proxy::https),
+        setting("ALL_PROXY").map(Proxy::all),
+    ];
+    proxies
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(move |it| it.no_proxy(NoProxy::from_string(&direct)))
+}
+
+fn same_origin_redirects() -> Policy {
     Policy::custom(|attempt| match attempt.previous() {
         earlier if earlier.len() > MAX_REDIRECTS => {
             attempt.error(format!("over {MAX_REDIRECTS} redirects"))
@@ -49,17 +77,6 @@ pub(crate) fn describe(error: reqwest::Error) -> String {
     crate::io::text::message_with_causes(&error.without_url())
 }
 
-#[cfg(any(feature = "mcp", feature = "media"))]
 pub(crate) fn is_web(url: &url::Url) -> bool {
     matches!(url.scheme(), "http" | "https")
-}
-
-/// Whether a URL names this machine, so that no proxy could reach it.
-#[cfg(any(feature = "agent", feature = "mcp"))]
-pub(crate) fn is_loopback(url: &url::Url) -> bool {
-    match url.host() {
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(url::Host::Domain("localhost")),
-    }
 }

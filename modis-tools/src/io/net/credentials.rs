@@ -1,6 +1,8 @@
-//! Tells the credentials among the host's headers, variables and URLs by their names.
+//! The one rule for which of the host's settings are secret.
 //!
-//! Other values, such as a folder, are left alone: hiding them would garble the tools' results.
+//! A setting is secret if its name says so. One that is sent to a server is also secret if its value
+//! looks like a key, or comes into a header from a variable. Others, such as a folder or a team's name, are left alone: hiding them would
+//! garble the tools' results.
 
 use url::Url;
 
@@ -15,17 +17,31 @@ const PLACES: &[&str] = &["dir", "file", "id", "path", "url"];
 const SCHEMES: &[&str] = &["basic", "bearer", "key", "token"];
 
 /// Whether a header, a variable or a field of this name holds a credential.
-pub(crate) fn is_credential(name: &str) -> bool {
+fn is_credential(name: &str) -> bool {
     let name = name.trim().to_ascii_lowercase().replace("keyword", "");
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     ends_in(ENDINGS) || WORDS.iter().any(|word| name.contains(word)) && !ends_in(PLACES)
 }
 
 /// A wider test, which also takes in names such as `SECRET_PATH` and `AUTH_ID`.
-#[cfg(feature = "media")]
-pub(crate) fn mentions_credential(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    is_credential(&name) || WORDS.iter().chain(&["auth"]).any(|word| name.contains(word))
+fn mentions_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace("keyword", "");
+    let has = |word: &&str| name.contains(word);
+    is_credential(&name) || WORDS.iter().any(has) || name.replace("author", "").contains("auth")
+}
+
+/// Whether a value has a run of letters and digits that no word, date or version has.
+fn looks_like_key(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).map(str::as_bytes).any(|run| {
+        let turns = run.windows(2).filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit());
+        run.len() >= 20 || (run.len() >= MIN_BYTES && turns.count() >= 3)
+    })
+}
+
+/// What follows `Bearer` or the like.
+fn after_scheme(value: &str) -> Option<&str> {
+    let (word, token) = value.trim().split_once(' ')?;
+    SCHEMES.iter().any(|scheme| word.eq_ignore_ascii_case(scheme)).then_some(token)
 }
 
 impl Secrets {
@@ -39,13 +55,20 @@ impl Secrets {
         self.add_url(value);
     }
 
+    /// The same for what goes to a server: a header, a part of a URL, or a variable in either.
+    pub(crate) fn add_sent(&mut self, name: &str, value: &str) {
+        self.add_setting(name, value);
+        let is_id = name.trim().to_ascii_lowercase().ends_with("id");
+        let has_shape = after_scheme(value).is_some() || (!is_id && looks_like_key(value));
+        let has_parts = value.contains("://") || name.trim().eq_ignore_ascii_case("cookie");
+        if !has_parts && (has_shape || mentions_credential(name)) {
+            self.add_credential(value);
+        }
+    }
+
     /// Hides a credential. A server may echo the token without the `Bearer` before it.
     pub(crate) fn add_credential(&mut self, value: &str) {
-        let is_scheme = |word: &str| SCHEMES.iter().any(|scheme| word.eq_ignore_ascii_case(scheme));
-        self.add(match value.trim().split_once(' ') {
-            Some((word, token)) if is_scheme(word) && token.trim().len() >= MIN_BYTES => token,
-            _ => value,
-        });
+        self.add(after_scheme(value).filter(|it| it.trim().len() >= MIN_BYTES).unwrap_or(value));
         self.add(value.split_whitespace().next_back().unwrap_or_default());
     }
 
@@ -59,7 +82,7 @@ impl Secrets {
         url::form_urlencoded::parse(escaped.as_bytes()).for_each(|(plain, _)| self.add(&plain));
         for (name, value) in url.query_pairs() {
             if !(value.starts_with('{') && value.ends_with('}')) {
-                self.add_setting(&name, &value);
+                self.add_sent(&name, &value);
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 /// Anything shorter is no credential, and hiding it would garble ordinary text.
 pub(super) const MIN_BYTES: usize = 6;
 
@@ -18,7 +20,7 @@ impl Secrets {
         let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
         let in_query = in_form.replace('+', "%20");
         let by_rfc_3986 = in_query.replace('*', "%2A").replace("%7E", "~");
-        let quoted = serde_json::Value::from(secret).to_string();
+        let quoted = Value::from(secret).to_string();
         let in_json = quoted[1..quoted.len() - 1].to_owned();
         let by_php = in_json.replace('/', "\\/");
         self.0.extend([secret.to_owned(), in_form, in_query, by_rfc_3986, in_json, by_php]);
@@ -35,20 +37,24 @@ impl Secrets {
     }
 
     /// A server's words, made fit for a message. Secrets go first, so that no cut can split one.
-    #[cfg(any(feature = "http", feature = "mcp", feature = "media"))]
     pub(crate) fn quote(&self, text: &str, max_chars: usize) -> String {
         crate::io::text::shortened(&self.hide(text.trim()), max_chars).into_owned()
     }
 
     /// Hides them in every string of a value.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn hide_in(&self, value: &mut serde_json::Value) {
-        use serde_json::Value;
+    pub(crate) fn hide_in(&self, value: &mut Value) {
+        self.hide_except(value, |_| false);
+    }
 
+    /// The same, but not in the fields whose key `is_spared`.
+    pub(crate) fn hide_except(&self, value: &mut Value, is_spared: fn(&str) -> bool) {
         match value {
             Value::String(text) => *text = self.hide(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
+            Value::Array(items) => items.iter_mut().for_each(|it| self.hide_except(it, is_spared)),
+            Value::Object(fields) => {
+                let shown = fields.iter_mut().filter(|(key, _)| !is_spared(key));
+                shown.for_each(|(_, field)| self.hide_except(field, is_spared));
+            }
             _ => {}
         }
     }

@@ -26,11 +26,9 @@ pub(crate) fn expand(
 }
 
 /// The values that the host has given, ahead of the environment's.
-#[cfg(any(feature = "http", feature = "media"))]
 #[derive(Clone, Default)]
 pub(crate) struct Variables(std::collections::HashMap<String, String>);
 
-#[cfg(any(feature = "http", feature = "media"))]
 impl Variables {
     pub(crate) fn set(&mut self, name: String, value: String) {
         self.0.insert(name, value);

@@ -35,13 +35,11 @@ pub(super) struct Target {
 impl Target {
     pub(super) fn new(url: &str, config: &ServerConfig) -> Result<Self, String> {
         let url = Url::parse(url).map_err(|error| format!("`url` is invalid: {error}"))?;
-        let client = net::builder().redirect(net::same_origin_redirects());
-        let client = if net::is_loopback(&url) { client.no_proxy() } else { client };
         let headers = config.headers.iter().map(|(name, value)| net::secret_header(name, value));
         let mut headers: HashMap<_, _> = headers.collect::<Result<_, _>>()?;
         // Configs often spell out these two, which the transports set themselves.
         headers.retain(|name, _| ![ACCEPT, CONTENT_TYPE].contains(name));
-        Ok(Self { url, client: client.build().map_err(net::describe)?, headers })
+        Ok(Self { url, client: net::client()?, headers })
     }
 
     pub(super) fn streamable(self) -> StreamableHttpClientTransport<Client> {

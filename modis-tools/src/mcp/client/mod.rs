@@ -28,6 +28,8 @@ use tokio::sync::watch;
 
 use self::call::RemoteTool;
 use self::names::Names;
+#[cfg(feature = "toolkit")]
+pub(crate) use self::names::tool_name;
 use self::remote::Remote;
 pub use self::status::{ServerState, ServerStatus};
 use super::{McpConfig, McpConfigError};

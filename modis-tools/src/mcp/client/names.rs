@@ -20,11 +20,7 @@ impl Names {
     /// The tool as `server_tool`; if that is taken, as `server_tool_2`.
     pub(super) fn give(&mut self, tool: RemoteTool) -> AnyTool {
         let key = (tool.server_name().to_owned(), tool.definition().name().to_owned());
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let wanted: String = first_chars(&format!("{}_{}", key.0, key.1), MAX_NAME_CHARS)
-            .chars()
-            .map(plain)
-            .collect();
+        let wanted = tool_name(&key.0, &key.1);
         let tool = AnyTool::new(tool);
         let name = self.given.entry(key).or_insert_with(|| {
             let numbered = (2..).map(|number| format!("{wanted}_{number}"));
@@ -36,4 +32,10 @@ impl Names {
         });
         tool.renamed(name.as_str())
     }
+}
+
+/// `server_tool`, in the characters that a name may have.
+pub(crate) fn tool_name(server: &str, tool: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    first_chars(&format!("{server}_{tool}"), MAX_NAME_CHARS).chars().map(plain).collect()
 }

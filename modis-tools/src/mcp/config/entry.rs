@@ -22,8 +22,23 @@ const HEADERS: Key = &["headers"];
 const ENABLED: Key = &["enabled"];
 const DISABLED: Key = &["disabled"];
 const TIMEOUT: Key = &["timeout"];
-const TOOLS: Key = &["tools", "includeTools"];
-const DENIED_TOOLS: Key = &["disabledTools", "excludeTools"];
+const TOOLS: Key = &[
+    "tools",
+    "includeTools",
+    "include_tools",
+    "enabledTools",
+    "enabled_tools",
+    "allowedTools",
+    "allowed_tools",
+];
+const DENIED_TOOLS: Key = &[
+    "disabledTools",
+    "disabled_tools",
+    "excludeTools",
+    "exclude_tools",
+    "deniedTools",
+    "denied_tools",
+];
 const TRUSTED: Key = &["trusted"];
 const HANDSHAKE: Key = &["olderHandshake", "older_handshake"];
 
@@ -43,6 +58,16 @@ pub(super) fn is_entry(value: &Value) -> bool {
 pub(super) fn is_slip_for(key: &str, known: &str) -> bool {
     let plain = |name: &str| name.replace(['_', '-', ' '], "").to_lowercase();
     key.len() < 64 && strsim::osa_distance(&plain(key), &plain(known)) <= 1
+}
+
+/// Whether another program's key may keep tools from running, which ignoring it would not do.
+/// Lists of the tools that need no approval only loosen.
+fn may_limit_tools(key: &str, value: &Value) -> bool {
+    let key = key.to_lowercase();
+    let has_any = |words: &[&str]| words.iter().any(|word| key.contains(word));
+    (value.is_array() || value.is_object())
+        && has_any(&["tool", "allow", "deny", "block", "include", "exclude", "filter", "list"])
+        && !has_any(&["always", "auto", "trust"])
 }
 
 pub(super) fn read(entry: &Value, variables: Variables<'_>) -> Result<ServerConfig, String> {
@@ -90,6 +115,11 @@ impl<'a> Reader<'a> {
                 let meant = if key == "cmd" { "command" } else { meant };
                 return Err(format!("`{key}` is no setting. Did you mean `{meant}`?"));
             }
+            if may_limit_tools(key, &self.fields[key]) {
+                return Err(format!(
+                    "`{key}` seems to limit its tools, in a form that is not known. Use `tools` or `disabledTools`."
+                ));
+            }
         }
         Ok(())
     }
@@ -114,7 +144,9 @@ impl<'a> Reader<'a> {
 
     fn remote(&mut self, at: fn(String) -> ServerConfig) -> Result<ServerConfig, String> {
         let server = at(self.text(URL)?.ok_or("it lacks `url`")?.trim().to_owned());
+        let before = self.variables.used.len();
         let headers = self.table(HEADERS)?.into_iter();
+        self.variables.used[before..].iter_mut().for_each(|(name, _)| *name = "secret".into());
         Ok(headers.fold(server, |server, (name, value)| server.with_header(name, value)))
     }
 
@@ -125,9 +157,15 @@ impl<'a> Reader<'a> {
         }
         .into_iter();
         let program = words.next().ok_or("`command` is empty")?;
-        let mut server = ServerConfig::stdio(self.variables.with_home(&program))
+        let (program, workdir) = (self.variables.with_home(&program), self.text(WORKDIR)?);
+        // A bare name is looked up, and with a `cwd` a path starts there.
+        let is_path = workdir.is_none()
+            && program.starts_with('.')
+            && program.contains(std::path::is_separator);
+        let program = if is_path { self.variables.in_workspace(&program) } else { program.into() };
+        let mut server = ServerConfig::stdio(program)
             .with_args(words.chain(self.list(ARGS)?.unwrap_or_default()));
-        if let Some(workdir) = self.text(WORKDIR)? {
+        if let Some(workdir) = workdir {
             server = server.with_workdir(self.variables.in_workspace(&workdir));
         }
         let from_file = self.text(ENV_FILE)?.map(|path| self.variables.read_env_file(&path));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
-use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind, ast};
 use serde_json::{Map, Value};
 
 use super::McpConfigError;
@@ -47,7 +47,9 @@ pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {
 fn syntax_fault(error: &ParseError, text: &str) -> String {
     let start = text.trim_start();
     let cure = match error.kind() {
-        ParseErrorKind::String(fault) if !fault.to_string().starts_with("Unterminated") => {
+        ParseErrorKind::String(fault)
+            if *fault != ParseStringErrorKind::UnterminatedStringLiteral =>
+        {
             r"; write each `\` of a path as `\\`"
         }
         _ if start.starts_with('"') => "; put `{` and `}` around the whole",

@@ -86,7 +86,11 @@ impl McpConfig {
         Self::from_document(document, None)
     }
 
-    fn from_document(document: &Value, path: Option<&Path>) -> Result<Self, McpConfigError> {
+    /// The same, where relative paths start at the file `path`.
+    pub(crate) fn from_document(
+        document: &Value,
+        path: Option<&Path>,
+    ) -> Result<Self, McpConfigError> {
         let origin = Arc::new(Origin::new(document, path));
         let entries = file::entries(document).map_err(McpConfigError::new)?.into_iter();
         let written = |(name, entry): (&String, &Value)| {

@@ -119,7 +119,7 @@ impl ServerConfig {
     /// Sends a header with every HTTP request. It never follows a redirect to another origin.
     pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         let (name, value) = (name.into(), value.into());
-        self.secrets.add_setting(&name, &value);
+        self.secrets.add_sent(&name, &value);
         self.headers.insert(name, value);
         self
     }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: usize = 16 << 20;
 
 pub(super) fn read_text(path: &Path) -> Result<String, String> {
-    crate::io::encoding::read_file(path, MAX_FILE_BYTES)
+    crate::io::read::text_file(path, MAX_FILE_BYTES)
 }

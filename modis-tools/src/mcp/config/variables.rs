@@ -37,7 +37,7 @@ pub(super) struct Variables<'a> {
     given: &'a HashMap<String, String>,
     origin: &'a Origin,
     /// Each value that was used, under a name that says whether it is a credential.
-    used: Vec<(String, String)>,
+    pub(super) used: Vec<(String, String)>,
 }
 
 impl<'a> Variables<'a> {

@@ -15,10 +15,10 @@ use serde_json::Value;
 use self::node::Reader;
 pub(super) use self::service::{Address, Argument, JobRequest, Operation, Place, Queue, Service};
 use super::MediaStyleError;
-use crate::io::encoding;
 use crate::io::net::Variables;
+use crate::io::read;
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 const SHIPPED: &[(&str, &str)] = &[
     ("elevenlabs", include_str!("../styles/elevenlabs.json")),
@@ -52,7 +52,7 @@ pub fn load_media_style(name_or_path: impl AsRef<Path>) -> Result<MediaStyle, Me
         return Err(fail(format!("there is no such file, and the shipped styles are {names}")));
     }
     let text =
-        encoding::read_file(path, MAX_FILE_BYTES).map_err(|why| fail(format!("the file {why}")))?;
+        read::text_file(path, MAX_FILE_BYTES).map_err(|why| fail(format!("the file {why}")))?;
     MediaStyle::parse(&name, &text)
 }
 

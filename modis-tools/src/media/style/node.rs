@@ -121,20 +121,18 @@ impl<'a> Node<'a> {
             return net::expand(&text, |_| Some("x".into())).map_err(|error| self.error(error));
         };
         let field = self.key.rsplit('.').next().unwrap_or_default();
-        let takes_secrets = self.key.starts_with("headers.") || net::is_credential(field);
         let mut secrets = self.reader.secrets.borrow_mut();
         let expanded = variables.expand(&text, |name, value| {
-            if takes_secrets || net::mentions_credential(name) {
-                secrets.add(value);
-            }
+            secrets.add_sent(name, value);
+            secrets.add_setting(
+                if self.key.starts_with("headers.") { "secret" } else { field },
+                value,
+            );
         });
         let expanded = expanded.map_err(|error| self.error(error))?;
         // What a body's `defaults` spell out is no secret.
         if !self.key.contains(".defaults.") {
-            secrets.add_setting(field, &expanded);
-            if net::mentions_credential(field) {
-                secrets.add_credential(&expanded);
-            }
+            secrets.add_sent(field, &expanded);
         }
         Ok(expanded)
     }

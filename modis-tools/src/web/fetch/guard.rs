@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use url::{Host, Url};
 
-use super::addresses::{Range, is_public};
+use super::addresses::is_public;
 use crate::web::urls::is_within;
 use crate::web::{WebError, WebErrorKind};
 
@@ -12,7 +12,7 @@ use crate::web::{WebError, WebErrorKind};
 enum Hosts {
     Name(String),
     Under(String),
-    Addresses(Range),
+    Addresses(ipnet::IpNet),
 }
 
 /// Hosts that are allowed, on one port or on all.
@@ -22,7 +22,7 @@ struct Rule(Hosts, Option<u16>);
 impl Rule {
     fn parse(text: &str) -> Option<Self> {
         if text.contains('/') {
-            return Some(Self(Hosts::Addresses(Range::parse(text)?), None));
+            return Some(Self(Hosts::Addresses(text.parse().ok()?), None));
         }
         let (host, port) = match text.rsplit_once(':') {
             Some((host, port)) if parse_host(text).is_none() => (host, Some(port.parse().ok()?)),
@@ -33,7 +33,7 @@ impl Rule {
             (Target::Name(name), _) if name.contains(['*', ',']) => return None,
             (Target::Name(name), Some(_)) => Hosts::Under(name),
             (Target::Name(name), None) => Hosts::Name(name),
-            (Target::Address(address), None) => Hosts::Addresses(Range::of(address)),
+            (Target::Address(address), None) => Hosts::Addresses(address.into()),
             (Target::Address(_), Some(_)) => return None,
         };
         Some(Self(hosts, port))
@@ -43,7 +43,7 @@ impl Rule {
         let covers_host = match (&self.0, target) {
             (Hosts::Name(allowed), Target::Name(name)) => allowed == name,
             (Hosts::Under(domain), Target::Name(name)) => is_within(name, domain),
-            (Hosts::Addresses(range), Target::Address(address)) => range.contains(*address),
+            (Hosts::Addresses(range), Target::Address(address)) => range.contains(address),
             _ => false,
         };
         covers_host && self.1.is_none_or(|allowed| allowed == port)

@@ -3,7 +3,7 @@
 use super::SearchQuery;
 use super::filter::Source;
 use crate::io::text::first_chars;
-use crate::web::dates::Date;
+use crate::web::dates;
 use crate::web::{WebError, WebErrorKind};
 
 const MAX_QUERY_CHARS: usize = 2000;
@@ -38,7 +38,7 @@ impl SearchQuery {
             format!("The query is longer than {MAX_QUERY_CHARS} characters.")
         } else if self.num_results == 0 || self.page == 0 {
             "The number of results and the page start at 1.".into()
-        } else if let Some(date) = dates.find(|date| Date::parse(date).is_none()) {
+        } else if let Some(date) = dates.find(|date| dates::parse(date).is_none()) {
             format!("`{}` is not a day written as YYYY-MM-DD.", first_chars(date, 40))
         } else if self.end_date.is_some() && self.start_date > self.end_date {
             "`start_date` is after `end_date`.".into()

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::web::dates::Date;
+use crate::web::dates;
 
 /// What kind of sources to search.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -47,8 +47,8 @@ impl TimeRange {
         }
     }
 
-    pub(super) fn start(self) -> Date {
-        Date::days_ago(match self {
+    pub(super) fn start(self) -> chrono::NaiveDate {
+        dates::days_ago(match self {
             Self::Day => 1,
             Self::Week => 7,
             Self::Month => 31,

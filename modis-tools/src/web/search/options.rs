@@ -8,7 +8,7 @@ use url::Url;
 use super::filter::{Source, SourceFilter};
 use super::query::DEFAULT_THRESHOLD;
 use super::{AnyProvider, SearchQuery, SearchResult, SearchResults, SearchType};
-use crate::web::dates::Date;
+use crate::web::dates;
 use crate::web::{WebError, WebErrorKind, canonical, truncate_chars};
 
 /// A part of a [`SearchQuery`] that a provider may or may not honour.
@@ -137,10 +137,10 @@ impl<'a> Plan<'a> {
 
     fn filter_by_date(&self, found: &mut SearchResults) {
         let [start, end] = [&self.query.start_date, &self.query.end_date]
-            .map(|date| date.as_deref().and_then(Date::parse));
+            .map(|date| date.as_deref().and_then(dates::parse));
         if start.or(end).is_some() {
             let date =
-                |hit: &SearchResult| hit.publication_date.as_deref().and_then(Date::recognise);
+                |hit: &SearchResult| hit.publication_date.as_deref().and_then(dates::recognise);
             found.undated_count += found.retain(|hit| date(hit).is_some());
             found.filtered_count +=
                 found.retain(|hit| date(hit) >= start && (end.is_none() || date(hit) <= end));

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::endpoint::SearchApi;
 use super::operators::{country, defuse, with_sites};
-use crate::web::dates::Date;
+use crate::web::dates;
 use crate::web::extract::html::{Node, Scripts, parse};
 use crate::web::extract::in_background;
 use crate::web::urls::{absolute, is_within};
@@ -96,7 +96,7 @@ fn dates(query: &SearchQuery) -> Option<String> {
     query.start_date.as_ref().or(query.end_date.as_ref())?;
     let start =
         query.start_date.clone().max(query.time_range.map(|range| range.start().to_string()));
-    let end = query.end_date.clone().unwrap_or_else(|| Date::days_ago(0).to_string());
+    let end = query.end_date.clone().unwrap_or_else(|| dates::days_ago(0).to_string());
     Some(format!("{}..{end}", start.as_deref().unwrap_or("1990-01-01")))
 }
 

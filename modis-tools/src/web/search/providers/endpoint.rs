@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::{HeaderValue, RETRY_AFTER};
+use reqwest::header::HeaderValue;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
@@ -107,14 +107,13 @@ impl SearchApi {
         let response =
             request.send().await.map_err(|error| WebError::from_request(self.name, error))?;
         let status = response.status().as_u16();
-        let in_header =
-            response.headers().get(RETRY_AFTER).and_then(|wait| wait.to_str().ok()?.parse().ok());
+        let in_header = net::retry_after(|name| response.headers().get(name)?.to_str().ok());
         let body = net::read_body(response, MAX_REPLY_BYTES).await;
         let body = body.map_err(|error| WebError::from_body(self.name, error))?;
         let text = self.secrets.hide(&String::from_utf8_lossy(&body));
         let in_body = || serde_json::from_str::<Value>(&text).ok()?["retry_after"].as_f64();
-        let seconds = (status == 429).then(|| in_body().or(in_header)).flatten();
-        let retry_after = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let in_body = || Duration::try_from_secs_f64(in_body()?).ok();
+        let retry_after = (status == 429).then(|| in_body().or(in_header)).flatten();
         Ok(Reply { service: self.name, status, retry_after, text })
     }
 }

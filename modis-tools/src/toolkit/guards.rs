@@ -1,0 +1,62 @@
+//! `disable` and `require_approval`, which fail closed: a misspelled pattern must not leave a tool
+//! unguarded.
+
+use super::{About, ToolkitError};
+use crate::io::names::{matches, suggestion};
+use crate::{AnyTool, Tool, ToolDefinition};
+
+#[derive(Clone, Default)]
+pub(super) struct Guards {
+    pub(super) disabled: Vec<String>,
+    pub(super) needing_approval: Vec<String>,
+}
+
+impl Guards {
+    /// The tool as the host wants it, or nothing if it is disabled.
+    pub(super) fn apply(&self, tool: AnyTool) -> Option<AnyTool> {
+        let covers = |patterns: &[String]| patterns.iter().any(|it| fits(it, tool.definition()));
+        match (covers(&self.disabled), covers(&self.needing_approval)) {
+            (true, _) => None,
+            (false, true) => Some(tool.with_approval(true)),
+            (false, false) => Some(tool),
+        }
+    }
+
+    /// Refuses a pattern that matches no tool, unless it could match one that is `missing` because
+    /// its source is down. Those are given as patterns too. Returns a warning for each that is kept.
+    pub(super) fn check(
+        &self,
+        tools: &[&ToolDefinition],
+        missing: &[String],
+    ) -> Result<Vec<String>, ToolkitError> {
+        let mut warnings = Vec::new();
+        for (setting, patterns) in
+            [("disable", &self.disabled), ("require_approval", &self.needing_approval)]
+        {
+            for pattern in patterns.iter().filter(|it| !tools.iter().any(|tool| fits(it, tool))) {
+                let problem = format!("no tool matches `{pattern}`");
+                if !missing.iter().any(|names| could_meet(pattern, names)) {
+                    let advice = suggestion(pattern, tools.iter().map(|tool| tool.name()));
+                    return Err(format!("{problem}.{advice}")).about(setting);
+                }
+                warnings.push(format!(
+                    "{setting}: {problem} yet. It is kept for a source that is down."
+                ));
+            }
+        }
+        Ok(warnings)
+    }
+}
+
+fn fits(pattern: &str, tool: &ToolDefinition) -> bool {
+    matches(pattern, tool.name()) || matches(pattern, tool.portable_name())
+}
+
+/// Whether some name fits both `pattern` and `names`, which is one name or ends in `*`.
+fn could_meet(pattern: &str, names: &str) -> bool {
+    match (names.strip_suffix('*'), pattern.split_once('*')) {
+        (None, _) => matches(pattern, names),
+        (Some(prefix), None) => pattern.starts_with(prefix),
+        (Some(prefix), Some((head, _))) => head.starts_with(prefix) || prefix.starts_with(head),
+    }
+}
