@@ -1,11 +1,8 @@
-//! Hooks around a call, and its span.
-
-use std::sync::{Arc, Mutex};
+//! Hooks around a call.
 
 use modis_tools::{Answer, CallStatus, Decision, ErrorKind, Request, ToolRegistry};
 use modis_tools_tests::call;
 use serde_json::json;
-use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::{accepted, echo, holding, kind, refused, run};
 
@@ -74,33 +71,4 @@ fn a_hook_after_a_call_can_redact_all_of_it() {
         let wire = json!(run(&registry, arguments));
         assert!(wire["metadata"]["seen"] == true && !wire.to_string().contains("42"), "{wire}");
     }
-}
-
-#[test]
-fn a_span_names_the_call_and_holds_no_values() {
-    #[derive(Clone, Default)]
-    struct Log(Arc<Mutex<Vec<u8>>>);
-    impl std::io::Write for Log {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.lock().unwrap().write(bytes)
-        }
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    let log = Log::default();
-    let writer = log.clone();
-    // Global, because tracing caches for all threads whether anyone listens.
-    tracing_subscriber::fmt()
-        .with_span_events(FmtSpan::CLOSE)
-        .with_writer(move || writer.clone())
-        .init();
-    let tool = echo(json!({ "properties": { "pin": { "type": "integer" } } })).renamed("traced");
-    run(&holding(tool), r#"{"pin":"hunter2"}"#);
-    let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
-    assert!(
-        log.contains(r#"tool_call{tool="traced" call_id="call_1" error="invalid_arguments"}"#),
-        "{log}"
-    );
-    assert!(!log.contains("hunter2"));
 }

@@ -20,6 +20,7 @@ mod state;
 mod stress;
 mod suspension;
 mod wire;
+mod wrappers;
 
 use modis_tools::{AnyTool, DynamicTool, ErrorKind, Tool, ToolCall, ToolRegistry, ToolResult};
 use serde_json::Value;

@@ -95,8 +95,9 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// The arguments as compact JSON that fits the schema.
     #[cold]
-    fn clean(&self) -> Result<&str, ToolError> {
+    pub(crate) fn clean(&self) -> Result<&str, ToolError> {
         if let Some(clean) = self.clean.get() {
             return Ok(clean);
         }

@@ -33,9 +33,23 @@ struct Inner {
     strict: bool,
     approval: bool,
     imported: bool,
+    reach: Reach,
     timeout: Option<Duration>,
     /// What is wrong with a definition that `#[tool]` made. Registration reports it.
     fault: Option<DefinitionError>,
+}
+
+/// What a tool has to do with the other tools of the registry that runs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "only some features have such tools")]
+pub(crate) enum Reach {
+    None,
+    /// It reads their definitions.
+    Definitions,
+    /// It calls them. No tool can call such a tool, so calls nest one level deep.
+    Calls,
+    /// It never runs: a call of it is one of the tool in its `name`, with its `arguments`.
+    Forward,
 }
 
 /// A tool cannot be defined this way.
@@ -111,6 +125,7 @@ impl ToolDefinition {
             strict: false,
             approval: false,
             imported: false,
+            reach: Reach::None,
             timeout: None,
             fault,
         }))
@@ -193,6 +208,21 @@ impl ToolDefinition {
     #[must_use]
     pub fn with_output_schema(self, schema: Value) -> Self {
         self.with(|inner| inner.output_schema = Some(schema))
+    }
+
+    #[allow(dead_code, reason = "only some features have such tools")]
+    pub(crate) fn with_reach(self, reach: Reach) -> Self {
+        self.with(|inner| inner.reach = reach)
+    }
+
+    pub(crate) fn reach(&self) -> Reach {
+        self.0.reach
+    }
+
+    /// Whether the executor has nothing to do but run the tool.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.0.approval && self.0.reach == Reach::None
     }
 
     /// The rules that a top-level parameter has: one for each form of the arguments that lists it.

@@ -13,6 +13,7 @@ mod output;
 mod part;
 
 pub use self::call::ToolCall;
+pub(crate) use self::definition::Reach;
 pub use self::definition::{DefinitionError, ToolDefinition};
 pub use self::error::{CallError, ErrorKind, ToolError};
 #[cfg(feature = "http")]

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::future::poll_fn;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::task::Poll;
 
 use super::ToolRegistry;
 use super::execute::BatchState;
 use crate::io::runtime::block_on;
-use crate::{CallError, Session, Tool, ToolCall, ToolResult};
+use crate::{CallError, Session, ToolCall, ToolResult};
 
 /// Which calls of a batch may overlap. Results always come in call order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,13 +107,13 @@ impl ToolRegistry {
         session: &Session,
         stop_at_failure: bool,
     ) -> Vec<ToolResult> {
-        let (batch, mut results) = (&BatchState::default(), Vec::with_capacity(calls.len()));
+        let (batch, mut results) = (&Arc::<BatchState>::default(), Vec::with_capacity(calls.len()));
         let mut stopped_by = None;
         for step in self.steps(calls) {
             // By index: a closure that takes a reference would keep this future from being `Send`.
             let run = |at: usize| async move {
                 let call = self.cleared(&step[at], stopped_by, batch);
-                self.execute(&call, session, batch.scope()).await
+                self.execute(&call, session, Some(batch)).await
             };
             let done = join((0..step.len()).map(run), self.settings.max_concurrency).await;
             if done.iter().any(|result| result.pending().is_some()) {
@@ -140,11 +141,11 @@ impl ToolRegistry {
     }
 
     fn is_harmless(&self, call: &ToolCall) -> bool {
-        self.get(call.name()).is_none_or(|tool| tool.definition().is_read_only())
+        self.definition_of(call).is_none_or(|definition| definition.is_read_only())
     }
 
     /// The call, refused if something keeps it from starting now.
-    fn cleared<'a>(
+    pub(super) fn cleared<'a>(
         &self,
         call: &'a ToolCall,
         stopped_by: Option<&str>,
@@ -167,18 +168,27 @@ impl ToolRegistry {
 pub(crate) struct Batch<'a> {
     registry: &'a ToolRegistry,
     session: &'a Session,
-    batch: BatchState,
+    batch: Arc<BatchState>,
 }
 
 #[cfg(feature = "agent")]
 impl<'a> Batch<'a> {
     pub(crate) fn new(registry: &'a ToolRegistry, session: &'a Session) -> Self {
-        Self { registry, session, batch: BatchState::default() }
+        Self { registry, session, batch: Arc::default() }
+    }
+
+    /// Tells `watcher` of the calls that the batch's tools make.
+    #[allow(dead_code, reason = "only some features have such tools")]
+    pub(crate) fn watched_by(self, watcher: Arc<dyn super::Watcher>) -> Self {
+        Self {
+            batch: Arc::new(BatchState { watcher: Some(watcher), ..BatchState::default() }),
+            ..self
+        }
     }
 
     pub(crate) async fn execute(&self, call: &ToolCall) -> ToolResult {
         let call = self.registry.cleared(call, None, &self.batch);
-        self.registry.execute(&call, self.session, self.batch.scope()).await
+        self.registry.execute(&call, self.session, Some(&self.batch)).await
     }
 
     /// Runs the calls of one step, as many at once as the registry allows.

@@ -1,51 +1,34 @@
 //! One call, from its name to its result.
 //!
-//! The usual call allocates one future, polls it once and is done. Whatever else a call may need
-//! (hooks, a timer, a wait for an answer) is boxed, so that it adds nothing to that future's size.
+//! The usual call allocates one future, polls it once and is done. A call that needs anything more
+//! (a hook, a span, an answer) takes the path in `full`, which is boxed and so costs the others nothing.
 
-use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
-use tracing::{Span, field};
-
-use super::supervise::{FirstPoll, Running, contain, interruption, supervise};
-use super::{ToolRegistry, hooks};
+use super::supervise::{FirstPoll, Running, contain, interruption, on_heap, supervise};
+use super::{ToolRegistry, Watcher, span};
 use crate::call::session::{Notes, Stop};
-use crate::io::names::suggestion;
 use crate::{Answer, Arguments, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
 use crate::{ToolCall, ToolContext, ToolError, ToolOutput, ToolResult};
 
-/// The most requests of one call that a handler answers. A tool that asks something new on every
-/// run would otherwise never end.
-const MAX_ANSWERS: usize = 32;
-
-/// What the calls of one batch tell each other.
+/// What the calls of one batch share.
 #[derive(Default)]
 pub(super) struct BatchState {
     /// An interrupted call is still running on its thread.
     pub(super) thread_running: AtomicBool,
+    pub(super) watcher: Option<Arc<dyn Watcher>>,
 }
 
-/// What a call is part of.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Scope<'a> {
-    batch: Option<&'a BatchState>,
-    /// The caller sees to answers, to the hooks after the call, and to its length.
-    is_one_attempt: bool,
-}
-
-impl BatchState {
-    pub(super) fn scope(&self) -> Scope<'_> {
-        Scope { batch: Some(self), is_one_attempt: false }
-    }
-}
+/// The batch that a call is part of.
+pub(super) type Scope<'a> = Option<&'a Arc<BatchState>>;
 
 impl ToolRegistry {
     /// Runs one call in the default session. Whatever goes wrong, there is a result.
     #[inline]
     pub fn execute_tool_call(&self, call: &ToolCall) -> impl Future<Output = ToolResult> + Send {
-        self.execute(call, &self.session, Scope::default())
+        self.execute(call, &self.session, None)
     }
 
     /// Runs one call in a given session.
@@ -55,7 +38,7 @@ impl ToolRegistry {
         call: &ToolCall,
         session: &Session,
     ) -> impl Future<Output = ToolResult> + Send {
-        self.execute(call, session, Scope::default())
+        self.execute(call, session, None)
     }
 
     /// Runs one call, for a host that handles failures itself.
@@ -82,44 +65,24 @@ impl ToolRegistry {
         scope: Scope<'_>,
     ) -> ToolResult {
         let settings = &*self.settings;
-        if !scope.is_one_attempt && (settings.wait_for.is_some() || !settings.after.is_empty()) {
-            return self.execute_and_follow_up(call, session, scope).await;
-        }
-        let found = self.table.find(call.name());
-        let span = tracing::info_span!(
-            "tool_call",
-            tool = found.map(|(tool, _)| tool.definition().name()),
-            call_id = call.id(),
-            error = field::Empty,
-        );
-        let Some((tool, is_alias)) =
-            found.filter(|_| call.refusal().is_none() && !session.is_cancelled())
-        else {
-            return self.deliver(self.unstarted(call, session), &span, scope);
+        let Some((tool, is_alias)) = self.table.find(call.name()).filter(|(tool, _)| {
+            tool.definition().is_plain()
+                && !settings.has_callbacks
+                && call.refusal().is_none()
+                && !session.is_cancelled()
+                && !session.may_have_answers()
+                && !span::is_wanted()
+        }) else {
+            return self.execute_in_full(call, session, scope).await;
         };
 
         let definition = tool.definition();
-        let is_guarded = !settings.before.is_empty() || definition.requires_approval();
-        let started = AtomicBool::new(!is_guarded);
-        let context = match is_guarded || tool.uses_session {
-            true => ToolContext::new(session, call),
-            false => ToolContext::without_session(call),
-        };
+        let context = ToolContext::plain(tool.uses_session.then_some(session), call);
         let outcome = 'run: {
-            let future = contain(|| match is_guarded {
-                true => Box::pin(hooks::guarded_call(tool, settings, &context, &started)),
-                false => {
-                    let arguments = Arguments::of_call(
-                        call.arguments(),
-                        definition,
-                        &settings.arguments,
-                        &context,
-                    );
-                    tool.start(arguments, &context)
-                }
-            });
-            let mut running = match future {
-                Ok(future) => Running { future, span: &span },
+            let arguments =
+                Arguments::of_call(call.arguments(), definition, &settings.arguments, &context);
+            let mut running = match contain(|| tool.start(arguments, &context)) {
+                Ok(future) => Running(future),
                 Err(panic) => break 'run Err(panic),
             };
             match FirstPoll(&mut running).await {
@@ -129,7 +92,7 @@ impl ToolRegistry {
                 Poll::Ready(outcome) => outcome,
                 Poll::Pending => {
                     let limit = definition.timeout().unwrap_or(settings.timeout);
-                    Box::pin(supervise(running, &context, session, limit)).await
+                    on_heap(|| supervise(running, &context, session, limit)).await
                 }
             }
         };
@@ -140,129 +103,45 @@ impl ToolRegistry {
             {
                 ToolResult::plain(call, output)
             }
-            ((call, notes), outcome) => {
-                let notes = notes.unwrap_or_default();
-                if let Some(batch) = scope.batch.filter(|_| notes.has_running_thread) {
-                    batch.thread_running.store(true, Ordering::Relaxed);
-                }
-                let result =
-                    conclude(call, definition.name(), outcome, *notes, started.into_inner());
-                self.deliver(result, &span, scope)
-            }
-        }
-    }
-
-    /// Notes a failure in the span, and shortens the content unless hooks are still to see it.
-    #[inline(never)]
-    fn deliver(&self, result: ToolResult, span: &Span, scope: Scope) -> ToolResult {
-        if let Some(error) = result.error() {
-            span.record("error", error.kind().as_str());
-        }
-        if scope.is_one_attempt { result } else { result.within(self.settings.max_content_bytes) }
-    }
-
-    /// The result of a call that cannot start.
-    #[cold]
-    fn unstarted(&self, call: &ToolCall, session: &Session) -> ToolResult {
-        let name = self.get(call.name()).map_or(call.name(), |tool| tool.definition().name());
-        // An unknown name is the model's text, and may be of any length.
-        let name = &name[..name.floor_char_boundary(256)];
-        let error = match call.refusal() {
-            Some(reason) => ToolError::new(ErrorKind::NotStarted, reason),
-            None if session.is_cancelled() => ToolError::new(
-                ErrorKind::NotStarted,
-                "It never started, because the run was cancelled.",
-            ),
-            None => {
-                let advice = suggestion(name, self.table.names());
-                ToolError::new(
-                    ErrorKind::UnknownTool,
-                    format!("There is no tool called `{name}`.{advice}"),
-                )
-            }
-        };
-        ToolResult::of(call.clone(), name, Err(error))
-    }
-
-    /// Runs a call, gets its requests answered if the host waits for them, and runs the hooks after it.
-    fn execute_and_follow_up<'a>(
-        &'a self,
-        call: &'a ToolCall,
-        session: &'a Session,
-        scope: Scope<'a>,
-    ) -> Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>> {
-        Box::pin(async move {
-            let result = self
-                .execute_until_answered(call, session, Scope { is_one_attempt: true, ..scope })
-                .await;
-            hooks::run_after_hooks(&self.settings, result)
-                .await
-                .within(self.settings.max_content_bytes)
-        })
-    }
-
-    async fn execute_until_answered(
-        &self,
-        call: &ToolCall,
-        session: &Session,
-        scope: Scope<'_>,
-    ) -> ToolResult {
-        let mut answers = 0;
-        loop {
-            let result = self.execute(call, session, scope).await;
-            let (Some(pending), Some(handler)) = (result.pending(), &self.settings.wait_for) else {
-                return result;
-            };
-            let fail = |kind, message: &str| {
-                ToolResult::of(call.clone(), result.name(), Err(ToolError::new(kind, message)))
-            };
-            if answers == MAX_ANSWERS {
-                let prompt = pending.request().prompt();
-                return fail(
-                    ErrorKind::Internal,
-                    &format!("unresolved after {answers} answers: {prompt}"),
-                );
-            }
-            let answer = hooks::wait_for_answer(handler, pending.request(), session).await;
-            if session.is_cancelled() {
-                return fail(
-                    ErrorKind::Cancelled,
-                    "It was cancelled while it waited for an answer.",
-                );
-            }
-            session.answer(pending, answer);
-            answers += 1;
+            (finished, outcome) => conclude(finished, definition.name(), outcome, scope)
+                .within(settings.max_content_bytes),
         }
     }
 }
 
 /// The result of a call, whose context has the last word on suspension.
 #[inline(never)]
-fn conclude(
-    call: ToolCall,
+pub(super) fn conclude(
+    (call, notes): (ToolCall, Option<Box<Notes>>),
     name: &str,
     outcome: Result<ToolOutput, ToolError>,
-    notes: Notes,
-    started: bool,
+    scope: Scope,
 ) -> ToolResult {
+    let mut notes = *notes.unwrap_or_default();
+    if let Some(batch) = scope.filter(|_| notes.has_running_thread) {
+        batch.thread_running.store(true, Ordering::Relaxed);
+    }
     let was_interrupted =
         outcome.as_ref().is_err_and(|error| error.kind().status() == CallStatus::Interrupted);
     let result = |outcome| ToolResult::of(call, name, outcome);
-    let result = match notes.stop {
-        _ if was_interrupted && !started => {
-            let cause = outcome.as_ref().err().map_or("", |error| error.kind().as_str());
-            let message =
-                format!("It never started, because a check before it did not finish ({cause}).");
-            result(Err(ToolError::new(ErrorKind::NotStarted, message)))
-        }
-        Some(Stop::Waiting(pending)) if !was_interrupted => {
+    let result = match notes.stop.take().filter(|_| !was_interrupted) {
+        Some(Stop::Waiting(pending)) => {
             let message = format!("waiting for an answer: {}", pending.request().prompt());
             result(Err(ToolError::new(ErrorKind::Suspended, message))).with_pending(*pending)
         }
-        Some(Stop::Refused) if !was_interrupted => {
+        Some(Stop::Refused) => {
             result(outcome.map_err(|error| error.with_kind(ErrorKind::Declined)))
         }
-        _ => result(outcome),
+        None => result(outcome),
     };
+    annotate(result, notes)
+}
+
+/// Says how the arguments that ran differ from those that were sent.
+pub(super) fn annotate(mut result: ToolResult, notes: Notes) -> ToolResult {
+    if let Some(arguments) = notes.correction.filter(|_| result.pending().is_none()) {
+        let notice = format!("The approver changed the arguments to {arguments}.");
+        result = result.with_notice(&notice).with_metadata("correctedArguments", arguments);
+    }
     if notes.repairs.is_empty() { result } else { result.with_metadata("repairs", notes.repairs) }
 }

@@ -1,18 +1,20 @@
 //! What stands around a tool: the hooks before it, approval, the wait for answers, the hooks after.
 
+use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
 use super::settings::{Callback, Settings};
 use super::supervise::contained;
+use super::target::Target;
 use crate::io::runtime::{sleep, until};
-use crate::{Answer, AnyTool, Arguments, ErrorKind, Refusal, Request, Session, Tool, ToolContext};
-use crate::{ToolDefinition, ToolError, ToolOutput, ToolResult};
+use crate::{Answer, Arguments, ErrorKind, Refusal, Request, Session, Tool, ToolContext};
+use crate::{ToolCall, ToolDefinition, ToolError, ToolResult};
 
-/// A call that is about to run, as a [hook](crate::ToolRegistry::before_call) sees it.
+/// A call that is about to run, as a [hook](crate::ToolRegistry::before_call) or a
+/// [wrapper](crate::ToolRegistry::around_call) sees it. It dereferences to the call as it was sent.
 #[derive(Clone, Debug)]
 pub struct CheckedCall {
     definition: ToolDefinition,
@@ -43,6 +45,14 @@ impl CheckedCall {
     }
 }
 
+impl Deref for CheckedCall {
+    type Target = ToolCall;
+
+    fn deref(&self) -> &ToolCall {
+        self.context.call()
+    }
+}
+
 /// What a [hook](crate::ToolRegistry::before_call) decides.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -57,44 +67,64 @@ pub enum Decision {
     Ask(Request),
 }
 
-/// Runs the hooks, asks for approval, sets `started`, and runs the tool.
-pub(super) async fn guarded_call(
-    tool: &AnyTool,
+/// Runs the hooks and asks for approval. Gives the call that may run, and the text of its arguments.
+///
+/// An approver's correction starts it all again, so that the hooks judge what will really run.
+pub(super) async fn clear(
+    target: &Target<'_>,
     settings: &Settings,
     context: &ToolContext,
-    started: &AtomicBool,
-) -> Result<ToolOutput, ToolError> {
-    let (definition, limits) = (tool.definition(), &settings.arguments);
-    let sent = Arguments::of_call(context.call().arguments(), definition, limits, context);
-    let arguments = Arc::new(sent.checked_value()?);
-    let mut call =
-        CheckedCall { definition: definition.clone(), arguments, context: context.clone() };
-    let mut rewritten = None;
-    for hook in &settings.before {
-        match hook(call.clone()).await {
-            Decision::Allow => {}
-            Decision::Deny(reason) => return Err(ToolError::new(ErrorKind::PolicyDenied, reason)),
-            Decision::Ask(request) => drop(context.ask(request)?),
-            Decision::Rewrite(value) => {
-                let text = rewritten.insert(value.to_string());
-                call.arguments = Arc::new(
-                    Arguments::of_call(text, definition, limits, context).checked_value()?,
-                );
+) -> Result<(CheckedCall, String), ToolError> {
+    let (definition, limits) = (target.tool.definition(), &settings.arguments);
+    let check = |text: &str| {
+        let arguments = Arguments::of_call(text, definition, limits, context).checked_value()?;
+        let (definition, context) = (definition.clone(), context.clone());
+        Ok::<_, ToolError>(CheckedCall { definition, arguments: arguments.into(), context })
+    };
+    let mut text = target.arguments.to_string();
+    let (mut corrected_at, mut answers_seen) = (None, 0);
+    'again: loop {
+        let mut call = check(&text)?;
+        let granted = corrected_at.take().map(|step| (step, call.arguments.clone()));
+        for step in 0..=settings.before.len() {
+            let decision = match settings.before.get(step) {
+                Some(hook) => hook(call.clone()).await,
+                None if target.needs_approval => Decision::Ask(approval(&call)),
+                None => Decision::Allow,
+            };
+            match decision {
+                Decision::Allow => {}
+                Decision::Deny(reason) => {
+                    return Err(ToolError::new(ErrorKind::PolicyDenied, reason));
+                }
+                Decision::Rewrite(value) => {
+                    text = value.to_string();
+                    call = check(&text)?;
+                }
+                // Whoever wrote these very arguments has approved them.
+                Decision::Ask(_) if granted == Some((step, call.arguments.clone())) => {}
+                Decision::Ask(request) => {
+                    target
+                        .tool
+                        .check(Arguments::of_call(&text, definition, limits, context), context)?;
+                    if let Some(arguments) = context.ask(request)?.arguments() {
+                        (text, corrected_at) = (context.note_correction(arguments), Some(step));
+                        continue 'again;
+                    }
+                }
             }
         }
+        // What is left corrects a request of the tool's own.
+        if let Some((at, arguments)) = context.correction_from(answers_seen) {
+            (text, answers_seen) = (context.note_correction(&arguments), at + 1);
+            continue;
+        }
+        // A hook may have outlasted the call's time, or its session.
+        if context.was_interrupted() {
+            return Err(ToolError::new(ErrorKind::Cancelled, "The call was stopped."));
+        }
+        return Ok((call, text));
     }
-    if definition.requires_approval() {
-        context.ask(approval(&call))?;
-    }
-    let arguments = rewritten
-        .as_ref()
-        .map_or(sent, |text| Arguments::of_call(text, definition, limits, context));
-    // A hook may have outlasted the call's time, or its session.
-    if context.was_interrupted() {
-        return Err(ToolError::new(ErrorKind::Cancelled, "The call was stopped."));
-    }
-    started.store(true, Ordering::Relaxed);
-    tool.start(arguments, context).await
 }
 
 fn approval(call: &CheckedCall) -> Request {

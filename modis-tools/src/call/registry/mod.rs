@@ -1,23 +1,31 @@
 //! The tools that a model may call, and the executor that runs its calls.
 //!
-//! [`ToolRegistry`] keeps tools in a `table`, beside its `settings`. `execute` takes one call from
-//! its name to its result, through `hooks` and under `supervise`, which contains panics, timeouts
-//! and cancellation. `batch` decides which calls of one reply run when.
+//! [`ToolRegistry`] keeps tools in a `table`, beside its `settings`. `execute` takes the usual call
+//! from its name to its result, under `supervise`, which contains panics, timeouts and cancellation.
+//! Any other takes the `full` path to its `target`: in a `span`, through `hooks` and the wrappers
+//! `around` it. `batch` decides which calls of one reply run when, and `inner` lets a tool make calls.
 
+mod around;
 mod batch;
 mod execute;
+mod full;
 mod hooks;
+mod inner;
 mod settings;
+mod span;
 mod supervise;
 mod table;
+mod target;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::around::Next;
 #[cfg(feature = "agent")]
 pub(crate) use self::batch::Batch;
 pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
+pub(crate) use self::inner::{InnerCalls, Watcher};
 use self::settings::Settings;
 use self::table::Table;
 use crate::{AnyTool, DefinitionError, Session, Tool, ToolDefinition, ToolGroup};
@@ -153,6 +161,12 @@ impl ToolRegistry {
     /// The tools' definitions, in the same order. With serde they are in the MoDIS format.
     pub fn definitions(&self) -> Vec<ToolDefinition> {
         self.tools().iter().map(|tool| tool.definition().clone()).collect()
+    }
+
+    /// Tells one set of tools from another: two are the same if these point to the same place.
+    #[allow(dead_code, reason = "only some features keep an index of tools")]
+    pub(crate) fn snapshot(&self) -> std::sync::Weak<dyn std::any::Any + Send + Sync> {
+        Arc::<Table>::downgrade(&self.table)
     }
 
     /// The session of calls that are not given one.

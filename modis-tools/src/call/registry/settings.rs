@@ -4,7 +4,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CheckedCall, Decision, Order, ToolRegistry};
+use super::around::Wrapper;
+use super::{CheckedCall, Decision, Next, Order, ToolRegistry};
 use crate::call::arguments::Limits;
 use crate::{Answer, Request, ToolResult};
 
@@ -19,8 +20,12 @@ pub(super) struct Settings {
     pub(super) max_content_bytes: usize,
     pub(super) arguments: Limits,
     pub(super) before: Vec<Callback<CheckedCall, Decision>>,
+    pub(super) around: Vec<Wrapper>,
     pub(super) after: Vec<Callback<ToolResult, ToolResult>>,
     pub(super) wait_for: Option<Callback<Request, Answer>>,
+    /// Whether there is any of the four above.
+    pub(super) has_callbacks: bool,
+    pub(super) traces_content: bool,
 }
 
 impl Default for Settings {
@@ -32,8 +37,11 @@ impl Default for Settings {
             max_content_bytes: 128 << 10,
             arguments: Limits::DEFAULT,
             before: Vec::new(),
+            around: Vec::new(),
             after: Vec::new(),
             wait_for: None,
+            has_callbacks: false,
+            traces_content: false,
         }
     }
 }
@@ -47,7 +55,10 @@ where
 
 impl ToolRegistry {
     fn configure(&mut self, change: impl FnOnce(&mut Settings)) -> &mut Self {
-        change(Arc::make_mut(&mut self.settings));
+        let settings = Arc::make_mut(&mut self.settings);
+        change(settings);
+        settings.has_callbacks = settings.wait_for.is_some()
+            || settings.before.len() + settings.around.len() + settings.after.len() > 0;
         self
     }
 
@@ -89,6 +100,22 @@ impl ToolRegistry {
         self.configure(|settings| settings.arguments.repair = repair)
     }
 
+    /// Sets whether spans hold content: a call's arguments and result, and an agent's messages.
+    /// Off by default, since content may be private.
+    pub fn set_trace_content(&mut self, is_traced: bool) -> &mut Self {
+        self.configure(|settings| settings.traces_content = is_traced)
+    }
+
+    #[allow(dead_code, reason = "only some features have spans of their own")]
+    pub(crate) fn traces_content(&self) -> bool {
+        self.settings.traces_content
+    }
+
+    #[allow(dead_code, reason = "only some features schedule calls")]
+    pub(crate) fn max_concurrency(&self) -> usize {
+        self.settings.max_concurrency
+    }
+
     /// Adds a hook that decides on each call, after its arguments are checked and before it runs.
     ///
     /// Hooks run in the order of their adding, within the call's time limit. If one panics, the
@@ -113,6 +140,35 @@ impl ToolRegistry {
         F: Future<Output = Decision> + Send + 'static,
     {
         self.configure(|settings| settings.before.push(boxed(hook)))
+    }
+
+    /// Adds a wrapper around each run of a tool, for a retry, a cache, a rate limit or a log.
+    ///
+    /// It gets a call that has passed its checks, hooks and approval, so a cache cannot get around
+    /// them and a retry does not ask again. It may [run](Next::run) the call never, once or several
+    /// times. What it returns becomes this call's result, unless the tool was suspended.
+    ///
+    /// The first wrapper added is the outermost. Between runs of the tool, the wrappers may wait
+    /// for as long as the registry's time limit.
+    ///
+    /// ```
+    /// use modis_tools::{CallStatus, ToolRegistry};
+    ///
+    /// ToolRegistry::new().around_call(|call, next| async move {
+    ///     let result = next.run(call.clone()).await;
+    ///     let may_retry = result.status() == CallStatus::Failed && call.definition().is_idempotent();
+    ///     if may_retry { next.run(call).await } else { result }
+    /// });
+    /// ```
+    pub fn around_call<F>(
+        &mut self,
+        wrapper: impl Fn(CheckedCall, Next) -> F + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        F: Future<Output = ToolResult> + Send + 'static,
+    {
+        let wrapper: Wrapper = Arc::new(move |call, next| Box::pin(wrapper(call, next)));
+        self.configure(|settings| settings.around.push(wrapper))
     }
 
     /// Adds a hook that sees, and may change, every result before its text is shortened.

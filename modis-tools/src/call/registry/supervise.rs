@@ -6,14 +6,19 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tracing::Span;
-
 use crate::call::tool::CallFuture;
 use crate::io::runtime::{sleep, until};
 use crate::{ErrorKind, Session, ToolContext, ToolError, ToolOutput};
 
 /// How long an interrupted tool that watches for cancellation has to clean up.
-const GRACE: Duration = Duration::from_secs(3);
+pub(super) const GRACE: Duration = Duration::from_secs(3);
+
+/// Puts a large future on the heap without its passing through the caller's frame. Agents nest, and
+/// each level's frames stay on the stack.
+#[inline(never)]
+pub(super) fn on_heap<F: Future>(make: impl FnOnce() -> F) -> Pin<Box<F>> {
+    Box::pin(make())
+}
 
 /// Runs `work`, turning its panic into an error.
 #[inline(always)]
@@ -38,19 +43,15 @@ pub(super) async fn contained<F: Future>(future: F) -> Result<F::Output, ToolErr
     .await
 }
 
-/// A tool's future, polled inside its span with its panics contained.
-pub(super) struct Running<'a> {
-    pub(super) future: CallFuture<'a>,
-    pub(super) span: &'a Span,
-}
+/// A tool's future, polled with its panics contained.
+pub(super) struct Running<'a>(pub(super) CallFuture<'a>);
 
 impl Future for Running<'_> {
     type Output = Result<ToolOutput, ToolError>;
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
-        let _entered = self.span.enter();
-        contain(|| self.future.as_mut().poll(task)).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+        contain(|| self.0.as_mut().poll(task)).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
     }
 }
 
@@ -63,6 +64,22 @@ impl Future for FirstPoll<'_, '_> {
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         Poll::Ready(Pin::new(&mut *self.0).poll(task))
+    }
+}
+
+/// Sees `work` to its end within `limit`.
+pub(super) async fn watch(
+    work: CallFuture<'_>,
+    context: &ToolContext,
+    limit: Duration,
+) -> Result<ToolOutput, ToolError> {
+    let (mut running, session) = (Running(work), context.session());
+    match FirstPoll(&mut running).await {
+        Poll::Ready(outcome) if context.is_watching() && session.is_cancelled() => {
+            Err(interruption(Some(outcome), None))
+        }
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => on_heap(|| supervise(running, context, session, limit)).await,
     }
 }
 

@@ -1,11 +1,13 @@
 //! What a tool can see and do while it runs.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::cancel::Signal;
 use super::pending::Answered;
@@ -34,6 +36,8 @@ struct CallState {
     /// Closures on the blocking pool, which nothing can stop.
     threads: AtomicUsize,
     notes: Mutex<Notes>,
+    /// What the executor hands to a tool of the library's own.
+    attached: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl CallState {
@@ -49,6 +53,8 @@ impl CallState {
 pub(crate) struct Notes {
     pub(crate) stop: Option<Stop>,
     pub(crate) repairs: Vec<String>,
+    /// The arguments that an approver put in the place of the model's.
+    pub(crate) correction: Option<Value>,
     pub(crate) has_running_thread: bool,
     /// Earlier answers, and whether this run has used each.
     answers: Vec<(Answered, bool)>,
@@ -71,9 +77,17 @@ impl ToolContext {
         context
     }
 
+    /// A context for a call that has no answers.
     #[inline]
-    pub(crate) fn without_session(call: &ToolCall) -> Self {
-        Self { session: None, call: call.clone(), state: OnceLock::new() }
+    pub(crate) fn plain(session: Option<&Session>, call: &ToolCall) -> Self {
+        Self { session: session.cloned(), call: call.clone(), state: OnceLock::new() }
+    }
+
+    /// A context for one of several runs of this call's tool, each of which has the answers that are left.
+    pub(crate) fn for_attempt(&self) -> Self {
+        let attempt = Self::plain(self.session.as_ref(), &self.call);
+        lock(&attempt.shared().notes).answers = lock(&self.shared().notes).answers.clone();
+        attempt
     }
 
     #[cold]
@@ -93,6 +107,7 @@ impl ToolContext {
                 watches_signal: AtomicBool::new(false),
                 threads: AtomicUsize::new(0),
                 notes: Mutex::default(),
+                attached: OnceLock::new(),
             })
         })
     }
@@ -160,8 +175,9 @@ impl ToolContext {
     /// # Errors
     /// There is no answer yet, or it is a refusal. Return the error with `?`: the executor reads
     /// the context, so it may be wrapped in any other error.
-    pub fn ask(&self, mut request: Request) -> Result<Answer, Suspended> {
-        let Notes { stop, answers, .. } = &mut *lock(&self.shared().notes);
+    pub fn ask(&self, request: Request) -> Result<Answer, Suspended> {
+        let mut notes = lock(&self.shared().notes);
+        let Notes { stop, answers, .. } = &mut *notes;
         let prompt = request.prompt().to_owned();
         if matches!(stop, Some(Stop::Waiting(_))) {
             return Err(Suspended { prompt, refusal: None });
@@ -170,11 +186,8 @@ impl ToolContext {
             !used && earlier.request.asks_the_same(&request)
         };
         let Some((Answered { answer, .. }, used)) = answers.iter_mut().find(fits) else {
-            request.id = format!("{}:{}", self.call.id(), answers.len() + 1);
-            let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
-            *stop =
-                Some(Stop::Waiting(Box::new(Pending::new(self.call.clone(), request, answered))));
-            return Err(Suspended { prompt, refusal: None });
+            drop(notes);
+            return Err(self.suspend(request));
         };
         *used = true;
         *stop = answer.refusal().map(|_| Stop::Refused);
@@ -187,6 +200,38 @@ impl ToolContext {
                 None => Err(Suspended { prompt, refusal }),
             },
         }
+    }
+
+    /// Asks, whatever has been answered before.
+    pub(crate) fn suspend(&self, mut request: Request) -> Suspended {
+        let Notes { stop, answers, .. } = &mut *lock(&self.shared().notes);
+        let prompt = request.prompt().to_owned();
+        request.id = format!("{}:{}", self.call.id(), answers.len() + 1);
+        let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
+        *stop = Some(Stop::Waiting(Box::new(Pending::new(self.call.clone(), request, answered))));
+        Suspended { prompt, refusal: None }
+    }
+
+    pub(crate) fn forget_request(&self) {
+        lock(&self.shared().notes).stop = None;
+    }
+
+    /// The first unused answer from `start` on that corrects the arguments, and its place.
+    ///
+    /// A request with state is relayed for another call, and a correction is meant for that one.
+    pub(crate) fn correction_from(&self, start: usize) -> Option<(usize, Value)> {
+        let answers = &lock(&self.state.get()?.notes).answers;
+        answers.iter().enumerate().skip(start).find_map(|(at, (earlier, used))| {
+            let is_own = !used && earlier.request.state().is_none();
+            Some((at, earlier.answer.arguments().filter(|_| is_own)?.clone()))
+        })
+    }
+
+    /// Notes a correction for the result, and gives its text.
+    pub(crate) fn note_correction(&self, arguments: &Value) -> String {
+        let notes = &mut *lock(&self.shared().notes);
+        (notes.correction, notes.repairs) = (Some(arguments.clone()), Vec::new());
+        arguments.to_string()
     }
 
     /// The request that this call was last suspended on, and its answer, which may be a refusal.
@@ -238,6 +283,19 @@ impl ToolContext {
 
     pub(crate) fn call(&self) -> &ToolCall {
         &self.call
+    }
+
+    pub(crate) fn attach(&self, value: Arc<dyn Any + Send + Sync>) {
+        self.shared().attached.get_or_init(|| value);
+    }
+
+    pub(crate) fn attached<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.state.get()?.attached.get()?.clone().downcast().ok()
+    }
+
+    /// The same conversation, cancelled when this call is interrupted.
+    pub(crate) fn session_of_call(&self) -> Session {
+        self.session().child_under(&self.shared().signal)
     }
 
     pub(crate) fn note_repairs(&self, repairs: Vec<String>) {

@@ -71,6 +71,14 @@ impl Session {
         self.derive(Arc::new(Shared { values, ..Shared::default() }), Arc::default())
     }
 
+    /// A child that `signal` cancels.
+    pub(super) fn child_under(&self, signal: &Arc<Signal>) -> Self {
+        let Inner { shared, stored, listener, .. } = &*self.0;
+        let (shared, stored) = (shared.clone(), stored.clone());
+        let listener = Mutex::new(lock(listener).clone());
+        Self(Arc::new(Inner { shared, stored, signal: signal.child(), listener }))
+    }
+
     fn derive(&self, shared: Arc<Shared>, stored: Arc<Stored>) -> Self {
         let listener = Mutex::new(lock(&self.0.listener).clone());
         Self(Arc::new(Inner { shared, stored, signal: self.0.signal.child(), listener }))
@@ -168,7 +176,7 @@ impl Session {
     }
 
     #[inline]
-    pub(super) fn may_have_answers(&self) -> bool {
+    pub(crate) fn may_have_answers(&self) -> bool {
         self.0.shared.has_answers.load(Ordering::SeqCst)
     }
 

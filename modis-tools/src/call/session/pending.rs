@@ -54,7 +54,6 @@ impl Pending {
     }
 
     /// For an answer that came in time, and reaches the session only when its run resumes.
-    #[cfg(feature = "agent")]
     pub(crate) fn without_expiry(&self) -> Self {
         let mut pending = self.clone();
         pending.request.expires_at = None;

@@ -173,6 +173,8 @@ pub struct Answer {
     data: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Refusal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arguments: Option<Value>,
 }
 
 /// Why a request was not granted.
@@ -191,7 +193,7 @@ pub enum Refusal {
 impl Answer {
     /// Yes.
     pub fn accept() -> Self {
-        Self { ok: true, data: None, reason: None }
+        Self { ok: true, data: None, reason: None, arguments: None }
     }
 
     /// No.
@@ -201,13 +203,27 @@ impl Answer {
 
     /// No, for a given reason.
     pub fn refuse(reason: Refusal) -> Self {
-        Self { ok: false, data: None, reason: Some(reason) }
+        Self { ok: false, data: None, reason: Some(reason), arguments: None }
     }
 
     /// Adds what the person entered.
     #[must_use]
     pub fn with_data(self, data: impl Into<Value>) -> Self {
         Self { data: Some(data.into()), ..self }
+    }
+
+    /// Corrects the call: these arguments take the place of all that the model sent. They are
+    /// checked and go through the hooks as the model's did, and the result tells the model of them.
+    ///
+    /// In JSON this is `{"ok": true, "arguments": {…}}`.
+    #[must_use]
+    pub fn with_arguments(self, arguments: Value) -> Self {
+        Self { arguments: Some(arguments), ..self }
+    }
+
+    /// The arguments that the person accepted instead of the model's.
+    pub fn arguments(&self) -> Option<&Value> {
+        self.arguments.as_ref().filter(|_| self.ok)
     }
 
     /// What the person entered.

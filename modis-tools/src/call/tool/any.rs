@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::call::arguments::check_default;
+use crate::call::data::Reach;
 use crate::{Arguments, DefinitionError, Tool, ToolContext, ToolDefinition, ToolError, ToolOutput};
 
 pub(crate) type CallFuture<'a> =
@@ -24,11 +25,16 @@ pub struct AnyTool {
 
 trait Erased: Send + Sync {
     fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a>;
+    fn try_out(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError>;
 }
 
 impl<T: Tool> Erased for T {
     fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a> {
         Box::pin(self.call(arguments, context))
+    }
+
+    fn try_out(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError> {
+        self.check(arguments, context)
     }
 }
 
@@ -82,6 +88,11 @@ impl AnyTool {
         Ok(self)
     }
 
+    #[allow(dead_code, reason = "only some features have such tools")]
+    pub(crate) fn with_reach(self, reach: Reach) -> Self {
+        self.with(|definition| definition.with_reach(reach))
+    }
+
     fn with(self, change: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Self {
         Self { definition: change(self.definition), ..self }
     }
@@ -100,6 +111,10 @@ impl Tool for AnyTool {
     #[inline]
     fn definition(&self) -> &ToolDefinition {
         &self.definition
+    }
+
+    fn check(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError> {
+        self.tool.try_out(arguments, context)
     }
 
     async fn call(

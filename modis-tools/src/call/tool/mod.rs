@@ -61,6 +61,16 @@ pub trait Tool: Send + Sync + 'static {
     /// What the model is told. A registry reads it once, when the tool is registered.
     fn definition(&self) -> &ToolDefinition;
 
+    /// Says whether [`call`](Self::call) would take these arguments, and does nothing else. It is
+    /// asked before a person is, so that nobody approves a call that cannot run.
+    ///
+    /// # Errors
+    /// The arguments fit the schema, but not the tool's own types. By default they always do.
+    fn check(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError> {
+        let _ = (arguments, context);
+        Ok(())
+    }
+
     /// Runs one call. The executor contains panics and enforces the time limit.
     fn call(
         &self,
@@ -73,6 +83,10 @@ pub trait Tool: Send + Sync + 'static {
 impl<T: Tool> Tool for Arc<T> {
     fn definition(&self) -> &ToolDefinition {
         T::definition(self)
+    }
+
+    fn check(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError> {
+        T::check(self, arguments, context)
     }
 
     fn call(

@@ -1,5 +1,6 @@
 //! The one answer that every call gets.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use serde_json::{Map, Value, json};
@@ -39,6 +40,20 @@ pub enum CallStatus {
     Interrupted,
     /// The call waits for an answer. See [`ToolResult::pending`].
     Suspended,
+}
+
+/// In lower case, such as `not_started`.
+impl fmt::Display for CallStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Denied => "denied",
+            Self::NotStarted => "not_started",
+            Self::Interrupted => "interrupted",
+            Self::Suspended => "suspended",
+        })
+    }
 }
 
 impl ErrorKind {
@@ -186,11 +201,25 @@ impl ToolResult {
 
     /// Gives a result that was read with serde its whole call again.
     #[cfg(feature = "agent")]
-    pub(crate) fn answering(mut self, call: ToolCall) -> Self {
-        if call.name() != self.name() {
-            self.details.get_or_insert_default().name = Some(self.name().to_owned());
+    pub(crate) fn answering(self, call: ToolCall) -> Self {
+        let name = self.name().to_owned();
+        self.readdressed(call, &name)
+    }
+
+    /// The same result for another call, to the tool that is registered as `name`.
+    pub(crate) fn readdressed(mut self, call: ToolCall, name: &str) -> Self {
+        let name = (call.name() != name).then(|| name.to_owned());
+        if name.is_some() || self.details.is_some() {
+            self.details.get_or_insert_default().name = name;
         }
         Self { call, ..self }
+    }
+
+    /// Puts a line for the model before the text, leaving the structured content as it is.
+    pub(crate) fn with_notice(mut self, notice: &str) -> Self {
+        self.output.store(self.output.structured());
+        self.output.set_text(format!("{notice}\n{}", self.content()));
+        self
     }
 
     pub(crate) fn with_pending(mut self, pending: Pending) -> Self {
