@@ -1,20 +1,25 @@
 //! Imports run one way, and each module opens with a map, as docs/architecture.md says.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A module may name those of earlier layers, and those before it in its own. The core is one whole.
-const LAYERS: &[&[&str]] = &[
-    &["text", "tool", "session", "schema", "arguments", "registry", "dialect", "support"],
-    &["encoding", "net", "process", "files", "skills", "web", "media"],
-    &["builtins"],
-    &["server", "http", "mcp", "agent", "store", "a2a"],
-    &["toolkit"],
+/// A folder may name only itself and those before it.
+#[rustfmt::skip]
+const ORDER: &[&str] = &[
+    "io",
+    "call::schema", "call::strict", "call::data", "call::session", "call::arguments", "call::tool",
+    "call::registry", "call::support",
+    "dialect",
+    "process", "files", "skills", "web", "media",
+    "server", "store", "http", "mcp", "agent", "a2a",
+    "builtins", "toolkit",
 ];
-const ENGINES: usize = 1;
+/// These know no registry.
+const ENGINES: &[&str] = &["process", "files", "skills", "web", "media"];
 
-/// The library's files, each with its top module and its text.
-fn sources() -> Vec<(PathBuf, String, String)> {
+/// The library's files, each with its text.
+fn sources() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../modis-tools/src");
     let (mut waiting, mut found) = (vec![root.clone()], Vec::new());
     while let Some(path) = waiting.pop() {
@@ -22,47 +27,64 @@ fn sources() -> Vec<(PathBuf, String, String)> {
             waiting.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|extension| extension == "rs") {
             let name = path.strip_prefix(&root).unwrap().to_owned();
-            let module = name.with_extension("").iter().next().unwrap().display().to_string();
-            found.push((name, module, fs::read_to_string(path).unwrap()));
+            found.push((name, fs::read_to_string(path).unwrap()));
         }
     }
     assert!(found.len() > 100);
     found
 }
 
-/// Its layer, and its place in that.
-fn rank(module: &str) -> Option<(usize, usize)> {
-    LAYERS.iter().enumerate().find_map(|(layer, modules)| {
-        let place = modules.iter().position(|name| *name == module)?;
-        Some((layer, if layer == 0 { 0 } else { place }))
-    })
+/// The place in [`ORDER`] of the folder that a path such as `call::data::ToolCall` lies in.
+fn rank(path: &str) -> Option<usize> {
+    ORDER.iter().position(|folder| format!("{path}::").starts_with(&format!("{folder}::")))
 }
 
-/// The words that follow `crate::` in code, with those of a `crate::{…}` list.
+/// The paths that follow `crate::` in code, with one for each item of a `{…}` list.
 fn named_in(text: &str) -> Vec<String> {
     let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-    let first_word = |path: &str| {
-        path.trim_start().chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()
+    let start = |text: &str| -> String {
+        text.trim_start().chars().take_while(|c| c.is_alphanumeric() || "_:".contains(*c)).collect()
     };
-    let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-        Some(list) => list.split(';').next().unwrap().split(',').collect(),
-        None => vec![rest],
+    // A macro's `$crate` is the name of the crate that its user calls.
+    let code = code.replace("$crate::", "");
+    let paths = code.split("crate::").skip(1).flat_map(|rest| {
+        let path = start(rest);
+        match rest[path.len()..].strip_prefix('{') {
+            Some(list) => {
+                let items = list.split(';').next().unwrap().split(',').map(start);
+                items.filter(|item| !item.is_empty()).map(|item| path.clone() + &item).collect()
+            }
+            None => vec![path],
+        }
     });
-    paths.map(first_word).collect()
+    paths.collect()
 }
 
 #[test]
 fn imports_run_one_way() {
+    let sources = sources();
+    let (_, lib) = sources.iter().find(|(path, _)| path == Path::new("lib.rs")).unwrap();
+    let last = |path: &str| path.rsplit("::").next().unwrap().to_owned();
+    let mut at_root: HashMap<_, _> = named_in(lib).into_iter().map(|it| (last(&it), it)).collect();
+    at_root.insert("__private".into(), "call::support".into());
+    assert_eq!(rank(&at_root["ToolRegistry"]), rank("call::registry"));
+
     let mut faults = Vec::new();
-    for (path, module, text) in sources() {
-        if module == "lib" || module == "bin" {
+    for (file, text) in &sources {
+        if file.starts_with("bin")
+            || file == Path::new("lib.rs")
+            || file == Path::new("call/mod.rs")
+        {
             continue;
         }
-        let own = rank(&module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
-        for name in named_in(&text) {
-            let is_registry = matches!(name.as_str(), "ToolRegistry" | "registry");
-            if rank(&name) > Some(own) || (own.0 == ENGINES && is_registry) {
-                faults.push(format!("{} names {name}", path.display()));
+        let own = rank(&file.with_extension("").to_str().unwrap().replace('/', "::"));
+        let own = own.unwrap_or_else(|| panic!("{} is in no layer", file.display()));
+        for name in named_in(text) {
+            let named = rank(at_root.get(name.split("::").next().unwrap()).unwrap_or(&name));
+            if named > Some(own)
+                || (ENGINES.contains(&ORDER[own]) && named == rank("call::registry"))
+            {
+                faults.push(format!("{} names {name}", file.display()));
             }
         }
     }
@@ -71,6 +93,6 @@ fn imports_run_one_way() {
 
 #[test]
 fn each_file_says_what_it_is_for() {
-    let silent = sources().into_iter().filter(|(_, _, text)| !text.starts_with("//! "));
-    assert_eq!(silent.map(|(path, ..)| path).collect::<Vec<_>>(), [] as [PathBuf; 0]);
+    let silent = sources().into_iter().filter(|(_, text)| !text.starts_with("//! "));
+    assert_eq!(silent.map(|(path, _)| path).collect::<Vec<_>>(), [] as [PathBuf; 0]);
 }

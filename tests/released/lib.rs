@@ -1,0 +1,3 @@
+//! The Rust samples and the examples of the last release, compiled against today's library.
+
+include!(concat!(env!("OUT_DIR"), "/samples.rs"));
