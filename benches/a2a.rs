@@ -52,13 +52,13 @@ impl Contender {
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
         let contender = Self { store, server, http, filled: SystemTime::now() };
 
-        let sample =
-            contender.store.backend().get(&contender.one_task().await).await.unwrap().unwrap();
+        let tasks = contender.store.backend("modis");
+        let sample = tasks.get(&contender.one_task().await).await.unwrap().unwrap();
         let copy = async |number: usize| {
             let mut task = sample.clone();
             (task.id, task.context_id) = (format!("0-{number:034}"), format!("0-{number:034}"));
             (task.message_id, task.status_time) = (scattered_id(), sample.status_time + 86_400_000);
-            contender.store.backend().insert(&task, Duration::ZERO).await.unwrap();
+            tasks.insert(&task, Duration::ZERO).await.unwrap();
         };
         stream::iter(0..stored).for_each_concurrent(256, copy).await;
         contender

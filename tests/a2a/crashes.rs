@@ -128,7 +128,7 @@ async fn sigterm_lets_running_tasks_finish() {
     assert!(child.wait().await.unwrap().success());
 
     let store = TaskStore::sqlite(store).await.unwrap();
-    let record = store.backend().get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
+    let record = store.backend("modis").get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
     assert_eq!((record.state, entries(&journal).len()), (TaskState::Completed, 3));
 }
 

@@ -11,6 +11,30 @@ use modis_tools_tests::peer;
 use crate::postgres::{CLUSTER, psql};
 use crate::support::*;
 
+/// Runs a script in either kind of database.
+pub(crate) fn run_in(location: &str, sql: &str) {
+    match location.contains("://") {
+        true => drop(psql(location, sql)),
+        false => run_in_sqlite(location, sql),
+    }
+}
+
+/// The one value that a query gives.
+pub(crate) fn value_in(location: &str, query: &str) -> String {
+    if location.contains("://") {
+        return psql(location, query);
+    }
+    let script = "import sqlite3, sys; print(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchone()[0])";
+    let output =
+        Command::new(peer("a2a-sdk/bin/python")).args(["-c", script, location, query]).output();
+    String::from_utf8(output.unwrap().stdout).unwrap().trim().to_owned()
+}
+
+/// A new place for a store in SQLite, and one in PostgreSQL.
+pub(crate) fn both_databases(folder: &tempfile::TempDir) -> [String; 2] {
+    [folder.path().join("tasks.db").display().to_string(), CLUSTER.new_database()]
+}
+
 pub(crate) fn run_in_sqlite(file: &str, sql: &str) {
     let script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
     let status = Command::new(peer("a2a-sdk/bin/python")).args(["-c", script, file, sql]).status();
@@ -27,7 +51,7 @@ async fn replicas_that_start_together_migrate_once() {
     let file = folder.path().join("new folder/tasks?.db");
     for location in [file.to_str().unwrap(), &CLUSTER.new_database()] {
         for store in join_all((0..6).map(|_| TaskStore::open(location))).await {
-            assert_eq!(store.unwrap().backend().waiting().await.unwrap(), 0);
+            assert_eq!(store.unwrap().backend(AGENT).waiting().await.unwrap(), 0);
         }
     }
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -39,13 +63,13 @@ async fn a_newer_format_is_refused() {
     let (file, url) =
         (folder.path().join("tasks.db").display().to_string(), CLUSTER.new_database());
     let _open = (TaskStore::open(&file).await.unwrap(), TaskStore::open(&url).await.unwrap());
-    let upgrade = "UPDATE modis_format SET version = 2";
+    let upgrade = "UPDATE modis_format SET version = 3";
     psql(&url, upgrade);
     run_in_sqlite(&file, upgrade);
 
     for location in [file, url] {
         let error = TaskStore::open(&location).await.unwrap_err();
-        assert!(matches!(error, StoreError::NewerFormat { found: 2, supported: 1, .. }), "{error}");
+        assert!(matches!(error, StoreError::NewerFormat { found: 3, supported: 2, .. }), "{error}");
     }
 }
 
@@ -76,25 +100,11 @@ async fn what_is_no_store_is_named_and_left_alone() {
 }
 
 #[tokio::test]
-async fn postgres_is_reached_over_tls() {
-    let url = CLUSTER.new_database();
-    psql(&url, "CREATE ROLE secure SUPERUSER LOGIN PASSWORD 'swordfish'");
-    let url = url.replace("postgres@", "secure:swordfish@");
-    let trusting = |name: &str| format!("sslrootcert={}/{name}.pem", CLUSTER.folder.display());
-
-    for query in ["", "sslmode=require", &format!("sslmode=verify-full&{}", trusting("server"))] {
-        TaskStore::open(&format!("{url}?{query}")).await.unwrap();
-    }
-    for (url, cause) in [
-        (format!("{url}?sslmode=disable"), "no encryption"),
-        (format!("{url}?sslmode=verify-full"), "ertificate"),
-        (format!("{url}?sslmode=require&{}", trusting("other")), "certificate"),
-        (format!("{url}?{}", trusting("missing")), "missing.pem"),
-        (url.replace("swordfish", "swordfish2"), "password authentication failed"),
-    ] {
-        let error = refusal(&url).await;
-        assert!(error.contains(cause) && error.contains(&CLUSTER.port.to_string()), "{error}");
-        assert!(!error.contains("swordfish"), "{error}");
+async fn a_password_is_in_no_error() {
+    for password in ["sword?fish=1", "sword/fish", "sword@x?fish=1", "sword#fish", "s@word:fish"] {
+        let error =
+            refusal(&format!("postgres://me:{password}@127.0.0.1:{}/x?a=b", CLUSTER.port)).await;
+        assert!(!error.contains("word@") && !error.contains("fish"), "{error}");
     }
 }
 

@@ -36,7 +36,7 @@ pub(crate) async fn tamper(
     let mut record = storage.store().get(task["id"].as_str().unwrap()).await.unwrap().unwrap();
     record.revision += 1;
     change(&mut record);
-    assert!(storage.store().update(&record, lease).await.unwrap());
+    assert!(storage.store().update(&record, None, lease).await.unwrap());
 }
 
 async fn a_lease_has_one_holder(storage: Storage) {
@@ -63,7 +63,7 @@ async fn a_lease_has_one_holder(storage: Storage) {
     .await;
     assert_eq!((&taken.id, taken.takeovers, taken.state), (&mine.id, 1, TaskState::Working));
     mine.revision += 1;
-    assert!(!store.update(&mine, LONG).await.unwrap());
+    assert!(!store.update(&mine, None, LONG).await.unwrap());
     assert!(store.renew("a", &ids, LONG).await.unwrap().is_empty());
 }
 

@@ -8,8 +8,7 @@ use modis_tools::store::TaskStore;
 use modis_tools::{Answer, Pending};
 use serde_json::{Value, json};
 
-use crate::databases::run_in_sqlite;
-use crate::postgres::{CLUSTER, psql};
+use crate::databases::{both_databases, run_in, value_in};
 use crate::remote::{card_for, registry_of};
 use crate::support::*;
 
@@ -36,21 +35,67 @@ async fn goes_on_from_the_sample(location: &str) {
     assert_eq!(desk.log(), ["delete"]);
 }
 
-#[tokio::test]
-async fn a_store_of_format_1_goes_on_in_sqlite() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("tasks.db").display().to_string();
-    run_in_sqlite(&file, SAMPLE);
-    goes_on_from_the_sample(&file).await;
+/// Loads what SQLite has dumped into either database.
+fn load(location: &str, dump: &str) {
+    if !location.contains("://") {
+        return run_in(location, dump);
+    }
+    let key = "BIGINT GENERATED ALWAYS AS IDENTITY (START 100) PRIMARY KEY";
+    let sql = dump.replace("INTEGER PRIMARY KEY", key);
+    run_in(location, &sql.replace(r#"" VALUES("#, r#"" OVERRIDING SYSTEM VALUE VALUES("#));
 }
 
 #[tokio::test]
-async fn a_store_of_format_1_goes_on_in_postgres() {
-    let key = "BIGINT GENERATED ALWAYS AS IDENTITY (START 100) PRIMARY KEY";
-    let sql = SAMPLE.replace("INTEGER PRIMARY KEY", key);
-    let url = CLUSTER.new_database();
-    psql(&url, &sql.replace(r#"tasks" VALUES"#, r#"tasks" OVERRIDING SYSTEM VALUE VALUES"#));
-    goes_on_from_the_sample(&url).await;
+async fn a_store_of_format_1_goes_on_with_the_first_agent_that_uses_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for location in both_databases(&folder) {
+        load(&location, SAMPLE);
+        drop(TaskStore::open(&location).await.unwrap());
+        goes_on_from_the_sample(&location).await;
+        let other = server(&Desk::new()).with_name("Other");
+        let (_server, api) =
+            start(other.with_store(TaskStore::open(&location).await.unwrap())).await;
+        assert_eq!(api.call("ListTasks", json!({})).await["totalSize"], 0);
+    }
+}
+
+#[tokio::test]
+async fn a_stored_conversation_goes_on_in_both_formats() {
+    for sample in [include_str!("store-v1-conversation.sql"), include_str!("store-v2.sql")] {
+        let folder = tempfile::tempdir().unwrap();
+        for location in both_databases(&folder) {
+            load(&location, sample);
+            let store = TaskStore::open(&location).await.unwrap();
+            let (_server, api) = start(server(&Desk::new()).with_store(store)).await;
+            let repeats = "SELECT count(*) FROM modis_history WHERE body LIKE '%\"one => \"%'";
+            assert_eq!(value_in(&location, repeats), "1");
+
+            let page = api.call("ListTasks", json!({"status": "TASK_STATE_INPUT_REQUIRED"})).await;
+            let (waiting, so_far) = (&page["tasks"][0], "one | /note | /note /delete");
+            let answered = api.send(reply_to(waiting, "yes")).await;
+            assert_eq!(answer(&answered), format!("{so_far} => note, delete"));
+            let next = api.send(after(waiting, "five")).await;
+            assert_eq!(answer(&next), format!("{so_far} | /note aside | four | five => "));
+            let apart = api.send(with(message("more"), "contextId", "apart")).await;
+            assert_eq!(answer(&apart), "other one | other /note | more => ");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_migration_that_stops_halfway_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    for location in both_databases(&folder) {
+        load(&location, SAMPLE);
+        // The tasks' table has been renamed, and its indexes dropped, when this one gets in the way.
+        run_in(&location, "CREATE TABLE modis_history (obstacle TEXT)");
+        let error = TaskStore::open(&location).await.unwrap_err().to_string();
+        assert!(error.contains("modis_history"), "{error}");
+        assert_eq!(value_in(&location, "SELECT version FROM modis_format"), "1");
+        assert_eq!(value_in(&location, "SELECT count(run) FROM modis_tasks"), "6");
+        run_in(&location, "DROP TABLE modis_history");
+        goes_on_from_the_sample(&location).await;
+    }
 }
 
 #[tokio::test]

@@ -12,13 +12,13 @@ use std::time::Duration;
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
 
-/// The user `secure` must use TLS and a password.
-const RULES: &str =
-    "hostssl all secure 127.0.0.1/32 scram-sha-256\nhost all postgres 127.0.0.1/32 trust\n";
+/// The user `secure` must use TLS and a password, and `holder` a certificate.
+const RULES: &str = "hostssl all holder 127.0.0.1/32 cert\nhostssl all secure 127.0.0.1/32 scram-sha-256\nhost all postgres 127.0.0.1/32 trust\n";
 
 /// Waits for its input to close, which it does however this process ends.
 const WATCHER: &str = r#"
 "$0" -D data -p "$1" -h 127.0.0.1 -k '' -c max_connections=400 -c ssl=on \
+    -c ssl_ca_file="$PWD/other.pem" \
     -c ssl_cert_file="$PWD/server.pem" -c ssl_key_file="$PWD/server.key" >log 2>&1 &
 trap '' INT
 read -r _
@@ -35,7 +35,7 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
-    fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let folder =
             tempfile::Builder::new().prefix("modis-postgres").tempdir_in("/tmp").unwrap().keep();
         if folder.metadata().unwrap().uid() == 0 {
@@ -89,13 +89,18 @@ impl Cluster {
         psql(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}"));
         format!("{server}/{name}")
     }
+
+    /// Runs OpenSSL in the cluster's folder.
+    pub(crate) fn openssl(&self, arguments: &str) {
+        run(as_owner(&self.folder, Path::new("openssl")).args(arguments.split(' ')));
+    }
 }
 
 pub(crate) fn psql(url: &str, sql: &str) -> String {
     run(Command::new(program("psql")).args(["-XAtc", sql, url]))
 }
 
-fn program(name: &str) -> PathBuf {
+pub(crate) fn program(name: &str) -> PathBuf {
     let link = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.peers/postgres");
     link.canonicalize().expect("PostgreSQL is missing: run scripts/setup/a2a.sh").join(name)
 }

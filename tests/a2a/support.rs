@@ -40,23 +40,30 @@ macro_rules! on_every_store {
 }
 pub(crate) use on_every_store;
 
-pub(crate) struct Storage(pub(crate) TaskStore);
+pub(crate) const AGENT: &str = "Front Desk";
+
+/// A store, and the tasks of [`AGENT`] in it.
+pub(crate) struct Storage(pub(crate) TaskStore, Arc<dyn Backend>);
 
 impl Storage {
+    pub(crate) fn of(store: TaskStore) -> Self {
+        Self(store.clone(), store.backend(AGENT))
+    }
+
     pub(crate) fn memory() -> Self {
-        Self(TaskStore::memory())
+        Self::of(TaskStore::memory())
     }
 
     pub(crate) async fn sqlite(folder: &std::path::Path) -> Self {
-        Self(TaskStore::sqlite(folder.join("tasks.db")).await.unwrap())
+        Self::of(TaskStore::sqlite(folder.join("tasks.db")).await.unwrap())
     }
 
     pub(crate) async fn postgres() -> Self {
-        Self(TaskStore::open(&CLUSTER.new_database()).await.unwrap())
+        Self::of(TaskStore::open(&CLUSTER.new_database()).await.unwrap())
     }
 
     pub(crate) fn store(&self) -> &dyn Backend {
-        self.0.backend()
+        &*self.1
     }
 
     /// A replica of the agent on this store.
@@ -187,7 +194,7 @@ fn obey(turn: &Turn<'_>) -> ScriptedReply {
 pub(crate) fn server(desk: &Arc<Desk>) -> A2aServer {
     let mut registry = ToolRegistry::new();
     registry.set_timeout(Duration::from_secs(86_400)).include(desk.clone()).unwrap();
-    A2aServer::new(Client::new(ScriptedModel::from_fn(obey)), registry).with_name("Front Desk")
+    A2aServer::new(Client::new(ScriptedModel::from_fn(obey)), registry).with_name(AGENT)
 }
 
 pub(crate) async fn start(server: A2aServer) -> (Server, Api) {

@@ -5,16 +5,27 @@
 //! who has missed something changes nothing. And a replica works on a task under a lease, which
 //! another may claim once it has run out.
 
+use std::ops::RangeInclusive;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::StoreError;
-pub use super::record::{TaskPage, TaskQuery, TaskRecord};
+pub use super::record::{Piece, TaskPage, TaskQuery, TaskRecord};
 
 /// What a [`Backend`]'s methods return.
 pub type StoreFuture<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
 
-/// Storage for tasks. Each method is atomic, and what it wrote is durable when it returns.
+/// The tasks of any number of agents.
+pub trait Storage: Send + Sync + 'static {
+    /// The tasks of the agent with this name.
+    fn of_agent(&self, name: &str) -> Arc<dyn Backend>;
+
+    /// [Prunes](Backend::prune) every agent's tasks.
+    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64>;
+}
+
+/// One agent's tasks. Each method is atomic, and what it wrote is durable when it returns.
 ///
 /// Where a record that is written has a [holder](TaskRecord::holder), its lease runs for `lease`
 /// from now, by the store's clock.
@@ -27,7 +38,20 @@ pub trait Backend: Send + Sync + 'static {
     ) -> StoreFuture<'a, Option<TaskRecord>>;
 
     /// Replaces a task if the stored revision is one less than `task`'s, and says whether it was.
-    fn update<'a>(&'a self, task: &'a TaskRecord, lease: Duration) -> StoreFuture<'a, bool>;
+    /// The piece joins the task's conversation in the same write.
+    fn update<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        piece: Option<&'a Piece>,
+        lease: Duration,
+    ) -> StoreFuture<'a, bool>;
+
+    /// The pieces of a task's conversation at these positions, of every branch and in any order.
+    fn pieces<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        positions: RangeInclusive<i64>,
+    ) -> StoreFuture<'a, Vec<Piece>>;
 
     /// The task with this id.
     fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>>;
@@ -64,5 +88,6 @@ pub trait Backend: Send + Sync + 'static {
     fn waiting(&self) -> StoreFuture<'_, u64>;
 
     /// Deletes the tasks that became [final](super::TaskState::is_final) before a time, and counts them.
+    /// A conversation's pieces go with its last task.
     fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64>;
 }

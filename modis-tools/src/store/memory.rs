@@ -1,16 +1,37 @@
 //! Tasks in this process's memory.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Mutex;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::TaskState;
-use super::backend::{Backend, StoreFuture, TaskPage, TaskQuery, TaskRecord};
+use super::backend::{Backend, Piece, Storage, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use super::record::{millis, now, since_1970};
 use crate::io::lock;
 
 #[derive(Default)]
-pub(super) struct MemoryStore(Mutex<Tables>);
+pub(super) struct MemoryStore(Mutex<HashMap<String, Arc<MemoryTasks>>>);
+
+impl Storage for MemoryStore {
+    fn of_agent(&self, name: &str) -> Arc<dyn Backend> {
+        lock(&self.0).entry(name.to_owned()).or_default().clone()
+    }
+
+    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
+        let agents: Vec<_> = lock(&self.0).values().cloned().collect();
+        Box::pin(async move {
+            let mut pruned = 0;
+            for tasks in agents {
+                pruned += tasks.prune(before).await?;
+            }
+            Ok(pruned)
+        })
+    }
+}
+
+#[derive(Default)]
+struct MemoryTasks(Mutex<Tables>);
 
 /// Rows are numbered in the order of their insertion, and the other fields index them.
 #[derive(Default)]
@@ -21,6 +42,7 @@ struct Tables {
     by_message: HashMap<(String, String), u64>,
     by_context: HashMap<(String, String), Vec<u64>>,
     active: BTreeSet<u64>,
+    pieces: HashMap<(String, String), Vec<Piece>>,
 }
 
 struct Row {
@@ -28,7 +50,7 @@ struct Row {
     lease_until: i64,
 }
 
-impl MemoryStore {
+impl MemoryTasks {
     fn with<'a, T: Send + 'a>(
         &'a self,
         work: impl FnOnce(&mut Tables) -> T + Send + 'a,
@@ -37,7 +59,7 @@ impl MemoryStore {
     }
 }
 
-impl Backend for MemoryStore {
+impl Backend for MemoryTasks {
     fn insert<'a>(
         &'a self,
         task: &'a TaskRecord,
@@ -51,17 +73,36 @@ impl Backend for MemoryStore {
             let number = tables.inserted;
             tables.by_id.insert(task.id.clone(), number);
             tables.by_message.insert(message_key(task), number);
-            tables.by_context.entry(context_key(task)).or_default().push(number);
+            tables.by_context.entry(task.conversation()).or_default().push(number);
             tables.write(number, task, lease);
             None
         })
     }
 
-    fn update<'a>(&'a self, task: &'a TaskRecord, lease: Duration) -> StoreFuture<'a, bool> {
+    fn update<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        piece: Option<&'a Piece>,
+        lease: Duration,
+    ) -> StoreFuture<'a, bool> {
         self.with(move |tables| {
             let is_next = |number: &u64| tables.rows[number].task.revision + 1 == task.revision;
             let number = tables.by_id.get(&task.id).copied().filter(is_next);
+            if let Some(piece) = piece.filter(|_| number.is_some()) {
+                tables.pieces.entry(task.conversation()).or_default().push(piece.clone());
+            }
             number.map(|number| tables.write(number, task, lease)).is_some()
+        })
+    }
+
+    fn pieces<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        positions: RangeInclusive<i64>,
+    ) -> StoreFuture<'a, Vec<Piece>> {
+        self.with(move |tables| {
+            let all = tables.pieces.get(&task.conversation()).into_iter().flatten();
+            all.filter(|piece| positions.contains(&piece.position)).cloned().collect()
         })
     }
 
@@ -72,7 +113,8 @@ impl Backend for MemoryStore {
     fn previous<'a>(&'a self, task: &'a TaskRecord) -> StoreFuture<'a, Option<TaskRecord>> {
         self.with(move |tables| {
             let own = tables.by_id.get(&task.id)?;
-            let earlier = tables.by_context.get(&context_key(task))?.iter().rfind(|n| *n < own)?;
+            let earlier =
+                tables.by_context.get(&task.conversation())?.iter().rfind(|n| *n < own)?;
             Some(tables.rows[earlier].task.clone())
         })
     }
@@ -139,7 +181,7 @@ impl Backend for MemoryStore {
 
     fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
         let before = since_1970(before);
-        self.with(move |Tables { rows, by_id, by_message, by_context, .. }| {
+        self.with(move |Tables { rows, by_id, by_message, by_context, pieces, .. }| {
             let stored = rows.len();
             rows.retain(|_, row| !row.task.state.is_final() || row.task.status_time >= before);
             by_id.retain(|_, number| rows.contains_key(number));
@@ -148,12 +190,14 @@ impl Backend for MemoryStore {
                 numbers.retain(|number| rows.contains_key(number));
                 !numbers.is_empty()
             });
+            pieces.retain(|conversation, _| by_context.contains_key(conversation));
             // Or the tables would stay as large as the busiest moment made them.
             let room = 2 * rows.len();
             rows.shrink_to(room);
             by_id.shrink_to(room);
             by_message.shrink_to(room);
             by_context.shrink_to(room);
+            pieces.shrink_to(room);
             (stored - rows.len()) as u64
         })
     }
@@ -183,10 +227,6 @@ impl Tables {
 
 fn message_key(task: &TaskRecord) -> (String, String) {
     (task.owner.clone(), task.message_id.clone())
-}
-
-fn context_key(task: &TaskRecord) -> (String, String) {
-    (task.owner.clone(), task.context_id.clone())
 }
 
 fn fits(task: &TaskRecord, query: &TaskQuery) -> bool {

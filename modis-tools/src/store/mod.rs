@@ -1,12 +1,17 @@
 //! Where an [A2A server](crate::a2a::A2aServer) keeps its tasks: a [`TaskStore`] in memory, in SQLite
 //! (feature `sqlite`) or in PostgreSQL (feature `postgres`).
 //!
-//! Inside, `backend` is the trait that `memory` and `sql` implement, and `record` what goes through
-//! it. `open` chooses a database by its location.
+//! Inside, `backend` has the traits that `memory` and `sql` implement, and `record` what goes through
+//! them. `history` keeps runs from repeating their conversation. `open` chooses a database by its
+//! location, and `home` is where the command keeps one by default.
 
 #[doc(hidden)]
 pub mod backend;
 mod error;
+pub(crate) mod history;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod home;
 mod memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod open;
@@ -19,18 +24,20 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use self::backend::Backend;
+use self::backend::{Backend, Storage};
 pub use self::error::StoreError;
 use self::memory::MemoryStore;
 pub(crate) use self::record::now;
 pub use self::state::TaskState;
 
-/// Storage for tasks. Clones share their tasks and connections.
+/// Storage for the tasks of one or more agents, each of which sees only its own. Clones share their
+/// tasks and connections.
 ///
 /// Opening a database creates or migrates its tables, whose names start with `modis_`. They hold whole
-/// conversations and people's answers, so keep them where only the host can read and write.
+/// conversations and people's answers, so keep them where only the host can read and write. A newer
+/// format is refused, but only on opening: stop older replicas before a newer release opens a store.
 #[derive(Clone)]
-pub struct TaskStore(Arc<dyn Backend>);
+pub struct TaskStore(Arc<dyn Storage>);
 
 impl TaskStore {
     /// An empty store, which is lost when the process ends.
@@ -38,11 +45,14 @@ impl TaskStore {
         Self::of(MemoryStore::default())
     }
 
-    fn of(backend: impl Backend) -> Self {
-        Self(Arc::new(backend))
+    /// No part of the API.
+    #[doc(hidden)]
+    pub fn of(storage: impl Storage) -> Self {
+        Self(Arc::new(storage))
     }
 
-    /// Deletes the tasks that became [final](TaskState::is_final) before a time, and counts them.
+    /// Deletes every agent's tasks that became [final](TaskState::is_final) before a time, and counts
+    /// them. A conversation's messages go with its last task.
     ///
     /// # Errors
     /// The database fails. Some of the tasks may have been deleted.
@@ -52,8 +62,8 @@ impl TaskStore {
 
     /// No part of the API.
     #[doc(hidden)]
-    pub fn backend(&self) -> &dyn Backend {
-        &*self.0
+    pub fn backend(&self, agent: &str) -> Arc<dyn Backend> {
+        self.0.of_agent(agent)
     }
 }
 

@@ -9,6 +9,7 @@ impl TaskStore {
     /// # Errors
     /// The database cannot be reached, has a newer format, or needs a feature that is off. Or
     /// `location` is what other programs take for no file: `:memory:`, `sqlite:x`, `host=x` or `~/x`.
+    /// Put `./` before a file's name that looks like one of those.
     pub async fn open(location: &str) -> Result<Self, StoreError> {
         // The location is left out, since it may hold a password.
         let refuse = |reason: &str| {
@@ -32,6 +33,8 @@ impl TaskStore {
     }
 
     /// Opens an SQLite file, or creates it for its user alone to read, with its folders.
+    /// It runs in WAL mode and syncs each commit. From then on, the model's tools in this process
+    /// are kept from it.
     ///
     /// # Errors
     /// The file cannot be written, is no database, or has a newer format.
@@ -42,9 +45,23 @@ impl TaskStore {
 
     /// Connects to PostgreSQL 12 or later, at a URL such as
     /// `postgres://user:password@host/database?sslmode=verify-full`, with up to 16 connections.
+    /// Leases go by the database's clock.
     ///
-    /// The server's certificate is checked under `sslmode=verify-full` or `verify-ca`, or when
-    /// `sslrootcert` names a PEM file to trust in place of the system's authorities.
+    /// As in libpq, `sslmode`, `sslrootcert`, `sslcrl`, `sslcrldir`, `sslcert`, `sslkey`,
+    /// `sslnegotiation`, `ssl_min_protocol_version`, `channel_binding` and the password come from the
+    /// URL, or else from variables such as `PGSSLMODE` and `PGPASSWORD`. Certificates that neither
+    /// names are looked for in `~/.postgresql`.
+    ///
+    /// | `sslmode` | TLS | The server's certificate |
+    /// |---|---|---|
+    /// | `disable` | never | |
+    /// | `prefer`, which is the default, or `allow` | if offered | is checked if `sslrootcert` is named |
+    /// | `require` | always | is checked if there is an `sslrootcert` |
+    /// | `verify-ca` | always | is checked |
+    /// | `verify-full` | always | is checked, and must name the host |
+    ///
+    /// Without an `sslrootcert`, the last two trust the system's authorities, and both check the host.
+    /// `sslrootcert=system` means that too.
     ///
     /// # Errors
     /// The URL is malformed, the server cannot be reached or refuses, or it has a newer format.

@@ -7,7 +7,7 @@ use super::TaskState;
 
 /// One task, as a row. Its id, owner, context and message id never change.
 ///
-/// It holds the whole conversation and people's answers, so keep it where only the host can read.
+/// It holds messages and people's answers, so keep it where only the host can read.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct TaskRecord {
     /// The task's id.
@@ -30,8 +30,30 @@ pub struct TaskRecord {
     pub takeovers: i64,
     /// What its owner may see, as JSON: messages and artifacts.
     pub content: String,
-    /// The agent loop's state, as JSON. Empty until the first step.
+    /// The agent loop's state, as JSON, less what its conversation's [`Piece`]s hold. Empty until the
+    /// first step.
     pub run: String,
+}
+
+impl TaskRecord {
+    /// What tells its conversation from the agent's others.
+    pub(crate) fn conversation(&self) -> (String, String) {
+        (self.owner.clone(), self.context_id.clone())
+    }
+}
+
+/// Some messages of a conversation, which never change. Pieces form a tree, since a task that waits
+/// for an answer may go on after later ones have.
+#[derive(Clone)]
+pub struct Piece {
+    /// Its own id.
+    pub id: String,
+    /// The piece that it follows. Empty for a first one.
+    pub parent: String,
+    /// One more than its parent's, from 1.
+    pub position: i64,
+    /// What it adds, as JSON.
+    pub body: String,
 }
 
 /// Leaves out the conversation.

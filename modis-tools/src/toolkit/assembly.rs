@@ -48,8 +48,9 @@ impl ToolkitBuilder {
         let mcp = self.connect(&mut gathered).await?;
 
         warnings.extend_from_slice(&gathered.failures);
+        let root = self.root().to_owned();
         let registry = self.register(gathered, &mut warnings)?;
-        Ok(Toolkit { registry, skills, mcp, warnings })
+        Ok(Toolkit { registry, skills, mcp, warnings, root })
     }
 
     fn add_skills(

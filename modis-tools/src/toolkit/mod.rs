@@ -42,6 +42,7 @@ pub struct Toolkit {
     skills: Option<(SkillRegistry, String)>,
     mcp: McpTools,
     warnings: Vec<String>,
+    root: std::path::PathBuf,
 }
 
 impl Toolkit {
@@ -73,6 +74,11 @@ impl Toolkit {
     /// The MCP servers, with their statuses.
     pub fn mcp(&self) -> &McpTools {
         &self.mcp
+    }
+
+    /// The folder that commands and file tools work in.
+    pub fn root(&self) -> &std::path::Path {
+        &self.root
     }
 
     /// What did not load, or is weaker than was asked, one line each. Show these to the user.

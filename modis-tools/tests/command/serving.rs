@@ -1,5 +1,7 @@
 //! `modis serve --listen`, `modis ask` and `--agent`, with a model that always reads one file.
 
+mod stores;
+
 use std::io::{BufRead, BufReader, Read};
 
 use axum::routing::{get, post};
@@ -84,7 +86,11 @@ async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
     let host = Project::with(&[("a.txt", "one")]);
     let mut command =
         host.command(&format!("serve --listen 0 --builtins coding {}", start_model().await), &[]);
-    command.env("MODIS_TOKEN", "a-long-test-token");
+    let home = Project::with(&[]);
+    command
+        .env("MODIS_TOKEN", "a-long-test-token")
+        .env("HOME", home.0.path())
+        .env_remove("XDG_STATE_HOME");
     let mut server = Running::new(command);
     let url = url_of(&mut server);
 
@@ -97,7 +103,6 @@ async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
     assert_eq!(read.stdout, "one\n", "{}", read.stderr);
     let asked = guest.run("call helper --config modis.toml", &[r#"{"message": "Well?"}"#]);
     assert_eq!(asked.stdout, "It says one\n", "{}", asked.stderr);
-    assert!(host.0.path().join("modis-tasks.db").exists());
 
     let stranger = guest.run(&format!("list --agent {url}"), &[]);
     assert!(stranger.stdout.is_empty() && stranger.stderr.contains("401"), "{}", stranger.stderr);

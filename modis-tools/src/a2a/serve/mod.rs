@@ -56,6 +56,8 @@ impl A2aServer {
     }
 
     /// Sets the name on its card. The default is `modis`.
+    ///
+    /// A [store](Self::with_store) knows the agent by this name, so under another it has other tasks.
     pub fn with_name(mut self, name: impl Into<String>) -> Self {
         self.card.name = name.into();
         self
@@ -103,7 +105,8 @@ impl A2aServer {
 
     /// Sets where tasks are kept. The default is [memory](TaskStore::memory).
     ///
-    /// Servers that share a store are replicas of one agent: any of them may run any of its tasks.
+    /// Servers that share a store and a [name](Self::with_name) are replicas of one agent: any of them
+    /// may run any of its tasks.
     pub fn with_store(mut self, store: TaskStore) -> Self {
         self.settings.store = store;
         self
@@ -201,8 +204,9 @@ impl A2aServer {
             }
             false => routes,
         };
+        let name = self.card.name.clone();
         let card = self.card.router(&self.registry, access);
-        let replica = Replica::new(self.client, self.registry, self.settings);
+        let replica = Replica::new(&name, self.client, self.registry, self.settings);
         let rpc = access.guard(rpc::router(replica.clone()));
         A2aService { router: routes.merge(card).merge(rpc), worker: Worker::start(replica) }
     }

@@ -6,10 +6,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use a2a::{A2AError, Message, error_code};
 
 use super::follow::Subscription;
-use super::{Follower, Phase, Replica, Task, job, store_failed, unavailable};
+use super::task::unreadable;
+use super::{Follower, Phase, Replica, Task, job, runs, store_failed, unavailable};
 use crate::a2a::questions;
 use crate::store::TaskState;
-use crate::store::backend::{TaskQuery, TaskRecord};
+use crate::store::backend::{Piece, TaskQuery, TaskRecord};
+use crate::store::history::ReadError;
 
 const MAX_ID_BYTES: usize = 256;
 
@@ -125,74 +127,90 @@ impl Replica {
         message: Message,
     ) -> Result<Follower, A2AError> {
         let subscription = Subscription::new(self, id);
-        let task = self.change(owner, id, |task| take_answer(task, &message)).await?;
-        Ok(subscription.starting_at(task))
+        for _ in 0..MAX_TRIES {
+            let mut task = self.task(owner, id).await?;
+            // A repeated answer must not be taken for the answer to the next question.
+            if task.has_received(&message)? {
+                return Ok(subscription.starting_at(task));
+            }
+            let piece = self.take_answer(&mut task, &message).await?;
+            if self.change(&mut task, piece.as_ref()).await? {
+                return Ok(subscription.starting_at(task));
+            }
+        }
+        Err(keeps_changing())
+    }
+
+    /// Gives the piece that must be stored with the task, if there is one.
+    async fn take_answer(
+        &self,
+        task: &mut Task,
+        message: &Message,
+    ) -> Result<Option<Piece>, A2AError> {
+        if message.context_id.as_ref().is_some_and(|id| *id != task.record.context_id) {
+            return Err(A2AError::invalid_params("the task belongs to another context"));
+        }
+        let state = task.record.state;
+        let not_asking = || {
+            A2AError::unsupported_operation(format!(
+                "the task is {state}, and waits for no answer: to go on, send its contextId without its taskId"
+            ))
+        };
+        if state.is_active() || state.is_final() {
+            return Err(not_asking());
+        }
+        let mut history = self.histories.take(&task.record);
+        let mut run = match self.read_run(&task.record, &mut history).await {
+            Ok(run) => run.ok_or_else(not_asking)?,
+            Err(ReadError::Store(error)) => return Err(store_failed(error)),
+            Err(error) => return Err(unreadable(&task.record, &error)),
+        };
+        let first = run.requests().into_iter().next().ok_or_else(not_asking)?;
+        for (id, answer) in questions::read_answers(&message.parts, first)? {
+            run.answer(&id, answer).map_err(|error| A2AError::invalid_params(error.to_string()))?;
+        }
+        let cut = runs::pack(&run, &history, false, &mut task.record);
+        self.histories.keep(&task.record, history);
+        task.receive(message.clone());
+        Ok(cut.map(|(piece, _)| piece))
     }
 
     pub(in crate::a2a) async fn cancel(&self, owner: &str, id: &str) -> Result<Task, A2AError> {
-        let cancel = |task: &mut Task| match task.record.state {
-            TaskState::Canceled => Ok(false),
-            state if state.is_final() => Err(A2AError::new(
-                error_code::TASK_NOT_CANCELABLE,
-                format!("the task has {state} already"),
-            )),
-            _ => {
-                task.set_status(TaskState::Canceled, Vec::new());
-                Ok(true)
-            }
-        };
-        let task = self.change(owner, id, cancel).await?;
-        // A job on another replica finds out when it next renews its lease, or stores a step.
-        self.cancel_jobs_of(id);
-        Ok(task)
-    }
-
-    /// Applies `edit`, which says whether it changed anything, to the task's latest revision.
-    async fn change(
-        &self,
-        owner: &str,
-        id: &str,
-        edit: impl Fn(&mut Task) -> Result<bool, A2AError>,
-    ) -> Result<Task, A2AError> {
         for _ in 0..MAX_TRIES {
             let mut task = self.task(owner, id).await?;
-            if !edit(&mut task)? {
-                return Ok(task);
-            }
-            task.record.revision += 1;
-            if self.store().update(&task.record, self.settings.lease).await.map_err(store_failed)? {
-                self.announce(&task);
-                self.wake.notify_one();
+            let is_cancelled = match task.record.state {
+                TaskState::Canceled => true,
+                state if state.is_final() => {
+                    let why = format!("the task has {state} already");
+                    return Err(A2AError::new(error_code::TASK_NOT_CANCELABLE, why));
+                }
+                _ => {
+                    task.set_status(TaskState::Canceled, Vec::new());
+                    self.change(&mut task, None).await?
+                }
+            };
+            if is_cancelled {
+                // A job on another replica finds out when it next renews its lease, or stores a step.
+                self.cancel_jobs_of(id);
                 return Ok(task);
             }
         }
-        Err(unavailable("the task keeps changing"))
+        Err(keeps_changing())
+    }
+
+    /// Stores a task's next revision, unless someone else has, and says whether it did.
+    async fn change(&self, task: &mut Task, piece: Option<&Piece>) -> Result<bool, A2AError> {
+        task.record.revision += 1;
+        let update = self.store().update(&task.record, piece, self.settings.lease);
+        let is_stored = update.await.map_err(store_failed)?;
+        if is_stored {
+            self.announce(task);
+            self.wake.notify_one();
+        }
+        Ok(is_stored)
     }
 }
 
-fn take_answer(task: &mut Task, message: &Message) -> Result<bool, A2AError> {
-    // A repeated answer must not be taken for the answer to the next question.
-    if task.has_received(message)? {
-        return Ok(false);
-    }
-    if message.context_id.as_ref().is_some_and(|id| *id != task.record.context_id) {
-        return Err(A2AError::invalid_params("the task belongs to another context"));
-    }
-    let state = task.record.state;
-    let not_asking = || {
-        A2AError::unsupported_operation(format!(
-            "the task is {state}, and waits for no answer: to go on, send its contextId without its taskId"
-        ))
-    };
-    if state.is_active() || state.is_final() {
-        return Err(not_asking());
-    }
-    let mut run = Task::run_of(&task.record)?.ok_or_else(not_asking)?;
-    let first = run.requests().into_iter().next().ok_or_else(not_asking)?;
-    for (id, answer) in questions::read_answers(&message.parts, first)? {
-        run.answer(&id, answer).map_err(|error| A2AError::invalid_params(error.to_string()))?;
-    }
-    task.set_run(&run);
-    task.receive(message.clone());
-    Ok(true)
+fn keeps_changing() -> A2AError {
+    unavailable("the task keeps changing")
 }

@@ -13,12 +13,13 @@ use futures_util::FutureExt;
 use tokio::sync::{Mutex, OwnedSemaphorePermit};
 use tokio::time::{Instant, sleep};
 
-use super::{Phase, Replica, Task, Update};
+use super::{Phase, Replica, Task, Update, runs};
 use crate::Session;
 use crate::agent::{Event, Run, RunErrorKind, Status};
 use crate::io::lock;
 use crate::store::StoreError;
-use crate::store::backend::TaskRecord;
+use crate::store::backend::{Piece, TaskRecord};
+use crate::store::history::{History, ReadError};
 
 /// A step that takes its replica down this many times in a row is given up.
 const MAX_TAKEOVERS: i64 = 20;
@@ -38,6 +39,10 @@ struct Job {
 struct Held {
     task: Task,
     turns: u64,
+    /// What the task's row continues.
+    history: History,
+    /// Whether a task came before it. Most conversations have one task, which then needs no piece.
+    is_follow_up: bool,
 }
 
 /// Why a job stops with its task unfinished.
@@ -48,8 +53,8 @@ enum Halt {
     #[error("this replica is shutting down")]
     HandingOver,
     /// The lease is left to run out, since a later release may be able to read it.
-    #[error(transparent)]
-    Unreadable(#[from] a2a::A2AError),
+    #[error("its stored run cannot be read: {0}")]
+    Unreadable(#[from] ReadError),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -60,7 +65,8 @@ pub(super) fn spawn(replica: &Arc<Replica>, task: Task, slot: Option<OwnedSemaph
     let session = replica.sessions.of(&task.record, &replica.registry).child_without_stored_state();
     lock(&replica.jobs).insert(key.clone(), session.clone());
     let busy = replica.busy.subscribe();
-    let held = Mutex::new(Held { task, turns: 0 });
+    let history = replica.histories.take(&task.record);
+    let held = Mutex::new(Held { task, turns: 0, history, is_follow_up: false });
     let job = Arc::new(Job { replica: replica.clone(), key, session, held });
     tokio::spawn(async move {
         let _busy = busy;
@@ -88,7 +94,7 @@ impl Job {
         };
         match outcome {
             Some(Ok(outcome)) => outcome,
-            Some(Err(_panic)) => self.conclude(|task| task.fail("The agent panicked.")).await,
+            Some(Err(_panic)) => self.conclude(None, |task| task.fail("The agent panicked.")).await,
             None => self.release().await,
         }
     }
@@ -99,38 +105,40 @@ impl Job {
         let stored = self.replica.store().get(&self.key.0).await?;
         let mut record = stored.filter(|it| it.holder == self.replica.name).ok_or(Halt::Lost)?;
         record.holder.clear();
-        self.store(&mut record).await
+        self.store(&mut record, None).await
     }
 
     async fn advance(self: &Arc<Self>) -> Result<(), Halt> {
-        let task = self.held.lock().await.task.clone();
-        if task.record.takeovers > MAX_TAKEOVERS {
+        if self.held.lock().await.task.record.takeovers > MAX_TAKEOVERS {
             let why = format!("The task was given up after {MAX_TAKEOVERS} attempts at one step.");
-            return self.conclude(|task| task.fail(why)).await;
+            return self.conclude(None, |task| task.fail(why)).await;
         }
-        let run = self.run_of(&task).await?;
-        self.held.lock().await.turns = run.turns();
+        let run = {
+            let mut held = self.held.lock().await;
+            let run = self.run_of(&mut held).await?;
+            held.turns = run.turns();
+            run
+        };
 
         let job = self.clone();
         let ask = self.replica.client.resume(run, &self.replica.registry);
         let ask = ask.with_session(&self.session).on_event(self.relay());
         let error = match ask.on_checkpoint(move |run| job.clone().checkpoint(run)).await {
-            Ok(run) => return self.conclude(|task| task.settle(&run)).await,
+            Ok(run) => return self.conclude(Some(&run), |task| task.settle(&run)).await,
             Err(error) => error,
         };
-        let outcome = |task: &mut Task| {
-            task.set_run(error.run());
-            match error.kind() {
-                RunErrorKind::Checkpoint => task.record.holder.clear(),
-                _ => task.fail(crate::io::text::message_with_causes(&error)),
-            }
+        let outcome = |task: &mut Task| match error.kind() {
+            RunErrorKind::Checkpoint => task.record.holder.clear(),
+            _ => task.fail(crate::io::text::message_with_causes(&error)),
         };
-        self.conclude(outcome).await
+        self.conclude(Some(error.run()), outcome).await
     }
 
     /// The stored run, or a new one that continues the context's conversation.
-    async fn run_of(&self, task: &Task) -> Result<Run, Halt> {
-        if let Some(run) = Task::run_of(&task.record)? {
+    async fn run_of(&self, held: &mut Held) -> Result<Run, Halt> {
+        let Held { task, history, is_follow_up, .. } = held;
+        if let Some(run) = self.replica.read_run(&task.record, history).await? {
+            *is_follow_up = history.bytes() > 0;
             return Ok(run);
         }
         // Only the first task of a new context starts without being claimed.
@@ -140,11 +148,14 @@ impl Job {
         let store = self.replica.store();
         let mut earlier = store.previous(&task.record).await?;
         while let Some(record) = earlier {
-            if let Some(run) = Task::run_of(&record)? {
+            if let Some(run) = self.replica.read_run(&record, history).await? {
+                *is_follow_up = true;
                 return Ok(run.follow_up(task.prompt()));
             }
             earlier = store.previous(&record).await?;
         }
+        // What is remembered under this context's name has been pruned.
+        *history = History::default();
         Ok(Run::new(task.prompt()))
     }
 
@@ -169,33 +180,56 @@ impl Job {
         }
         let mut held = self.held.lock().await;
         let mut task = held.task.clone();
-        task.set_run(&run);
         if run.turns() > held.turns {
             task.record.takeovers = 0;
         }
 
-        self.store(&mut task.record).await?;
-        *held = Held { task, turns: run.turns() };
+        self.store_step(&mut held, task, Some(&run)).await?;
+        held.turns = run.turns();
         // A failed checkpoint lets the calls in flight finish, and starts no others.
         if self.replica.phase() >= Phase::HandingOver { Err(Halt::HandingOver) } else { Ok(()) }
     }
 
     /// Makes the job's last change to its task.
-    async fn conclude(&self, change: impl FnOnce(&mut Task)) -> Result<(), Halt> {
-        let mut task = self.held.lock().await.task.clone();
+    async fn conclude(
+        &self,
+        run: Option<&Run>,
+        change: impl FnOnce(&mut Task),
+    ) -> Result<(), Halt> {
+        let mut held = self.held.lock().await;
+        let mut task = held.task.clone();
         change(&mut task);
-        self.store(&mut task.record).await?;
+        self.store_step(&mut held, task, run).await?;
+        let Held { task, history, .. } = &mut *held;
+        self.replica.histories.keep(&task.record, std::mem::take(history));
         if !task.record.state.is_active() {
-            self.replica.announce(&task);
+            self.replica.announce(task);
         }
         Ok(())
     }
 
-    async fn store(&self, record: &mut TaskRecord) -> Result<(), Halt> {
+    /// Stores the task's next revision, with its run if that has changed.
+    async fn store_step(
+        &self,
+        held: &mut Held,
+        mut task: Task,
+        run: Option<&Run>,
+    ) -> Result<(), Halt> {
+        let is_cut = held.is_follow_up && !task.record.state.is_active();
+        let cut = run.and_then(|run| runs::pack(run, &held.history, is_cut, &mut task.record));
+        self.store(&mut task.record, cut.as_ref().map(|(piece, _)| piece)).await?;
+        held.task = task;
+        if let Some((_, history)) = cut {
+            held.history = history;
+        }
+        Ok(())
+    }
+
+    async fn store(&self, record: &mut TaskRecord, piece: Option<&Piece>) -> Result<(), Halt> {
         record.revision += 1;
         let (start, mut is_retry) = (Instant::now(), false);
         loop {
-            match self.write(record, is_retry).await {
+            match self.write(record, piece, is_retry).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => {
                     self.session.cancel();
@@ -216,9 +250,14 @@ impl Job {
         }
     }
 
-    async fn write(&self, record: &TaskRecord, is_retry: bool) -> Result<bool, StoreError> {
+    async fn write(
+        &self,
+        record: &TaskRecord,
+        piece: Option<&Piece>,
+        is_retry: bool,
+    ) -> Result<bool, StoreError> {
         let store = self.replica.store();
-        let is_written = store.update(record, self.replica.settings.lease).await?;
+        let is_written = store.update(record, piece, self.replica.settings.lease).await?;
         // A write whose connection broke may have been made all the same.
         Ok(is_written || is_retry && store.get(&record.id).await?.as_ref() == Some(record))
     }

@@ -100,7 +100,7 @@ impl Replica {
     async fn set_aside(&self, record: TaskRecord) -> Result<(), StoreError> {
         let (state, revision) = (TaskState::Failed, record.revision + 1);
         let failed = TaskRecord { state, revision, holder: String::new(), ..record };
-        self.store().update(&failed, self.settings.lease).await.map(drop)
+        self.store().update(&failed, None, self.settings.lease).await.map(drop)
     }
 
     async fn keep_renewing(&self) {

@@ -4,7 +4,7 @@
 //! `keeper` claims tasks and renews their leases, and `job` takes one task through the agent loop.
 //! `task` is a record with its content read. `hub` tells this replica's requests of changes at once;
 //! of other replicas' changes a [`Follower`] learns from the store (`follow`). `event` is what the host
-//! hears, and `sessions` keeps each context's tool state.
+//! hears, `runs` reads and writes the loop's state, and `sessions` keeps each context's tool state.
 
 mod event;
 mod follow;
@@ -12,6 +12,7 @@ mod hub;
 mod intake;
 mod job;
 mod keeper;
+mod runs;
 mod sessions;
 mod task;
 
@@ -30,12 +31,13 @@ use self::hub::Hub;
 pub(super) use self::hub::Update;
 pub(super) use self::intake::is_usable_id;
 pub(super) use self::keeper::Worker;
+use self::runs::Histories;
 use self::sessions::Sessions;
 pub(super) use self::task::{Task, answer_artifact, state_from_wire};
 use crate::agent::Client;
 use crate::io::lock;
 use crate::store::backend::Backend;
-use crate::store::{StoreError, TaskStore};
+use crate::store::{StoreError, TaskState, TaskStore};
 use crate::{Session, ToolRegistry};
 
 /// The JSON-RPC code of a refusal that is worth trying again. It goes with HTTP 503.
@@ -69,11 +71,14 @@ impl Default for Settings {
 
 pub(super) struct Replica {
     settings: Settings,
+    /// The tasks of its agent.
+    store: Arc<dyn Backend>,
     client: Client,
     registry: ToolRegistry,
     /// What its leases are held under.
     name: String,
     sessions: Sessions,
+    histories: Histories,
     hub: Hub,
     slots: Arc<Semaphore>,
     /// The session of each job, by its task's id and the revision that it began with.
@@ -101,12 +106,19 @@ enum Phase {
 }
 
 impl Replica {
-    pub(super) fn new(client: Client, registry: ToolRegistry, settings: Settings) -> Arc<Self> {
+    pub(super) fn new(
+        agent: &str,
+        client: Client,
+        registry: ToolRegistry,
+        settings: Settings,
+    ) -> Arc<Self> {
         Arc::new(Self {
+            store: settings.store.backend(agent),
             client,
             registry,
             name: a2a::new_task_id(),
             sessions: Sessions::default(),
+            histories: Histories::default(),
             hub: Hub::default(),
             slots: Arc::new(Semaphore::new(settings.max_running)),
             jobs: Mutex::default(),
@@ -119,7 +131,7 @@ impl Replica {
     }
 
     pub(super) fn store(&self) -> &dyn Backend {
-        self.settings.store.backend()
+        &*self.store
     }
 
     fn phase(&self) -> Phase {
@@ -132,6 +144,9 @@ impl Replica {
 
     /// Tells the host and the task's followers of a status that has been stored.
     fn announce(&self, task: &Task) {
+        if task.record.state == TaskState::Failed {
+            tracing::error!(task = task.record.id.as_str(), cause = ?task.text(), "a task failed");
+        }
         if let Some(on_task) = &self.settings.on_task {
             _ = catch_unwind(AssertUnwindSafe(|| on_task(&TaskEvent::of(task))));
         }

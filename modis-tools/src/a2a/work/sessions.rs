@@ -24,8 +24,7 @@ impl Sessions {
             let median = *times.select_nth_unstable(KEPT).1;
             sessions.retain(|_, (_, used)| *used >= median);
         }
-        let key = (task.owner.clone(), task.context_id.clone());
-        let (session, used) = sessions.entry(key).or_insert_with(|| {
+        let (session, used) = sessions.entry(task.conversation()).or_insert_with(|| {
             let session = registry.session().fork();
             session.insert(if task.owner.is_empty() {
                 Caller::default()

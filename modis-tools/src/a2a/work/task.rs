@@ -55,18 +55,6 @@ impl Task {
         Ok(Self { record, content })
     }
 
-    /// `None` before its first step.
-    pub(super) fn run_of(record: &TaskRecord) -> Result<Option<Run>, A2AError> {
-        let stored = Some(&record.run).filter(|run| !run.is_empty());
-        stored
-            .map(|run| serde_json::from_str(run).map_err(|error| unreadable(record, &error)))
-            .transpose()
-    }
-
-    pub(super) fn set_run(&mut self, run: &Run) {
-        self.record.run = serde_json::to_string(run).expect("a run is JSON");
-    }
-
     /// What the model is first told.
     pub(super) fn prompt(&self) -> String {
         let parts = self.content.history.iter().take(1).flat_map(|message| &message.parts);
@@ -126,7 +114,6 @@ impl Task {
 
     /// Takes the outcome of the agent loop.
     pub(super) fn settle(&mut self, run: &Run) {
-        self.set_run(run);
         match run.status() {
             Status::Running => self.record.holder.clear(),
             Status::Cancelled => self.set_status(TaskState::Canceled, Vec::new()),
@@ -218,7 +205,7 @@ fn file_part(file: &ContentPart) -> Part {
     }
 }
 
-fn unreadable(record: &TaskRecord, error: &serde_json::Error) -> A2AError {
+pub(super) fn unreadable(record: &TaskRecord, error: &dyn std::fmt::Display) -> A2AError {
     tracing::error!(task = record.id.as_str(), %error, "a stored task cannot be read");
     A2AError::internal(format!("the stored task {} cannot be read", record.id))
 }

@@ -84,6 +84,7 @@ fn run(command: Command) -> Outcome {
         Command::Skills(args) => return skills::run(args),
         Command::WithTools(command) => *command,
     };
+    modis_tools::store::home::keep_private();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {

@@ -1,12 +1,12 @@
 //! PostgreSQL, through a pool of connections.
 
-use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use deadpool_postgres::{GenericClient, Manager, Object, Pool, PoolError, Runtime};
 use tokio::time::timeout;
-use tokio_postgres::Config;
 use tokio_postgres::types::{ToSql, Type};
-use url::Url;
 
-use super::{Cell, Database, Phrases, Row, TIMEOUT, schema, tls};
+use super::libpq::{Settings, location};
+use super::migration::{self, Transaction};
+use super::{Cell, Database, Phrases, Row, TIMEOUT, tls};
 use crate::store::StoreError;
 use crate::store::backend::StoreFuture;
 
@@ -21,6 +21,9 @@ const PHRASES: Phrases = Phrases {
     skip_locked: "FOR UPDATE SKIP LOCKED",
     listed: "SELECT json_array_elements_text($1::json)",
     serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+    // Unlike a lookup by name, this sees a table that was made while we waited for the lock.
+    find_format: "SELECT 1::bigint FROM pg_tables
+        WHERE tablename = 'modis_format' AND schemaname = ANY (current_schemas(false))",
 };
 
 pub(super) struct Postgres(Pool);
@@ -45,19 +48,19 @@ impl Postgres {
     async fn migrate(&self) -> Result<(), StoreError> {
         let mut connection = self.connection().await?;
         let transaction = connection.transaction().await.map_err(StoreError::failed)?;
-        let version = async {
-            transaction.batch_execute(LOCK_FOR_MIGRATION).await?;
-            // Unlike a lookup by name, this sees a table that was made while we waited for the lock.
-            let find = "SELECT 1 FROM pg_tables
-                WHERE tablename = 'modis_format' AND schemaname = ANY (current_schemas(false))";
-            match transaction.query(find, &[]).await?.is_empty() {
-                true => Ok(0),
-                false => transaction.query_one(schema::READ_VERSION, &[]).await?.try_get(0),
-            }
-        };
-        let script = schema::migration(version.await.map_err(StoreError::failed)?, &PHRASES)?;
-        transaction.batch_execute(&script).await.map_err(StoreError::failed)?;
+        transaction.script(LOCK_FOR_MIGRATION).await?;
+        migration::migrate(&transaction, &PHRASES).await?;
         transaction.commit().await.map_err(StoreError::failed)
+    }
+}
+
+impl Transaction for deadpool_postgres::Transaction<'_> {
+    async fn script(&self, sql: &str) -> Result<(), StoreError> {
+        self.batch_execute(sql).await.map_err(failed)
+    }
+
+    async fn rows(&self, sql: &str, parameters: Vec<Cell>) -> Result<Vec<Row>, StoreError> {
+        run(self, sql, &parameters).await.map_err(failed)
     }
 }
 
@@ -74,18 +77,31 @@ impl Database for Postgres {
                 drop(Object::take(connection));
                 return Err(StoreError::failed(format!("no answer within {TIMEOUT:?}")));
             };
-            rows.map_err(|error| match error.as_db_error() {
-                // The rest of the server's error may quote the row.
-                Some(error) => StoreError::failed(error.message()),
-                None => StoreError::failed(error),
-            })
+            rows.map_err(failed)
         })
+    }
+
+    fn query_after(
+        &self,
+        write: String,
+        sql: String,
+        parameters: Vec<Cell>,
+    ) -> StoreFuture<'_, Vec<Row>> {
+        self.query(format!("WITH written AS ({write}) {sql}"), parameters)
+    }
+}
+
+fn failed(error: tokio_postgres::Error) -> StoreError {
+    match error.as_db_error() {
+        // The rest of the server's error may quote the row.
+        Some(error) => StoreError::failed(error.message()),
+        None => StoreError::failed(error),
     }
 }
 
 fn pool(url: &str) -> Result<Pool, StoreError> {
-    let (url, tls) = tls::configure(url)?;
-    let mut config: Config = url.parse().map_err(StoreError::failed)?;
+    let settings = Settings::read(url)?;
+    let (mut config, tls) = (settings.for_driver(), tls::connector(&settings)?);
     if config.get_application_name().is_none() {
         config.application_name("modis-tools");
     }
@@ -98,18 +114,8 @@ fn pool(url: &str) -> Result<Pool, StoreError> {
         .map_err(StoreError::failed)
 }
 
-/// The server and database of a URL. A password with an unescaped `/`, `?` or `#` would be taken for
-/// those, so a URL with an `@` after its host is not shown.
-fn location(url: &str) -> String {
-    let is_plain = |url: &Url| !url[url::Position::BeforePath..].contains('@');
-    match Url::parse(url).ok().filter(is_plain) {
-        Some(url) => format!("`{}`", &url[url::Position::BeforeHost..url::Position::AfterPath]),
-        None => "in PostgreSQL".to_owned(),
-    }
-}
-
 async fn run(
-    connection: &Object,
+    connection: &impl GenericClient,
     sql: &str,
     parameters: &[Cell],
 ) -> Result<Vec<Row>, tokio_postgres::Error> {

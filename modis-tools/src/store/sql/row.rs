@@ -1,9 +1,9 @@
 //! Values on their way to and from a database.
 
 use crate::store::StoreError;
-use crate::store::backend::TaskRecord;
+use crate::store::backend::{Piece, TaskRecord};
 
-/// A record's columns, in the order that [`Row::task`] reads them, but for the last: `run`.
+/// A record's columns, in the order that [`Row::task`] reads them, but for the last: `packed_run`.
 pub(super) const COLUMNS: &str =
     "id, owner, context_id, message_id, state, status_time, revision, holder, takeovers, content";
 
@@ -11,6 +11,14 @@ pub(super) const COLUMNS: &str =
 pub(super) enum Cell {
     Integer(i64),
     Text(String),
+}
+
+impl Cell {
+    /// A piece's position, id, parent and body.
+    pub(super) fn of(piece: &Piece) -> [Self; 4] {
+        let Piece { id, parent, position, body } = piece;
+        [(*position).into(), id.as_str().into(), parent.as_str().into(), body.as_str().into()]
+    }
 }
 
 impl From<i64> for Cell {
@@ -47,6 +55,15 @@ impl Row {
             Some(Cell::Text(text)) => Ok(text),
             _ => Err(StoreError::failed("a column that should hold text does not")),
         }
+    }
+
+    pub(super) fn piece(mut self) -> Result<Piece, StoreError> {
+        Ok(Piece {
+            position: self.integer()?,
+            id: self.text()?,
+            parent: self.text()?,
+            body: self.text()?,
+        })
     }
 
     pub(super) fn task(mut self) -> Result<TaskRecord, StoreError> {

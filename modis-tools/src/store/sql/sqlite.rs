@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, TransactionBehavior, params_from_iter};
 use tokio::sync::oneshot;
 
-use super::{Cell, Database, Phrases, Row, TIMEOUT, schema};
+use super::migration::{self, Transaction};
+use super::{Cell, Database, Phrases, Row, TIMEOUT};
 use crate::store::StoreError;
 use crate::store::backend::StoreFuture;
 
@@ -24,12 +26,15 @@ const PHRASES: Phrases = Phrases {
     skip_locked: "",
     listed: "SELECT value FROM json_each($1)",
     serial: "INTEGER PRIMARY KEY",
+    // `table_exists` reads a cached schema, which may date from before another replica's migration.
+    find_format: "SELECT 1 FROM sqlite_schema WHERE name = 'modis_format'",
 };
 
 pub(super) struct Sqlite(mpsc::Sender<Job>);
 
 struct Job {
-    sql: String,
+    /// The last one's rows are the result.
+    statements: Vec<String>,
     parameters: Vec<Cell>,
     reply: oneshot::Sender<Result<Vec<Row>, StoreError>>,
 }
@@ -51,6 +56,16 @@ impl Sqlite {
         opened.await.map_err(StoreError::failed)?.map_err(|error| error.opening(location))?;
         Ok(Self(jobs))
     }
+
+    async fn submit(
+        &self,
+        statements: Vec<String>,
+        parameters: Vec<Cell>,
+    ) -> Result<Vec<Row>, StoreError> {
+        let (reply, replied) = oneshot::channel();
+        _ = self.0.send(Job { statements, parameters, reply });
+        replied.await.map_err(|_| StoreError::failed("its thread has ended"))?
+    }
 }
 
 impl Database for Sqlite {
@@ -59,19 +74,77 @@ impl Database for Sqlite {
     }
 
     fn query(&self, sql: String, parameters: Vec<Cell>) -> StoreFuture<'_, Vec<Row>> {
-        Box::pin(async move {
-            let (reply, replied) = oneshot::channel();
-            // To SQLite `$2` is a name, and `?2` a position.
-            _ = self.0.send(Job { sql: sql.replace('$', "?"), parameters, reply });
-            replied.await.map_err(|_| StoreError::failed("its thread has ended"))?
-        })
+        Box::pin(self.submit(vec![sql], parameters))
     }
+
+    fn query_after(
+        &self,
+        write: String,
+        sql: String,
+        parameters: Vec<Cell>,
+    ) -> StoreFuture<'_, Vec<Row>> {
+        Box::pin(self.submit(vec![write, sql], parameters))
+    }
+}
+
+impl Transaction for rusqlite::Transaction<'_> {
+    async fn script(&self, sql: &str) -> Result<(), StoreError> {
+        self.execute_batch(sql).map_err(failed)
+    }
+
+    async fn rows(&self, sql: &str, parameters: Vec<Cell>) -> Result<Vec<Row>, StoreError> {
+        run(self, sql, &parameters).map_err(failed)
+    }
+}
+
+/// A database's file, and those that SQLite keeps beside it.
+pub(in crate::store) fn side_files(path: &Path) -> [PathBuf; 4] {
+    ["", "-wal", "-shm", "-journal"].map(|ending| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(ending);
+        name.into()
+    })
+}
+
+/// Migrates a file that nobody else uses, if it is a sound store of format 1, and says whether it was.
+#[cfg(feature = "cli")]
+pub(in crate::store) fn upgrade_copy(path: &Path) -> Result<bool, StoreError> {
+    let inspection = format!(
+        "SELECT (SELECT count(*) = 1 AND min(version) = 1 FROM modis_format)
+             AND (SELECT count(*) >= 0 FROM (SELECT {}, lease_until, run FROM modis_tasks))
+             AND NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE type IN ('trigger', 'view'))
+             AND (SELECT min(quick_check = 'ok') FROM pragma_quick_check)",
+        super::row::COLUMNS
+    );
+    let inspected = configured(path).and_then(|connection| {
+        let is_sound: bool = connection.query_row(&inspection, [], |row| row.get(0))?;
+        Ok(is_sound.then_some(connection))
+    });
+    let mut connection = match inspected {
+        Ok(Some(connection)) => connection,
+        Ok(None) => return Ok(false),
+        Err(error) => {
+            use ErrorCode::{DatabaseCorrupt, NotADatabase, Unknown};
+            // A missing table or column has no code of its own.
+            return match error.sqlite_error_code() {
+                None | Some(DatabaseCorrupt | NotADatabase | Unknown) => Ok(false),
+                Some(_) => Err(failed(error)),
+            };
+        }
+    };
+    migrate(&mut connection)?;
+    // Unlike closing, this fails if the log cannot be moved into the file.
+    connection.execute_batch("PRAGMA journal_mode = DELETE").map_err(failed)?;
+    Ok(true)
 }
 
 fn connect(path: &Path) -> Result<Connection, StoreError> {
     // An absolute path is always a file, and never `:memory:` or a URI.
     let path = std::path::absolute(path).map_err(StoreError::failed)?;
     create_private(&path).map_err(StoreError::failed)?;
+    // SQLite keeps its other files beside the one that a link leads to.
+    let real = fs::canonicalize(&path).map_err(StoreError::failed)?;
+    side_files(&real).iter().for_each(crate::io::private::keep);
     let mut connection = configured(&path).map_err(failed)?;
     migrate(&mut connection)?;
     Ok(connection)
@@ -90,13 +163,19 @@ fn configured(path: &Path) -> rusqlite::Result<Connection> {
 /// An existing file is not opened: closing it would drop this process's other locks on it.
 fn create_private(path: &Path) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    match options.write(true).create_new(true).open(path) {
+    match private_file().open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
+}
+
+/// Opens a new file, for its user alone to read.
+pub(in crate::store) fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true);
+    options
 }
 
 /// Changing the journal mode ignores the busy timeout, and two processes may start together.
@@ -116,17 +195,14 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 
 fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     let transaction = connection.transaction().map_err(failed)?;
-    // `table_exists` reads a cached schema, which may date from before another replica's migration.
-    let lookup = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'modis_format')";
-    let has_tables: bool = transaction.query_row(lookup, [], |row| row.get(0)).map_err(failed)?;
-    let version = match has_tables {
-        true => {
-            transaction.query_row(schema::READ_VERSION, [], |row| row.get(0)).map_err(failed)?
-        }
-        false => 0,
-    };
-    transaction.execute_batch(&schema::migration(version, &PHRASES)?).map_err(failed)?;
-    transaction.commit().map_err(failed)
+    let found = migration::migrate(&transaction, &PHRASES).now_or_never();
+    let found = found.expect("this transaction's statements never wait")?;
+    transaction.commit().map_err(failed)?;
+    if found == 1 {
+        // Most of the file is free now. If this fails, later tasks use the room.
+        _ = connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);");
+    }
+    Ok(())
 }
 
 /// Leaves out the error's source, which only repeats it.
@@ -157,7 +233,8 @@ fn run_together(
     let transaction = connection.transaction()?;
     let mut results = Vec::new();
     for job in jobs {
-        match run(&transaction, job) {
+        let next = |_, sql: &String| run(&transaction, sql, &job.parameters);
+        match job.statements.iter().try_fold(Vec::new(), next) {
             // Some failures, such as a full disk, undo the statements before them too.
             Err(error) if transaction.is_autocommit() => return Err(error),
             result => results.push(result.map_err(failed)),
@@ -167,15 +244,17 @@ fn run_together(
     Ok(results)
 }
 
-fn run(connection: &Connection, job: &Job) -> rusqlite::Result<Vec<Row>> {
-    let mut statement = connection.prepare_cached(&job.sql)?;
+fn run(connection: &Connection, sql: &str, parameters: &[Cell]) -> rusqlite::Result<Vec<Row>> {
+    // To SQLite `$2` is a name, and `?2` a position.
+    let mut statement = connection.prepare_cached(&sql.replace('$', "?"))?;
+    let parameters = parameters.iter().take(statement.parameter_count());
     let width = statement.column_count();
     let cell = |row: &rusqlite::Row<'_>, at| match row.get_ref(at)? {
         ValueRef::Integer(number) => Ok(Cell::Integer(number)),
         _ => row.get(at).map(Cell::Text),
     };
     let read = |row: &rusqlite::Row<'_>| (0..width).map(|at| cell(row, at)).collect();
-    statement.query_map(params_from_iter(&job.parameters), read)?.collect()
+    statement.query_map(params_from_iter(parameters), read)?.collect()
 }
 
 impl ToSql for Cell {

@@ -1,18 +1,24 @@
-//! The store's operations, each as a statement that both databases accept.
+//! The operations on one agent's tasks, each as a statement that both databases accept.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, SystemTime};
 
+use tokio::sync::OnceCell;
+
 use super::row::{COLUMNS, Cell, Row};
-use super::schema::{ACTIVE, FINAL};
-use super::{Phrases, SqlStore};
+use super::schema::ACTIVE;
+use super::{Database, Phrases, SqlStore};
 use crate::store::StoreError;
-use crate::store::backend::{Backend, StoreFuture, TaskPage, TaskQuery, TaskRecord};
-use crate::store::record::{millis, since_1970};
+use crate::store::backend::{Backend, Piece, StoreFuture, TaskPage, TaskQuery, TaskRecord};
+use crate::store::record::millis;
 
-/// Pruning deletes this many rows at a time, so that it never holds a lock for long.
-const PRUNE_BATCH: usize = 1000;
+pub(super) struct SqlTasks {
+    store: SqlStore,
+    name: String,
+    number: OnceCell<i64>,
+}
 
-impl Backend for SqlStore {
+impl Backend for SqlTasks {
     fn insert<'a>(
         &'a self,
         task: &'a TaskRecord,
@@ -21,14 +27,15 @@ impl Backend for SqlStore {
         Box::pin(async move {
             let sql = format!(
                 "INSERT INTO modis_tasks (id, state, status_time, revision, holder, takeovers,
-                     content, run, lease_until, owner, context_id, message_id)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {}, $10, $11, $12)
-                 ON CONFLICT (message_id, owner) DO NOTHING RETURNING number",
-                self.lease_until()
+                     content, packed_run, lease_until, owner, context_id, message_id, agent)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {}, $10, $11, $12, {})
+                 ON CONFLICT (message_id, owner, agent) DO NOTHING RETURNING number",
+                self.lease_until(),
+                self.agent().await?
             );
             let mut values = changing_values(task, lease);
             values.extend([&*task.owner, &task.context_id, &task.message_id].map(Cell::from));
-            if !self.0.query(sql, values).await?.is_empty() {
+            if !self.database().query(sql, values).await?.is_empty() {
                 return Ok(None);
             }
             let earlier =
@@ -38,16 +45,56 @@ impl Backend for SqlStore {
         })
     }
 
-    fn update<'a>(&'a self, task: &'a TaskRecord, lease: Duration) -> StoreFuture<'a, bool> {
-        let sql = format!(
-            "UPDATE modis_tasks SET state = $2, status_time = $3, revision = $4, holder = $5,
-                 takeovers = $6, content = $7, run = $8, lease_until = {}
-             WHERE id = $1 AND revision = $4 - 1 RETURNING number",
-            self.lease_until()
-        );
-        Box::pin(
-            async move { Ok(!self.0.query(sql, changing_values(task, lease)).await?.is_empty()) },
-        )
+    fn update<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        piece: Option<&'a Piece>,
+        lease: Duration,
+    ) -> StoreFuture<'a, bool> {
+        Box::pin(async move {
+            let is_next =
+                format!("id = $1 AND revision = $4 - 1 AND agent = {}", self.agent().await?);
+            let sql = format!(
+                "UPDATE modis_tasks SET state = $2, status_time = $3, revision = $4, holder = $5,
+                     takeovers = $6, content = $7, packed_run = $8, lease_until = {}
+                 WHERE {is_next} RETURNING number",
+                self.lease_until()
+            );
+            let mut values = changing_values(task, lease);
+            let Some(piece) = piece else {
+                return Ok(!self.database().query(sql, values).await?.is_empty());
+            };
+            // A writer who loses a race may still add its piece, which nothing then continues.
+            let add = format!(
+                "INSERT INTO modis_history (agent, owner, context_id, position, id, parent, body)
+                 SELECT agent, owner, context_id, $10, $11, $12, $13 FROM modis_tasks
+                 WHERE {is_next}"
+            );
+            values.extend(Cell::of(piece));
+            Ok(!self.database().query_after(add, sql, values).await?.is_empty())
+        })
+    }
+
+    fn pieces<'a>(
+        &'a self,
+        task: &'a TaskRecord,
+        positions: RangeInclusive<i64>,
+    ) -> StoreFuture<'a, Vec<Piece>> {
+        Box::pin(async move {
+            let sql = format!(
+                "SELECT position, id, parent, body FROM modis_history
+                 WHERE context_id = $1 AND owner = $2 AND agent = {} AND position BETWEEN $3 AND $4",
+                self.agent().await?
+            );
+            let (first, last) = positions.into_inner();
+            let values = vec![
+                task.context_id.as_str().into(),
+                task.owner.as_str().into(),
+                first.into(),
+                last.into(),
+            ];
+            self.database().query(sql, values).await?.into_iter().map(Row::piece).collect()
+        })
     }
 
     fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>> {
@@ -57,7 +104,7 @@ impl Backend for SqlStore {
     fn previous<'a>(&'a self, task: &'a TaskRecord) -> StoreFuture<'a, Option<TaskRecord>> {
         let condition = "owner = $1 AND context_id = $2
             AND number < (SELECT number FROM modis_tasks WHERE id = $3)
-            ORDER BY context_id DESC, owner DESC, number DESC LIMIT 1";
+            ORDER BY context_id DESC, owner DESC, agent DESC, number DESC LIMIT 1";
         Box::pin(self.find(condition, [&task.owner, &task.context_id, &task.id]))
     }
 
@@ -72,8 +119,9 @@ impl Backend for SqlStore {
             values.extend([time.into(), id.into(), count_cell(query.limit)]);
             let sql = format!(
                 "SELECT {COLUMNS}, '' FROM modis_tasks
-                 WHERE {condition} AND (status_time, id) < (${at_time}, ${at_id})
-                 ORDER BY status_time DESC, id DESC LIMIT ${at_limit}"
+                 WHERE agent = {} AND {condition} AND (status_time, id) < (${at_time}, ${at_id})
+                 ORDER BY status_time DESC, id DESC LIMIT ${at_limit}",
+                self.agent().await?
             );
             Ok(TaskPage { tasks: self.tasks(sql, values).await?, total })
         })
@@ -86,24 +134,28 @@ impl Backend for SqlStore {
         limit: usize,
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>> {
-        let Phrases { now, skip_locked, listed, .. } = self.0.phrases();
-        // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
-        let sql = format!(
-            "WITH due AS MATERIALIZED (
-                 SELECT number FROM modis_tasks AS task
-                 WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed}) AND NOT EXISTS (
-                     SELECT 1 FROM modis_tasks
-                     WHERE context_id = task.context_id AND owner = task.owner
-                         AND number < task.number AND {ACTIVE})
-                 ORDER BY number LIMIT $4 {skip_locked})
-             UPDATE modis_tasks SET state = 'working', revision = revision + 1,
-                 takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
-                 holder = $2, lease_until = {now} + $3
-             WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, run"
-        );
-        let values =
-            vec![list_cell(except), holder.into(), millis(lease).into(), count_cell(limit)];
-        Box::pin(self.tasks(sql, values))
+        let Phrases { now, skip_locked, listed, .. } = self.database().phrases();
+        Box::pin(async move {
+            // Whose turn it is depends on the active tasks alone, however long their conversations.
+            // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
+            let sql = format!(
+                "WITH active AS MATERIALIZED (
+                     SELECT number, context_id, owner FROM modis_tasks WHERE {ACTIVE} AND agent = {}),
+                 due AS MATERIALIZED (
+                     SELECT number FROM modis_tasks
+                     WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed})
+                         AND number IN (SELECT min(number) FROM active GROUP BY context_id, owner)
+                     ORDER BY number LIMIT $4 {skip_locked})
+                 UPDATE modis_tasks SET state = 'working', revision = revision + 1,
+                     takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
+                     holder = $2, lease_until = {now} + $3
+                 WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, packed_run",
+                self.agent().await?
+            );
+            let values =
+                vec![list_cell(except), holder.into(), millis(lease).into(), count_cell(limit)];
+            self.tasks(sql, values).await
+        })
     }
 
     fn renew<'a>(
@@ -112,14 +164,15 @@ impl Backend for SqlStore {
         ids: &'a [String],
         lease: Duration,
     ) -> StoreFuture<'a, Vec<String>> {
-        let Phrases { now, listed, .. } = self.0.phrases();
+        let Phrases { now, listed, .. } = self.database().phrases();
         let sql = format!(
             "UPDATE modis_tasks SET lease_until = {now} + $3
              WHERE id IN ({listed}) AND holder = $2 RETURNING id"
         );
         let ids = list_cell(ids);
         Box::pin(async move {
-            let rows = self.0.query(sql, vec![ids, holder.into(), millis(lease).into()]).await?;
+            let rows =
+                self.database().query(sql, vec![ids, holder.into(), millis(lease).into()]).await?;
             rows.into_iter().map(|mut row| row.text()).collect()
         })
     }
@@ -129,33 +182,32 @@ impl Backend for SqlStore {
     }
 
     fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        let sql = format!(
-            "DELETE FROM modis_tasks WHERE number IN (
-                 SELECT number FROM modis_tasks WHERE {FINAL} AND status_time < $1
-                 LIMIT {PRUNE_BATCH} {}) RETURNING number",
-            self.0.phrases().skip_locked
-        );
         Box::pin(async move {
-            let mut pruned = 0;
-            loop {
-                let batch = self.0.query(sql.clone(), vec![since_1970(before).into()]).await?.len();
-                pruned += batch as u64;
-                if batch < PRUNE_BATCH {
-                    return Ok(pruned);
-                }
-            }
+            self.store.prune_where(&format!("agent = {}", self.agent().await?), before).await
         })
     }
 }
 
-impl SqlStore {
+impl SqlTasks {
+    pub(super) fn new(store: SqlStore, name: &str) -> Self {
+        Self { store, name: name.to_owned(), number: OnceCell::new() }
+    }
+
+    fn database(&self) -> &dyn Database {
+        &*self.store.0
+    }
+
+    async fn agent(&self) -> Result<i64, StoreError> {
+        self.number.get_or_try_init(|| self.store.number_of(&self.name)).await.copied()
+    }
+
     /// When the lease in [`changing_values`] ends.
     fn lease_until(&self) -> String {
-        format!("CASE $5 WHEN '' THEN 0 ELSE {} + $9 END", self.0.phrases().now)
+        format!("CASE $5 WHEN '' THEN 0 ELSE {} + $9 END", self.database().phrases().now)
     }
 
     async fn tasks(&self, sql: String, values: Vec<Cell>) -> Result<Vec<TaskRecord>, StoreError> {
-        self.0.query(sql, values).await?.into_iter().map(Row::task).collect()
+        self.database().query(sql, values).await?.into_iter().map(Row::task).collect()
     }
 
     async fn find<const N: usize>(
@@ -163,13 +215,17 @@ impl SqlStore {
         condition: &str,
         values: [&str; N],
     ) -> Result<Option<TaskRecord>, StoreError> {
-        let sql = format!("SELECT {COLUMNS}, run FROM modis_tasks WHERE {condition}");
+        let agent = self.agent().await?;
+        let sql = format!(
+            "SELECT {COLUMNS}, packed_run FROM modis_tasks WHERE agent = {agent} AND {condition}"
+        );
         Ok(self.tasks(sql, values.map(Cell::from).into()).await?.pop())
     }
 
     async fn count(&self, condition: &str, values: Vec<Cell>) -> Result<u64, StoreError> {
-        let sql = format!("SELECT count(*) FROM modis_tasks WHERE {condition}");
-        let row = self.0.query(sql, values).await?.pop();
+        let agent = self.agent().await?;
+        let sql = format!("SELECT count(*) FROM modis_tasks WHERE agent = {agent} AND {condition}");
+        let row = self.database().query(sql, values).await?.pop();
         row.map_or(Ok(0), |mut row| Ok(row.integer()?.unsigned_abs()))
     }
 }

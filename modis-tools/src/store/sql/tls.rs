@@ -1,109 +1,86 @@
-//! TLS to PostgreSQL, set by libpq's `sslmode` and `sslrootcert`.
-//!
-//! The driver knows only whether to encrypt, so what concerns certificates is taken out of the URL.
+//! TLS to PostgreSQL, as libpq's settings ask for it.
 
+use std::fmt::Display;
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, crypto, version};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::certificate::{Authorities, Verifier};
+use super::libpq::{Mode, Settings};
 use crate::store::StoreError;
 
-enum Trust {
-    Anyone,
-    System,
-    File(String),
-}
-
-/// The URL for the driver, and its connector.
-pub(super) fn configure(url: &str) -> Result<(String, MakeRustlsConnect), StoreError> {
-    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-        return Err(StoreError::failed("its URL must start with postgres://"));
-    }
-    let (base, query) = url.split_once('?').unwrap_or((url, ""));
-    let (mut kept, mut must_verify, mut roots) = (Vec::new(), false, None);
-    for pair in query.split('&') {
-        let Some((key, value)) = url::form_urlencoded::parse(pair.as_bytes()).next() else {
-            continue;
-        };
-        match (&*key, &*value) {
-            ("sslmode", "verify-ca" | "verify-full") => must_verify = true,
-            ("sslrootcert", "system") => must_verify = true,
-            ("sslrootcert", path) => roots = Some(Trust::File(path.to_owned())),
-            _ => kept.push(pair),
-        }
-    }
-    kept.extend(must_verify.then_some("sslmode=require"));
-    let trust = roots.unwrap_or(if must_verify { Trust::System } else { Trust::Anyone });
-    Ok((format!("{base}?{}", kept.join("&")), MakeRustlsConnect::new(client_config(trust)?)))
-}
-
-fn client_config(trust: Trust) -> Result<ClientConfig, StoreError> {
-    let provider = crypto::aws_lc_rs::default_provider();
-    let anyone = AnyCertificate(provider.signature_verification_algorithms);
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()
-        .map_err(StoreError::failed)?;
-    let builder = match trust {
-        Trust::Anyone => builder.dangerous().with_custom_certificate_verifier(Arc::new(anyone)),
-        Trust::System => builder.with_platform_verifier().map_err(StoreError::failed)?,
-        Trust::File(path) => builder.with_root_certificates(read_roots(&path)?),
+pub(super) fn connector(settings: &Settings) -> Result<MakeRustlsConnect, StoreError> {
+    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
+    let versions = match settings.get("ssl_min_protocol_version") {
+        Some(least) if least.eq_ignore_ascii_case("TLSv1.3") => &[&version::TLS13][..],
+        _ => rustls::DEFAULT_VERSIONS,
     };
-    Ok(builder.with_no_client_auth())
+    let builder = ClientConfig::builder_with_provider(provider.clone());
+    let builder = builder.with_protocol_versions(versions).map_err(StoreError::failed)?;
+
+    let roots = match (settings.mode, settings.get("sslrootcert")) {
+        (Mode::Disable, _) | (Mode::Prefer, None) | (_, Some("system")) => None,
+        _ => settings.file("sslrootcert", "root.crt"),
+    };
+    let builder = match roots {
+        // Anyone can get a public certificate for some name, so there the name is always checked.
+        None if settings.mode >= Mode::VerifyCa => {
+            builder.with_platform_verifier().map_err(StoreError::failed)?
+        }
+        _ => {
+            let verifier = Verifier {
+                algorithms: provider.signature_verification_algorithms,
+                authorities: roots
+                    .map(|file| authorities(&file, settings, provider))
+                    .transpose()?,
+                checks_name: settings.mode == Mode::VerifyFull,
+            };
+            builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
+        }
+    };
+
+    let own = settings.file("sslcert", "postgresql.crt").filter(|_| settings.mode != Mode::Disable);
+    let Some(own) = own else { return Ok(MakeRustlsConnect::new(builder.with_no_client_auth())) };
+    let file = settings.file("sslkey", "postgresql.key");
+    let file = file.ok_or_else(|| unusable("sslcert", &own, "no sslkey goes with it"))?;
+    crate::io::private::keep(&file);
+    let key = PrivateKeyDer::from_pem_file(&file).map_err(|why| unusable("sslkey", &file, why))?;
+    let config = builder.with_client_auth_cert(read("sslcert", &own)?, key);
+    config.map(MakeRustlsConnect::new).map_err(|why| unusable("sslcert", &own, why))
 }
 
-fn read_roots(path: &str) -> Result<RootCertStore, StoreError> {
-    let unusable = |why: String| StoreError::failed(format!("sslrootcert `{path}`: {why}"));
-    let certificates = CertificateDer::pem_file_iter(path)
-        .and_then(|certificates| certificates.collect::<Result<Vec<_>, _>>())
-        .map_err(|error| unusable(error.to_string()))?;
-    let mut roots = RootCertStore::empty();
-    match roots.add_parsable_certificates(certificates) {
-        (0, _) => Err(unusable("it holds no certificate".to_owned())),
-        _ => Ok(roots),
+fn authorities(
+    file: &Path,
+    settings: &Settings,
+    provider: Arc<crypto::CryptoProvider>,
+) -> Result<Authorities, StoreError> {
+    let mut lists = Vec::from_iter(settings.file("sslcrl", "root.crl"));
+    if let Some(folder) = settings.get("sslcrldir").map(Path::new) {
+        let entries = fs::read_dir(folder).map_err(|why| unusable("sslcrldir", folder, why))?;
+        // OpenSSL looks for the names that `openssl rehash` gives, such as `1a2b3c4d.r0`.
+        let is_list = |file: &Path| {
+            file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"r"))
+        };
+        lists.extend(entries.flatten().map(|entry| entry.path()).filter(|file| is_list(file)));
+    }
+    let lists = lists.iter().map(|list| read("sslcrl", list)).collect::<Result<Vec<_>, _>>()?;
+    Authorities::new(read("sslrootcert", file)?, lists.concat(), provider)
+        .map_err(|why| unusable("sslrootcert", file, why))
+}
+
+fn read<T: PemObject>(setting: &str, file: &Path) -> Result<Vec<T>, StoreError> {
+    match T::pem_file_iter(file).and_then(|items| items.collect::<Result<Vec<_>, _>>()) {
+        Ok(items) if items.is_empty() => Err(unusable(setting, file, "it holds none in PEM form")),
+        read => read.map_err(|why| unusable(setting, file, why)),
     }
 }
 
-/// Encrypts without asking who the server is, which is what `prefer` and `require` mean in libpq.
-#[derive(Debug)]
-struct AnyCertificate(WebPkiSupportedAlgorithms);
-
-impl ServerCertVerifier for AnyCertificate {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
-    }
+fn unusable(setting: &str, file: &Path, why: impl Display) -> StoreError {
+    StoreError::failed(format!("{setting} `{}`: {why}", file.display()))
 }

@@ -1,0 +1,232 @@
+//! A conversation's runs, stored without repeating one another.
+//!
+//! A run is a JSON object whose lists, such as its messages, mostly repeat those of the run before.
+//! The lists are kept in a chain of [`Piece`]s that never change, each with only the items that its
+//! parent lacks. A task's row has the rest of the run, and the items that no piece has yet. Nothing
+//! here knows a run's fields, and a whole run is a valid row too.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::StoreError;
+use super::backend::{Backend, Piece, TaskRecord};
+
+/// The field that says what an object's lists leave out. It stands beside them, so that a stored
+/// message lies no deeper than it does in its run.
+const LINK: &str = "$continues";
+
+/// More than this is not left in a row, where each step would write it again.
+const MAX_LOOSE_BYTES: usize = 8 << 10;
+
+type Object = Map<String, Value>;
+
+/// A conversation's lists as they are at one piece. The default is the start of every chain.
+#[derive(Default)]
+pub(crate) struct History {
+    piece: String,
+    position: i64,
+    lists: BTreeMap<String, Vec<Value>>,
+    bytes: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Link {
+    piece: String,
+    position: i64,
+    lists: BTreeMap<String, Shared>,
+}
+
+/// What a list shares with the one of its name in the piece before.
+#[derive(Serialize, Deserialize)]
+struct Shared {
+    /// It has this many of that list's first items.
+    kept: usize,
+    /// Where its own items stand among those, as in a sorted list. Its others follow them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    among: Vec<usize>,
+}
+
+/// A run as it is stored.
+pub(crate) struct Packed {
+    /// For [`TaskRecord::run`].
+    pub(crate) row: String,
+    /// The piece to store with the row, and the history that holds once that is done.
+    pub(crate) cut: Option<(Piece, History)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("a part of its conversation is missing")]
+    Incomplete,
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+}
+
+impl History {
+    /// The size of the JSON that it was made from.
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Leaves out of a run what this history has. Its new items become a piece if they are large, or
+    /// if `is_cut` asks for it.
+    pub(crate) fn pack(&self, run: Object, is_cut: bool) -> Packed {
+        let mut next = Self::default();
+        let (mut row, mut added) = (Object::new(), BTreeMap::new());
+        for (name, value) in run {
+            match value {
+                Value::Array(items) => drop(next.lists.insert(name, items)),
+                other => drop(row.insert(name, other)),
+            }
+        }
+        let mut link = self.link();
+        for (name, items) in &next.lists {
+            let (shared, own) = compare(self.lists.get(name).map_or(&[], Vec::as_slice), items);
+            link.lists.extend((shared.kept > 0).then(|| (name.clone(), shared)));
+            added.insert(name.as_str(), own);
+        }
+        let link = (self.position > 0).then_some(&link);
+        let body = text(&Linked { fields: &added, link });
+        if added.values().all(Vec::is_empty) || !is_cut && body.len() <= MAX_LOOSE_BYTES {
+            let rest = Linked { fields: &row, link };
+            return Packed { row: text(&Both { lists: &added, rest }), cut: None };
+        }
+
+        (next.piece, next.position) = (a2a::new_task_id(), self.position + 1);
+        next.bytes = self.bytes + body.len();
+        let mut link = next.link();
+        for (name, items) in &next.lists {
+            row.insert(name.clone(), json!([]));
+            let all = Shared { kept: items.len(), among: Vec::new() };
+            link.lists.extend((all.kept > 0).then(|| (name.clone(), all)));
+        }
+        row.insert(LINK.to_owned(), json!(link));
+        let (id, parent) = (next.piece.clone(), self.piece.clone());
+        let piece = Piece { id, parent, position: next.position, body };
+        Packed { row: text(&row), cut: Some((piece, next)) }
+    }
+
+    /// The whole run of a task. This history moves to the piece that the task's row continues, and
+    /// reads only the pieces that it lacks.
+    pub(crate) async fn read(
+        &mut self,
+        store: &dyn Backend,
+        task: &TaskRecord,
+    ) -> Result<Value, ReadError> {
+        let (mut run, link) = parse(&task.run)?;
+        if !self.move_to(&link, store, task).await? {
+            // It was on another branch, or further on.
+            *self = Self::default();
+            if !self.move_to(&link, store, task).await? {
+                return Err(ReadError::Incomplete);
+            }
+        }
+        complete(&mut run, link, |name| self.lists.get(name).cloned())?;
+        Ok(run.into())
+    }
+
+    /// Says whether the piece descends from this history's.
+    async fn move_to(
+        &mut self,
+        link: &Link,
+        store: &dyn Backend,
+        task: &TaskRecord,
+    ) -> Result<bool, ReadError> {
+        if link.position <= self.position {
+            return Ok(link.piece == self.piece);
+        }
+        let pieces = store.pieces(task, self.position + 1..=link.position).await?;
+        let mut pieces: HashMap<_, _> = pieces.into_iter().map(|it| (it.id.clone(), it)).collect();
+        let first = pieces.remove(&link.piece);
+        let chain: Vec<_> = std::iter::successors(first, |it| pieces.remove(&it.parent)).collect();
+        if chain.last().is_none_or(|oldest| oldest.parent != self.piece) {
+            return Ok(false);
+        }
+        // Taken, so that a damaged piece leaves no half-made history behind.
+        let Self { mut lists, mut bytes, .. } = std::mem::take(self);
+        for piece in chain.into_iter().rev() {
+            let (mut fields, link) = parse(&piece.body)?;
+            complete(&mut fields, link, |name| lists.remove(name))?;
+            let list = |(name, value)| match value {
+                Value::Array(items) => Some((name, items)),
+                _ => None,
+            };
+            lists = fields.into_iter().filter_map(list).collect();
+            bytes += piece.body.len();
+        }
+        *self = Self { piece: link.piece.clone(), position: link.position, lists, bytes };
+        Ok(true)
+    }
+
+    fn link(&self) -> Link {
+        Link { piece: self.piece.clone(), position: self.position, lists: BTreeMap::new() }
+    }
+}
+
+#[derive(Serialize)]
+struct Linked<'a, T> {
+    #[serde(flatten)]
+    fields: &'a T,
+    #[serde(rename = "$continues", skip_serializing_if = "Option::is_none")]
+    link: Option<&'a Link>,
+}
+
+#[derive(Serialize)]
+struct Both<'a, L, R> {
+    #[serde(flatten)]
+    lists: &'a L,
+    #[serde(flatten)]
+    rest: R,
+}
+
+fn text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("it is made of JSON")
+}
+
+fn parse(text: &str) -> serde_json::Result<(Object, Link)> {
+    let mut fields: Object = serde_json::from_str(text)?;
+    let link = fields.remove(LINK).map(serde_json::from_value).transpose()?;
+    Ok((fields, link.unwrap_or_default()))
+}
+
+/// What `new` shares with `old`, and its own items. After an item that was changed or removed,
+/// nothing is shared.
+fn compare<'a>(old: &[Value], new: &'a [Value]) -> (Shared, Vec<&'a Value>) {
+    let (mut kept, mut end, mut places) = (0, 0, Vec::new());
+    for (at, item) in new.iter().enumerate() {
+        match old.get(kept) == Some(item) {
+            true => (kept, end) = (kept + 1, at),
+            false => places.push(at),
+        }
+    }
+    let own = places.iter().map(|at| &new[*at]).collect();
+    places.retain(|at| *at < end);
+    (Shared { kept, among: places }, own)
+}
+
+/// Puts back what [`compare`] left out of each list.
+fn complete(
+    fields: &mut Object,
+    link: Link,
+    mut old: impl FnMut(&str) -> Option<Vec<Value>>,
+) -> Result<(), ReadError> {
+    for (name, Shared { kept, among }) in link.lists {
+        let items = old(&name).filter(|items| items.len() >= kept);
+        let (Some(mut items), Some(Value::Array(list))) = (items, fields.get_mut(&name)) else {
+            return Err(ReadError::Incomplete);
+        };
+        items.truncate(kept);
+        let mut own = std::mem::take(list).into_iter();
+        for at in among {
+            let item = own.next().filter(|_| at <= items.len());
+            items.insert(at, item.ok_or(ReadError::Incomplete)?);
+        }
+        items.extend(own);
+        *list = items;
+    }
+    Ok(())
+}
