@@ -200,3 +200,46 @@ async fn a_call_outlasts_the_agents_restart() {
     let root = serve(card_for("/rpc").route("/rpc", post(next))).await;
     assert_eq!(tell(&registry_of(RemoteAgent::new(root)).await, "hello").await.content(), "Hello");
 }
+
+/// An agent that answers each message with this task, and the messages that it got.
+async fn answering_with(task: Value) -> (ToolRegistry, Arc<Mutex<Vec<Value>>>) {
+    let heard = Arc::<Mutex<Vec<Value>>>::default();
+    let record = heard.clone();
+    let respond = move |Json(request): Json<Value>| async move {
+        record.lock().unwrap().push(request["params"]["message"].clone());
+        Json(json!({"jsonrpc": "2.0", "id": 1, "result": {"task": task}}))
+    };
+    let root = serve(card_for("/rpc").route("/rpc", post(respond))).await;
+    (registry_of(RemoteAgent::new(root)).await, heard)
+}
+
+#[tokio::test]
+async fn last_words_are_kept_beside_artifacts_in_a_task_without_a_context() {
+    let trees = r#"{"trees":12}"#;
+    for (said, content) in
+        [("One field is left.", format!("{trees}\n\nOne field is left.")), (trees, trees.into())]
+    {
+        let message = json!({"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": said}]});
+        let (registry, heard) = answering_with(json!({
+            "id": "t", "status": {"state": "TASK_STATE_COMPLETED", "message": message},
+            "artifacts": [{"artifactId": "a", "parts": [{"data": {"trees": 12}}]}],
+        }))
+        .await;
+        tell(&registry, "Count.").await;
+        let result = tell(&registry, "Count again.").await;
+        assert_eq!(
+            (result.content(), result.structured_content()),
+            (&*content, Some(json!({"trees": 12})))
+        );
+        assert_eq!(heard.lock().unwrap()[1].get("contextId"), None);
+    }
+}
+
+#[tokio::test]
+async fn an_error_names_the_address_that_the_card_gave() {
+    let elsewhere = serve(Router::new()).await;
+    let root = serve(card_for(&format!("{elsewhere}/rpc?key=swordfish"))).await;
+    let result = tell(&registry_of(RemoteAgent::new(root)).await, "Hi").await;
+    let expected = format!("at {elsewhere}/rpc, which the agent's card gives");
+    assert!(result.content().contains(&expected), "{}", result.content());
+}

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use url::Url;
 
+use super::card::shown;
 use super::link::{Fault, FaultKind, Link, REQUEST_TIMEOUT};
 use crate::{Progress, ToolContext};
 
@@ -172,13 +173,28 @@ impl Peer {
             params["tenant"] = tenant.as_str().into();
         }
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        let mut response = self.link.json(&self.endpoint, Some(&request), timeout).await?;
+        let response = self.link.json(&self.endpoint, Some(&request), timeout).await;
+        let mut response = response.map_err(|fault| self.located(fault))?;
         let mut result = response.get_mut("result").map(Value::take).unwrap_or_default();
         // An agent may echo the credentials that it was sent. Ids go back to it as they came.
         self.link.secrets.hide_except(&mut result, |key| key == "id" || key.ends_with("Id"));
+        // The protocol lets a task do without a context, and the type that we read it as does not.
+        let task = if result["task"].is_object() { &mut result["task"] } else { &mut result };
+        if task["status"].is_object() && task["contextId"].is_null() {
+            task["contextId"] = "".into();
+        }
         serde_json::from_value(result).map_err(|error| {
-            Fault::refused(format!("its response to {method} is not A2A 1.0: {error}"))
+            self.located(Fault::refused(format!(
+                "its response to {method} is not A2A 1.0: {error}"
+            )))
         })
+    }
+
+    /// A card often gives an address that holds only where the agent runs, such as in its container.
+    fn located(&self, fault: Fault) -> Fault {
+        let address = self.link.secrets.hide(&shown(&self.endpoint));
+        let message = format!("{} (at {address}, which the agent's card gives)", fault.message);
+        Fault { message, ..fault }
     }
 }
 

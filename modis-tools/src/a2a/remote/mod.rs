@@ -24,6 +24,11 @@ use crate::AnyTool;
 /// and returns its answer.
 ///
 /// The agent's questions suspend the call, and cancelling the call cancels the agent's task.
+///
+/// A message that meets a closed port, 429 or 503 is offered four times. The task is polled, after
+/// 25 ms at first, and a poll that cannot reach the agent is repeated until the timeout. Redirects to
+/// another origin are not followed. A name and description from the card are cut at 64 and 2,000
+/// characters.
 #[derive(Clone)]
 #[must_use = "nothing happens until `connect`"]
 pub struct RemoteAgent {
@@ -116,6 +121,7 @@ impl RemoteAgent {
     ///
     /// # Errors
     /// A setting is not valid, the card cannot be read, or the agent does not speak A2A 1.0 over JSON-RPC.
+    /// The error then names what it offers, such as A2A 0.3, gRPC or HTTP+JSON.
     pub async fn connect(self) -> Result<AnyTool, RemoteError> {
         let url = parse_url(&self.url)?;
         let mut origins = vec![url.origin()];

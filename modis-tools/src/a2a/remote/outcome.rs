@@ -2,7 +2,7 @@
 
 use a2a::{Message, Part, PartContent, Role, Task, TaskState};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::exchange::mark;
 use crate::a2a::{data_of, questions, text_of};
@@ -32,7 +32,7 @@ pub(super) fn of_task(task: &Task, context: &ToolContext) -> Result<ToolOutput, 
             let last_words =
                 task.history.iter().flatten().rfind(|message| message.role == Role::Agent);
             let output = match (artifacts().next(), last_words) {
-                (Some(_), _) => output(&artifacts().collect::<Vec<_>>()),
+                (Some(_), _) => with_remark(artifacts().collect(), said),
                 (None, Some(message)) if said.is_empty() => output(&[&message.parts]),
                 (None, _) => output(&[said]),
             };
@@ -55,16 +55,27 @@ pub(super) fn of_message(message: &Message) -> ToolOutput {
     output(&[&message.parts])
 }
 
+/// The artifacts, and then what the agent said of them, unless that only repeats one.
+fn with_remark<'a>(mut groups: Vec<&'a [Part]>, said: &'a [Part]) -> ToolOutput {
+    let data = only_data(&groups);
+    let says_the_same = |parts: &&[Part]| text(parts) == text(said);
+    if !groups.iter().any(says_the_same) || said.iter().any(|part| text_of(part).is_none()) {
+        groups.push(said);
+    }
+    data.into_iter().fold(output(&groups), ToolOutput::with_structured)
+}
+
+fn only_data(groups: &[&[Part]]) -> Option<Value> {
+    let mut data = groups.iter().flat_map(|parts| parts.iter()).filter_map(data_of);
+    data.next().filter(|_| data.next().is_none()).cloned()
+}
+
 fn output(groups: &[&[Part]]) -> ToolOutput {
     let texts: Vec<_> =
         groups.iter().map(|parts| text(parts)).filter(|text| !text.is_empty()).collect();
-    let parts = || groups.iter().flat_map(|parts| parts.iter());
-    let output =
-        parts().filter_map(file).fold(ToolOutput::text(texts.join("\n\n")), ToolOutput::with_part);
-    match parts().filter_map(data_of).collect::<Vec<_>>()[..] {
-        [data] => output.with_structured(data.clone()),
-        _ => output,
-    }
+    let files = groups.iter().flat_map(|parts| parts.iter()).filter_map(file);
+    let output = files.fold(ToolOutput::text(texts.join("\n\n")), ToolOutput::with_part);
+    only_data(groups).into_iter().fold(output, ToolOutput::with_structured)
 }
 
 /// Neighbouring text parts are joined as they are, since streaming leaves one for each piece.

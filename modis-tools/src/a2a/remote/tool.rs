@@ -69,7 +69,8 @@ impl RemoteTool {
                 return Err(ToolError::new(ErrorKind::Declined, message));
             }
         };
-        let (task_id, context_id) = (Some(paused.task_id), Some(paused.context_id));
+        let task_id = Some(paused.task_id);
+        let context_id = Some(paused.context_id).filter(|id| !id.is_empty());
         Ok((Message { task_id, context_id, ..Message::new(Role::User, vec![part]) }, paused.mark))
     }
 }
@@ -108,6 +109,7 @@ impl Tool for RemoteTool {
                 (message.context_id.as_ref(), Ok(outcome::of_message(message)))
             }
         };
+        let context_id = context_id.filter(|id| !id.is_empty());
         lock(&contexts.0).extend(context_id.map(|id| (self.key.clone(), id.clone())));
         outcome
     }
