@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use modis_tools::store::{StoreError, TaskStore};
 use modis_tools_tests::peer;
 
+use crate::connections::comes_to_health;
 use crate::postgres::{CLUSTER, psql};
 use crate::support::*;
 
@@ -112,7 +113,7 @@ async fn a_password_is_in_no_error() {
 async fn a_task_outlasts_an_outage_of_postgres() {
     let (url, desk) = (CLUSTER.new_database(), Desk::new());
     let (store, lease) = (TaskStore::open(&url).await.unwrap(), Duration::from_millis(200));
-    let (_server, api) = start(server(&desk).with_store(store).with_lease(lease)).await;
+    let (served, api) = start(server(&desk).with_store(store).with_lease(lease)).await;
     let task = api.submit(message("/watch /note")).await;
     desk.has_done("watch").await;
 
@@ -126,10 +127,12 @@ async fn a_task_outlasts_an_outage_of_postgres() {
     let params = serde_json::json!({"message": message("unacknowledged")});
     assert_eq!(api.request("SendMessage", params).send().await.unwrap().status(), 503);
     assert_eq!(desk.log(), ["watch"]);
+    comes_to_health(&served.url(), 503).await;
 
     tokio::time::sleep(lease * 2).await;
     admin(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
     desk.has_done("note").await;
     assert_eq!(answer(&api.settled(&task).await), "/watch /note => watched, note");
     assert_eq!(desk.log(), ["watch", "note"]);
+    comes_to_health(&served.url(), 200).await;
 }

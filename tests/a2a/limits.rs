@@ -27,7 +27,7 @@ use crate::remote::{CARD, card_for, registry_of, tell};
 use crate::support::*;
 
 /// Moves the clock on, and lets it run again, so that no other wait ends meanwhile.
-async fn skip(seconds: u64) {
+pub(crate) async fn skip(seconds: u64) {
     time::pause();
     time::advance(Duration::from_secs(seconds)).await;
     time::resume();

@@ -1,6 +1,7 @@
 //! Serving an agent over A2A, calling remote agents, and the stores that tasks are kept in.
 
 mod answers;
+mod connections;
 mod conversations;
 mod crashes;
 mod databases;

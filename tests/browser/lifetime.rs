@@ -117,13 +117,9 @@ async fn a_browser_ends_with_its_conversation() {
     let is_root = recorder.0.path().metadata().unwrap().uid() == 0;
     assert_eq!(recorder.started().contains(&"--no-sandbox".to_owned()), is_root);
 
-    // All of loopback is allowed here, but for the port that steers this browser.
-    let port = fs::read_to_string(format!("{}/DevToolsActivePort", recorder.profile())).unwrap();
-    let devtools = format!("http://127.0.0.1:{}/", port.lines().next().unwrap());
-    assert_has(
-        user.failure("fetch", json!({ "url": devtools })).await,
-        "belongs to a browser itself",
-    );
+    // Chromium writes this file whenever it can be steered through a port.
+    assert!(!Path::new(&recorder.profile()).join("DevToolsActivePort").exists());
+    assert!(recorder.started().iter().all(|flag| !flag.starts_with("--remote-debugging-port")));
 
     assert!(recorder.processes("").len() > 1);
     drop(user);

@@ -8,6 +8,8 @@ mod lifetime;
 mod limits;
 mod pages;
 mod searching;
+#[cfg(feature = "a2a")]
+mod served;
 mod shop;
 #[path = "../web/support/mod.rs"]
 mod support;

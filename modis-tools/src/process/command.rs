@@ -168,7 +168,7 @@ impl Command {
     }
 
     /// The file to execute.
-    pub(super) fn locate(&self) -> io::Result<PathBuf> {
+    pub(crate) fn locate(&self) -> io::Result<PathBuf> {
         if !paths::is_bare_name(&self.program) {
             let workdir = self.workdir.clone().unwrap_or_default();
             return std::path::absolute(workdir.join(&self.program));

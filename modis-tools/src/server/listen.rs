@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -11,27 +12,36 @@ use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 use futures_util::StreamExt;
 use tokio::net::{TcpListener, lookup_host};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::{Access, interrupted};
+use super::{Access, connections, interrupted};
 use crate::io::runtime::until;
 
 /// How long requests in progress have to finish once a shutdown has begun.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// A server that is listening. Dropping it stops the server at once, and interrupts an agent's tasks.
+///
+/// It takes up to 8,192 connections, and at most three quarters of the files that the process may
+/// open. When it is full it closes idle ones; if that makes no room within 15 seconds, newcomers get
+/// HTTP 503. A connection has 10 seconds to send its first request, and may then idle for 620.
+///
+/// Unless its routes answer `GET /health` themselves, it does: with 200, or with 503 while an agent
+/// drains or cannot use its store.
 #[must_use = "dropping a server stops it"]
 pub struct Server {
     address: SocketAddr,
     phases: Phases,
-    task: JoinHandle<io::Result<()>>,
+    task: JoinHandle<()>,
     /// Owns the work that goes on behind the routes, and winds it down when it is awaited.
     drain: Option<Pin<Box<dyn Future<Output = ()> + Send + Sync>>>,
 }
+
+/// Says whether a server can take work.
+type Health = Arc<dyn Fn() -> bool + Send + Sync>;
 
 #[derive(Clone, Debug)]
 struct Phases {
@@ -102,16 +112,23 @@ impl Access {
 impl Server {
     /// Serves `router` as it is: guard it first.
     pub(crate) fn start(listener: TcpListener, router: Router) -> Result<Self, ListenError> {
+        Self::start_reporting(listener, router, Arc::new(|| true))
+    }
+
+    pub(crate) fn start_reporting(
+        listener: TcpListener,
+        router: Router,
+        health: Health,
+    ) -> Result<Self, ListenError> {
         let failed = |cause| ListenError::Bind { address: "the listener".to_owned(), cause };
         let address = listener.local_addr().map_err(failed)?;
         let closed = CancellationToken::new();
         let phases = Phases { closing: closed.child_token(), closed };
-        // An event stream is many small writes, each of which would wait for the last one's ACK.
-        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        let router = router.layer(from_fn_with_state(phases.clone(), until_shutdown));
-        let serving = axum::serve(listener, router)
-            .with_graceful_shutdown(phases.closing.clone().cancelled_owned());
-        Ok(Self { address, phases, task: tokio::spawn(serving.into_future()), drain: None })
+        let router = router
+            .layer(from_fn_with_state(health, or_health))
+            .layer(from_fn_with_state(phases.clone(), until_shutdown));
+        let task = tokio::spawn(connections::serve(listener, router, phases.closing.clone()));
+        Ok(Self { address, phases, task, drain: None })
     }
 
     #[cfg(feature = "a2a")]
@@ -172,6 +189,16 @@ impl Drop for Server {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+/// No route of its own, which would clash with a host's. It tells nothing else, so it needs no token.
+async fn or_health(State(is_healthy): State<Health>, request: Request, next: Next) -> Response {
+    let is_probe = request.uri().path() == "/health" && request.method().is_safe();
+    match next.run(request).await {
+        response if !is_probe || response.status() != StatusCode::NOT_FOUND => response,
+        _ if is_healthy() => "ok\n".into_response(),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "unavailable\n").into_response(),
     }
 }
 

@@ -14,10 +14,12 @@
 //! # Ok(()) }
 //! ```
 //!
-//! `access` holds the rules, `guard` applies them, `listen` binds and serves, and `interrupt` waits
-//! for the signal to stop.
+//! `access` holds the rules, `guard` applies them, and `listen` binds and serves. `connections` and
+//! `body` keep callers within limits, and `interrupt` waits for the signal to stop.
 
 mod access;
+pub(crate) mod body;
+mod connections;
 mod guard;
 mod interrupt;
 mod listen;

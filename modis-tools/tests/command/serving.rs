@@ -1,5 +1,7 @@
 //! `modis serve --listen`, `modis ask` and `--agent`, with a model that always reads one file.
 
+#[cfg(target_os = "linux")]
+mod crowds;
 mod stores;
 
 use std::io::{BufRead, BufReader, Read};

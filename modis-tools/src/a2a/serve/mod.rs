@@ -11,6 +11,7 @@ mod service;
 mod stream;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -140,7 +141,8 @@ impl A2aServer {
     }
 
     /// Deletes tasks this long after they have ended, checking at least every ten minutes.
-    /// By default they are kept.
+    /// By default they are kept, and so is always one that waits for an answer.
+    /// [`TaskStore::prune`] deletes on demand.
     pub fn with_retention(mut self, time: Duration) -> Self {
         self.settings.retention = Some(time);
         self
@@ -185,7 +187,8 @@ impl A2aServer {
     pub async fn serve(self, address: &str, access: &Access) -> Result<Server, ListenError> {
         let listener = access.bind(address).await?;
         let A2aService { router, worker } = self.start(access);
-        Ok(Server::start(listener, router)?.with_drain(worker.drain()))
+        let server = Server::start_reporting(listener, router, Arc::new(worker.health()))?;
+        Ok(server.with_drain(worker.drain()))
     }
 
     /// Takes up the store's unfinished tasks, for a host that serves the routes itself.

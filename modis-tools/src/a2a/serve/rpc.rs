@@ -1,10 +1,9 @@
 //! JSON-RPC over HTTP: a request's limits and envelope, and its response.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use a2a::{A2AError, JsonRpcId, JsonRpcRequest, JsonRpcResponse, error_code};
-use axum::body::{Body, to_bytes};
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -13,7 +12,6 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio::time::timeout;
 
 use super::methods::{Reply, call};
 use super::{RPC_PATH, stream};
@@ -21,9 +19,9 @@ use crate::a2a::is_our_version;
 use crate::a2a::work::{Replica, UNAVAILABLE, unavailable};
 use crate::agent::is_deeper_than;
 use crate::server::Caller;
+use crate::server::body::{self, Refusal, Share};
 
 const MAX_BODY_BYTES: usize = 4 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Leaves room for what a store wraps around a message, within what serde_json reads back.
 const MAX_DEPTH: usize = 64;
 /// Counts streams, and calls that wait for their task.
@@ -49,8 +47,8 @@ async fn handle(
         return failure(JsonRpcId::Null, unavailable("the agent has too many open requests"));
     };
     let version = version_of(&request);
-    let envelope = match read_json(request.into_body()).await {
-        Ok(envelope) => envelope,
+    let (envelope, _share) = match read_json(request.into_body()).await {
+        Ok(read) => read,
         Err(error) => return failure(JsonRpcId::Null, error),
     };
     let id = JsonRpcId::deserialize(&envelope["id"]).unwrap_or(JsonRpcId::Null);
@@ -79,14 +77,16 @@ fn version_of(request: &Request) -> Option<String> {
     })
 }
 
-async fn read_json(body: Body) -> Result<Value, A2AError> {
-    let Ok(Ok(bytes)) = timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await else {
-        return Err(A2AError::invalid_request(format!(
-            "a request must be at most {MAX_BODY_BYTES} bytes, and arrive whole within {BODY_TIMEOUT:?}"
-        )));
-    };
-    serde_json::from_slice(&bytes)
-        .map_err(|error| A2AError::parse_error(format!("the request is not JSON: {error}")))
+async fn read_json(body: Body) -> Result<(Value, Share), A2AError> {
+    let (bytes, share) =
+        body::read(body, MAX_BODY_BYTES).await.map_err(|refusal| match refusal {
+            Refusal::Busy => unavailable(&refusal.to_string()),
+            _ => A2AError::invalid_request(refusal.to_string()),
+        })?;
+    match serde_json::from_slice(&bytes) {
+        Ok(envelope) => Ok((envelope, share)),
+        Err(error) => Err(A2AError::parse_error(format!("the request is not JSON: {error}"))),
+    }
 }
 
 fn open(envelope: &Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {

@@ -20,6 +20,11 @@ impl A2aService {
         self.router.clone().with_state(())
     }
 
+    /// Whether its store answered when it last looked for tasks, for the host's own health route.
+    pub fn is_healthy(&self) -> bool {
+        self.worker.health()()
+    }
+
     /// Refuses new messages, and returns once no task runs here any more.
     ///
     /// Tasks have half of the [drain time](super::A2aServer::with_drain_timeout) to finish. In the

@@ -20,6 +20,8 @@ use crate::io::lock;
 use crate::store::StoreError;
 use crate::store::backend::{Piece, TaskRecord};
 use crate::store::history::{History, ReadError};
+#[cfg(feature = "browser")]
+use crate::web::browser::Need;
 
 /// A step that takes its replica down this many times in a row is given up.
 const MAX_TAKEOVERS: i64 = 20;
@@ -64,6 +66,8 @@ pub(super) fn spawn(replica: &Arc<Replica>, task: Task, slot: Option<OwnedSemaph
     let key = (task.record.id.clone(), task.record.revision);
     let session = replica.sessions.of(&task.record, &replica.registry).child_without_stored_state();
     lock(&replica.jobs).insert(key.clone(), session.clone());
+    #[cfg(feature = "browser")]
+    session.state::<Need>().task_begins();
     let busy = replica.busy.subscribe();
     let history = replica.histories.take(&task.record);
     let held = Mutex::new(Held { task, turns: 0, history, is_follow_up: false });
@@ -265,6 +269,11 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
+        #[cfg(feature = "browser")]
+        {
+            let state = self.held.get_mut().task.record.state;
+            self.session.state::<Need>().task_stops(!state.is_active() && !state.is_final());
+        }
         lock(&self.replica.jobs).remove(&self.key);
         self.replica.wake.notify_one();
     }

@@ -36,6 +36,12 @@ impl Worker {
         Self(replica)
     }
 
+    /// A function that says whether it takes messages, and can reach its store.
+    pub(in crate::a2a) fn health(&self) -> impl Fn() -> bool + Send + Sync + use<> {
+        let replica = self.0.clone();
+        move || replica.phase() == Phase::Serving && !replica.is_cut_off.load(SeqCst)
+    }
+
     /// Goes through the phases of a drain, until no task runs here any more.
     pub(in crate::a2a) async fn drain(self) {
         let half = self.0.settings.drain / 2;
@@ -61,6 +67,14 @@ impl Replica {
         SLOWEST_TICK.min(self.settings.lease / 4)
     }
 
+    /// Keeps track of whether the store answers, and logs the start of an outage.
+    fn noted<T>(&self, outcome: Result<T, StoreError>) -> Result<T, StoreError> {
+        if let (false, Err(error)) = (self.is_cut_off.swap(outcome.is_err(), SeqCst), &outcome) {
+            tracing::error!(%error, "tasks cannot go on until the store answers again");
+        }
+        outcome
+    }
+
     async fn keep_claiming(self: &Arc<Self>) {
         loop {
             let busy = self.busy.subscribe();
@@ -81,7 +95,8 @@ impl Replica {
         let free = self.settings.max_running.saturating_sub(running.len());
         let claimed = match free {
             0 => Vec::new(),
-            _ => self.store().claim(&self.name, &running, free, self.settings.lease).await?,
+            _ => self
+                .noted(self.store().claim(&self.name, &running, free, self.settings.lease).await)?,
         };
         self.is_behind.store(claimed.len() == free, SeqCst);
         for record in claimed {
@@ -113,7 +128,7 @@ impl Replica {
             if ids.is_empty() {
                 continue;
             }
-            match self.store().renew(&self.name, &ids, self.settings.lease).await {
+            match self.noted(self.store().renew(&self.name, &ids, self.settings.lease).await) {
                 Ok(held) => {
                     let lost = ids.iter().zip(sessions).filter(|(id, _)| !held.contains(id));
                     lost.for_each(|(_, session)| session.cancel());

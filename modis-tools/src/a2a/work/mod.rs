@@ -90,6 +90,8 @@ pub(super) struct Replica {
     wake: Notify,
     /// Whether tasks may be waiting in the store, which a new one must not overtake.
     is_behind: AtomicBool,
+    /// Whether the keeper's last claim or renewal failed.
+    is_cut_off: AtomicBool,
 }
 
 /// The steps of a drain.
@@ -126,6 +128,7 @@ impl Replica {
             phase: watch::Sender::new(Phase::Serving),
             wake: Notify::new(),
             is_behind: AtomicBool::new(false),
+            is_cut_off: AtomicBool::new(false),
             settings,
         })
     }

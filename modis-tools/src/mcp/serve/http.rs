@@ -41,7 +41,8 @@ struct CallerService {
 
 pub(super) fn router<S: Clone + Send + Sync + 'static>(offer: Offer) -> Router<S> {
     let endpoints = CallerServices { offer: Arc::new(offer), by_caller: Mutex::default() };
-    Router::new().route("/mcp", any(respond)).with_state(Arc::new(endpoints))
+    let router = Router::new().route("/mcp", any(respond)).with_state(Arc::new(endpoints));
+    crate::server::body::bounded(router, MAX_REQUEST_BYTES)
 }
 
 async fn respond(

@@ -3,15 +3,11 @@
 use std::time::Duration;
 
 use base64::Engine;
-use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
-    InsertTextParams, MouseButton,
-};
-use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, Viewport};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Chromium;
+use super::messages::text;
 use crate::ToolError;
 use crate::web::MAX_PNG_BYTES;
 
@@ -63,15 +59,13 @@ impl Chromium {
         self.location().await?;
         let [x, y]: [f64; 2] = self.ask("point", json!([selector]), wait).await?;
         self.activity().confirms = confirms;
-        self.send(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await?;
-        let button = |kind| DispatchMouseEventParams {
-            button: Some(MouseButton::Left),
-            click_count: Some(1),
-            ..DispatchMouseEventParams::new(kind, x, y)
-        };
-        self.send(button(DispatchMouseEventType::MousePressed)).await?;
+        let mouse = |event| self.send("Input.dispatchMouseEvent", event);
+        let button =
+            |kind| json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+        mouse(json!({"type": "mouseMoved", "x": x, "y": y})).await?;
+        mouse(button("mousePressed")).await?;
         // A click that closes its tab is never acknowledged.
-        let _ = self.send(button(DispatchMouseEventType::MouseReleased)).await;
+        let _ = mouse(button("mouseReleased")).await;
         let settled = self.settle().await;
         self.activity().confirms = false;
         settled
@@ -86,7 +80,7 @@ impl Chromium {
     ) -> Result<(), ToolError> {
         self.location().await?;
         if self.ask("fill", json!([selector, value]), wait).await? {
-            self.send(InsertTextParams::new(value)).await?;
+            self.send("Input.insertText", json!({"text": value})).await?;
         }
         if submits && self.ask("submit", json!([selector]), Duration::ZERO).await? {
             self.press_enter().await;
@@ -95,18 +89,13 @@ impl Chromium {
     }
 
     async fn press_enter(&self) {
-        for (kind, text) in
-            [(DispatchKeyEventType::KeyDown, Some("\r")), (DispatchKeyEventType::KeyUp, None)]
-        {
-            let key = DispatchKeyEventParams {
-                key: Some("Enter".into()),
-                code: Some("Enter".into()),
-                text: text.map(str::to_owned),
-                windows_virtual_key_code: Some(ENTER_KEY_CODE),
-                ..DispatchKeyEventParams::new(kind)
-            };
+        for (kind, text) in [("keyDown", "\r"), ("keyUp", "")] {
+            let key = json!({
+                "type": kind, "key": "Enter", "code": "Enter", "text": text,
+                "windowsVirtualKeyCode": ENTER_KEY_CODE,
+            });
             // As with a click, the tab may be gone before it answers.
-            let _ = self.send(key).await;
+            let _ = self.send("Input.dispatchKeyEvent", key).await;
         }
     }
 
@@ -132,22 +121,18 @@ impl Chromium {
             self.ask("area", json!([selector, is_whole]), Duration::ZERO).await?;
         let width = full_width.clamp(1.0, MAX_EDGE);
         let height = full_height.clamp(1.0, MAX_EDGE.min(MAX_PIXELS / width));
-        let (mut clip, is_cut) = (
-            Viewport { x, y, width, height, scale: 1.0 },
-            width < full_width || height < full_height,
-        );
+        let (mut scale, is_cut) = (1.0, width < full_width || height < full_height);
         loop {
-            let capture = CaptureScreenshotParams {
-                clip: Some(clip.clone()),
-                capture_beyond_viewport: Some(is_whole || selector.is_some()),
-                ..Default::default()
-            };
-            let png = base64::engine::general_purpose::STANDARD
-                .decode(String::from(self.send(capture).await?.data))?;
+            let capture = json!({
+                "clip": {"x": x, "y": y, "width": width, "height": height, "scale": scale},
+                "captureBeyondViewport": is_whole || selector.is_some(),
+            });
+            let picture = self.send("Page.captureScreenshot", capture).await?;
+            let png = base64::engine::general_purpose::STANDARD.decode(text(&picture, "data"))?;
             if png.len() <= MAX_PNG_BYTES {
                 return Ok(Screenshot { size: png_size(&png), png, url, is_cut });
             }
-            clip.scale *= 0.9 * (MAX_PNG_BYTES as f64 / png.len() as f64).sqrt();
+            scale *= 0.9 * (MAX_PNG_BYTES as f64 / png.len() as f64).sqrt();
         }
     }
 }

@@ -3,11 +3,9 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
-use chromiumoxide::cdp::browser_protocol::target::CloseTargetParams;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::messages::{Event, Order};
+use super::messages::{Message, Order, text};
 use crate::io::text::first_chars;
 
 const MAX_TABS: usize = 8;
@@ -81,7 +79,7 @@ impl Activity {
     }
 
     /// Takes in an event, and gives the command that must answer it.
-    pub(super) fn observe(&mut self, event: &Event) -> Option<Order> {
+    pub(super) fn observe(&mut self, event: &Message) -> Option<Order> {
         let params = &event.params;
         match event.method.as_str() {
             "Page.javascriptDialogOpening" => return Some(self.answer_dialog(event)),
@@ -114,7 +112,7 @@ impl Activity {
     }
 
     /// A dialog blocks its page until it is answered.
-    fn answer_dialog(&mut self, event: &Event) -> Order {
+    fn answer_dialog(&mut self, event: &Message) -> Order {
         let (kind, message) = (text(&event.params, "type"), text(&event.params, "message"));
         let is_question = matches!(kind.as_str(), "confirm" | "prompt");
         let accepts = self.confirms || !is_question;
@@ -122,7 +120,11 @@ impl Activity {
             let answer = if accepts { "OK" } else { "Cancel" };
             self.note(&format!("A dialog ({kind}) was answered with {answer}: {message:?}"));
         }
-        Order::new(event.session.as_deref(), HandleJavaScriptDialogParams::new(accepts))
+        Order::new(
+            event.session.as_deref(),
+            "Page.handleJavaScriptDialog",
+            json!({"accept": accepts}),
+        )
     }
 
     fn add_popup(&mut self, target: &Value) -> Option<Order> {
@@ -132,7 +134,7 @@ impl Activity {
         let id = text(target, "targetId");
         if self.tabs.len() >= MAX_TABS {
             self.note(&format!("A new tab was closed, since {MAX_TABS} are open."));
-            return Some(Order::new(None, CloseTargetParams::new(id)));
+            return Some(Order::new(None, "Target.closeTarget", json!({"targetId": id})));
         }
         self.tabs.push(Tab { id, session: None });
         self.change_front();
@@ -193,8 +195,4 @@ impl Activity {
         }
         self.last_change = Some(Instant::now());
     }
-}
-
-fn text(object: &Value, key: &str) -> String {
-    object[key].as_str().unwrap_or("").to_owned()
 }

@@ -4,22 +4,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use chromiumoxide::Command;
-use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
-use chromiumoxide::cdp::browser_protocol::emulation::SetDeviceMetricsOverrideParams;
-use chromiumoxide::cdp::browser_protocol::target::{
-    AttachToTargetParams, CloseTargetParams, CreateBrowserContextParams, CreateTargetParams,
-    SetDiscoverTargetsParams,
-};
-use chromiumoxide::cdp::browser_protocol::{network, page};
-use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, TerminateExecutionParams};
+use serde_json::{Value, json};
 use tokio::time::timeout;
-use url::Url;
 
 use super::activity::{Activity, Tab};
 use super::devtools::DevTools;
 use super::launch::Process;
-use super::proxy::{PrivatePort, Proxy};
+use super::messages::text;
+use super::program::Pipes;
+use super::proxy::Proxy;
 use super::{Browser, fault};
 use crate::ToolError;
 use crate::io::lock;
@@ -39,47 +32,40 @@ pub(crate) struct Chromium {
     pub(super) proxy: Proxy,
     pub(super) process: Process,
     /// The pages' context: it uses the proxy, and keeps cookies in memory only.
-    pub(super) context: Option<BrowserContextId>,
+    pub(super) context: String,
     activity: Arc<Mutex<Activity>>,
     /// Whether an action was left midway, so that a script or a load may still be going on.
     is_unsettled: AtomicBool,
-    _devtools_port: Option<PrivatePort>,
 }
 
 impl Chromium {
     pub(super) async fn start(settings: &Browser) -> Result<Self, ToolError> {
         let proxy = Proxy::start(settings.fetcher.guard().clone(), settings.max_bytes).await?;
-        let process = Process::start(settings.program.as_deref()).await?;
+        let (process, pipes) = Process::start(settings.program.as_deref())?;
         let connected =
-            timeout(SETUP_TIMEOUT, Self::connect(settings.clone(), proxy, process)).await;
+            timeout(SETUP_TIMEOUT, Self::connect(settings.clone(), proxy, process, pipes)).await;
         connected.map_err(|_| {
             fault("browser", format!("Chromium did not answer within {SETUP_TIMEOUT:?}."))
         })?
     }
 
-    async fn connect(settings: Browser, proxy: Proxy, process: Process) -> Result<Self, ToolError> {
-        let port = Url::parse(&process.endpoint)?.port().map(PrivatePort::new);
+    async fn connect(
+        settings: Browser,
+        proxy: Proxy,
+        process: Process,
+        (input, output): Pipes,
+    ) -> Result<Self, ToolError> {
         let activity = Arc::<Mutex<Activity>>::default();
-        let devtools = DevTools::connect(&process.endpoint, activity.clone()).await?;
-        let context = CreateBrowserContextParams {
-            proxy_server: Some(proxy.url()),
-            // Chromium would otherwise reach loopback and link-local addresses directly.
-            proxy_bypass_list: Some("<-loopback>".into()),
-            ..Default::default()
+        let devtools = DevTools::new(input, output, activity.clone());
+        // Chromium would otherwise reach loopback and link-local addresses directly.
+        let context = json!({"proxyServer": proxy.url(), "proxyBypassList": "<-loopback>"});
+        let context = match devtools.send(None, "Target.createBrowserContext", context).await {
+            Err(_) if !devtools.is_alive() => return Err(process.why_it_ended().await),
+            made => text(&made?, "browserContextId"),
         };
-        let context = Some(devtools.send(None, context).await?.browser_context_id);
-        devtools.send(None, SetDiscoverTargetsParams::new(true)).await?;
+        devtools.send(None, "Target.setDiscoverTargets", json!({"discover": true})).await?;
         let is_unsettled = AtomicBool::new(false);
-        let chromium = Self {
-            settings,
-            devtools,
-            proxy,
-            process,
-            context,
-            activity,
-            is_unsettled,
-            _devtools_port: port,
-        };
+        let chromium = Self { settings, devtools, proxy, process, context, activity, is_unsettled };
         chromium.refuse_downloads().await?;
         chromium.front().await?;
         Ok(chromium)
@@ -90,9 +76,13 @@ impl Chromium {
     }
 
     /// Sends a command to the front tab.
-    pub(super) async fn send<C: Command>(&self, command: C) -> Result<C::Response, ToolError> {
+    pub(super) async fn send(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Value, ToolError> {
         let session = self.front().await?.session;
-        self.devtools.send(session.as_deref(), command).await
+        self.devtools.send(session.as_deref(), method, params).await
     }
 
     /// The front tab, attached to. If pages have closed every tab, a blank one.
@@ -103,30 +93,26 @@ impl Chromium {
             Some(tab) => tab.id,
             None => self.open_tab().await?,
         };
-        let attach =
-            AttachToTargetParams { flatten: Some(true), ..AttachToTargetParams::new(id.clone()) };
-        let session = Some(String::from(self.devtools.send(None, attach).await?.session_id));
+        let attach = json!({"targetId": id, "flatten": true});
+        let attached = self.devtools.send(None, "Target.attachToTarget", attach).await?;
+        let session = Some(text(&attached, "sessionId"));
         if let Some(tab) = self.activity().tabs.iter_mut().find(|tab| tab.id == id) {
             tab.session.clone_from(&session);
         }
         let (width, height) = self.settings.viewport;
+        let window =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         tokio::try_join!(
-            self.devtools.send(session.as_deref(), page::EnableParams::default()),
-            self.devtools.send(session.as_deref(), network::EnableParams::default()),
-            self.devtools.send(
-                session.as_deref(),
-                SetDeviceMetricsOverrideParams::new(width, height, 1.0, false)
-            ),
+            self.devtools.send(session.as_deref(), "Page.enable", json!({})),
+            self.devtools.send(session.as_deref(), "Network.enable", json!({})),
+            self.devtools.send(session.as_deref(), "Emulation.setDeviceMetricsOverride", window),
         )?;
         Ok(Tab { id, session })
     }
 
     async fn open_tab(&self) -> Result<String, ToolError> {
-        let blank = CreateTargetParams {
-            browser_context_id: self.context.clone(),
-            ..CreateTargetParams::new("about:blank")
-        };
-        let id = String::from(self.devtools.send(None, blank).await?.target_id);
+        let blank = json!({"url": "about:blank", "browserContextId": self.context});
+        let id = text(&self.devtools.send(None, "Target.createTarget", blank).await?, "targetId");
         self.activity().tabs.push(Tab { id: id.clone(), session: None });
         Ok(id)
     }
@@ -137,7 +123,8 @@ impl Chromium {
         for tab in tabs.into_iter().skip(1) {
             self.activity().remove_tab(&tab.id);
             // It may have closed by itself meanwhile.
-            let _ = self.devtools.send(None, CloseTargetParams::new(tab.id)).await;
+            let _ =
+                self.devtools.send(None, "Target.closeTarget", json!({"targetId": tab.id})).await;
         }
     }
 
@@ -187,14 +174,15 @@ impl Chromium {
     async fn stop_page(&self) -> Result<(), ToolError> {
         self.refuse_downloads().await?;
         // These two fail while a navigation commits. Only the page's answer counts.
-        let _ = self.send(page::StopLoadingParams::default()).await;
+        let _ = self.send("Page.stopLoading", json!({})).await;
         self.activity().is_navigating = false;
+        let ping = || self.send("Runtime.evaluate", json!({"expression": "0"}));
         // With no script running, a termination would hit the next one.
-        if timeout(SCRIPT_GRACE, self.send(EvaluateParams::new("0"))).await.is_err() {
-            let _ = timeout(SCRIPT_GRACE, self.send(TerminateExecutionParams::default())).await;
-            let _ = self.send(EvaluateParams::new("0")).await;
+        if timeout(SCRIPT_GRACE, ping()).await.is_err() {
+            let _ = timeout(SCRIPT_GRACE, self.send("Runtime.terminateExecution", json!({}))).await;
+            let _ = ping().await;
         }
-        self.send(EvaluateParams::new("0")).await.map(drop)
+        ping().await.map(drop)
     }
 
     /// Dialogs, refused connections and the like since the last call of this, as sentences.

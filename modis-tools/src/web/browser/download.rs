@@ -6,9 +6,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::{
-    CancelDownloadParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
 use serde::Serialize;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
@@ -122,7 +119,7 @@ impl Chromium {
         destination: Destination,
         wait: Duration,
     ) -> Result<Saved, ToolError> {
-        self.set_downloads(SetDownloadBehaviorBehavior::AllowAndName).await?;
+        self.set_downloads("allowAndName").await?;
         let saved = async {
             let transfer = self.receive(trigger, wait).await?;
             let file = File::open(self.process.incoming().join(&transfer.id))?;
@@ -174,25 +171,22 @@ impl Chromium {
 
     /// Ends the download that is going on, removes what it left, and lets no other begin.
     pub(super) async fn refuse_downloads(&self) -> Result<(), ToolError> {
-        self.set_downloads(SetDownloadBehaviorBehavior::Deny).await?;
+        self.set_downloads("deny").await?;
         let transfer = self.activity().transfer.take();
         if let Some(Transfer { id, .. }) = transfer {
-            let cancel =
-                CancelDownloadParams { guid: id, browser_context_id: self.context.clone() };
+            let cancel = json!({"guid": id, "browserContextId": self.context});
             // Both fail if there is nothing left to undo.
-            let _ = self.devtools.send(None, cancel).await;
+            let _ = self.devtools.send(None, "Browser.cancelDownload", cancel).await;
             let _ = fs::remove_dir_all(self.process.incoming());
         }
         Ok(())
     }
 
-    async fn set_downloads(&self, behavior: SetDownloadBehaviorBehavior) -> Result<(), ToolError> {
-        let setting = SetDownloadBehaviorParams {
-            browser_context_id: self.context.clone(),
-            download_path: Some(self.process.incoming().display().to_string()),
-            events_enabled: Some(true),
-            ..SetDownloadBehaviorParams::new(behavior)
-        };
-        self.devtools.send(None, setting).await.map(drop)
+    async fn set_downloads(&self, behavior: &str) -> Result<(), ToolError> {
+        let setting = json!({
+            "behavior": behavior, "browserContextId": self.context, "eventsEnabled": true,
+            "downloadPath": self.process.incoming().display().to_string(),
+        });
+        self.devtools.send(None, "Browser.setDownloadBehavior", setting).await.map(drop)
     }
 }

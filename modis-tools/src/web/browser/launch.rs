@@ -1,28 +1,27 @@
-//! Finds Chromium, and starts it with an empty profile and no network of its own.
+//! Starts Chromium with an empty profile and no network of its own.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::task::JoinHandle;
 
+use super::program::{self, Pipes};
 use super::{fault, proxy};
 use crate::ToolError;
 use crate::io::text::first_chars;
 use crate::process::{Child, Command};
 
-const START_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_START_OUTPUT_BYTES: u64 = 1 << 20;
 /// Chromium makes a socket under `TMPDIR`, and a socket's whole path has about 100 bytes.
 const MAX_TMPDIR_BYTES: usize = 48;
 
 const FLAGS: [&str; 18] = [
     "--headless",
-    "--remote-debugging-port=0",
+    "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
     "--no-proxy-server",
@@ -48,40 +47,41 @@ const FLAGS: [&str; 18] = [
 pub(super) struct Process {
     _child: Child,
     profile: TempDir,
-    /// The DevTools WebSocket's URL.
-    pub(super) endpoint: String,
+    /// What its output says went wrong, once it has ended.
+    complaint: JoinHandle<String>,
 }
 
 impl Process {
-    pub(super) async fn start(program: Option<&Path>) -> Result<Self, ToolError> {
-        let program =
-            program.map(Path::to_owned).or_else(find).ok_or_else(|| missing("None was found"))?;
+    pub(super) fn start(chosen: Option<&Path>) -> Result<(Self, Pipes), ToolError> {
+        let program = program::find(chosen).ok_or_else(|| match chosen {
+            Some(program) => missing(&format!("{} does not exist", program.display())),
+            None => missing("None was found"),
+        })?;
         let profile =
             make_profile().map_err(|error| failed(format!("cannot make its profile: {error}")))?;
-        let mut child =
-            command(&program, profile.path()).spawn().map_err(|error| match error.kind() {
-                io::ErrorKind::NotFound => {
-                    missing(&format!("{} does not exist", program.display()))
-                }
-                _ => failed(format!("{}: {error}", program.display())),
-            })?;
-        let mut output = child.stdout.take().ok_or_else(|| failed("it has no output".into()))?;
-        let endpoint = tokio::time::timeout(START_TIMEOUT, read_endpoint(&mut output)).await;
-        let endpoint =
-            endpoint.map_err(|_| failed(format!("it took over {START_TIMEOUT:?}")))??;
-        // Chromium would block on a full pipe. This ends when the process does.
-        tokio::spawn(async move { tokio::io::copy(&mut output, &mut tokio::io::sink()).await });
-        Ok(Self { _child: child, profile, endpoint })
+        let (mut child, pipes) =
+            program::spawn(&program, |command| prepare(command, profile.path()))
+                .map_err(|error| failed(format!("{}: {error}", program.display())))?;
+        let mut output = child.stderr.take().ok_or_else(|| failed("it has no output".into()))?;
+        let complaint = tokio::spawn(async move {
+            let complaint = read_complaint(&mut output).await;
+            // Chromium would block on a full pipe. This ends when the process does.
+            _ = tokio::io::copy(&mut output, &mut tokio::io::sink()).await;
+            complaint
+        });
+        Ok((Self { _child: child, profile, complaint }, pipes))
+    }
+
+    /// The error for one that closed its pipes without answering.
+    pub(super) async fn why_it_ended(self) -> ToolError {
+        drop(self._child);
+        failed(format!("it ended at once. {}", self.complaint.await.unwrap_or_default()))
     }
 
     /// Where a download lies until it is whole.
     pub(super) fn incoming(&self) -> PathBuf {
         self.profile.path().join("incoming")
     }
-}
-
-fn find() -> Option<PathBuf> {
-    default_executable(DetectionOptions { msedge: true, unstable: false }).ok()
 }
 
 fn make_profile() -> io::Result<TempDir> {
@@ -100,19 +100,18 @@ fn make_profile() -> io::Result<TempDir> {
     Ok(profile)
 }
 
-fn command(program: &Path, profile: &Path) -> Command {
+fn prepare(command: Command, profile: &Path) -> Command {
     let mut data_dir = OsString::from("--user-data-dir=");
     data_dir.push(profile);
     // Nothing resolves but the proxy's name, not even an address, so no request can go round it.
     let resolver = format!("--host-resolver-rules=MAP {} 127.0.0.1, MAP * ~NOTFOUND", proxy::NAME);
-    let command = Command::new(program)
+    let command = command
         .with_args(FLAGS)
         .with_args([data_dir, resolver.into()])
         .with_args(is_root().then_some("--no-sandbox"))
         .with_minimal_env()
         .with_env("XDG_CONFIG_HOME", profile)
-        .with_env("XDG_CACHE_HOME", profile)
-        .merging_streams();
+        .with_env("XDG_CACHE_HOME", profile);
     match profile.as_os_str().len() <= MAX_TMPDIR_BYTES {
         true => command.with_env("TMPDIR", profile),
         false => command,
@@ -127,20 +126,17 @@ fn is_root() -> bool {
     false
 }
 
-async fn read_endpoint(output: impl AsyncRead + Unpin) -> Result<String, ToolError> {
+async fn read_complaint(output: impl AsyncRead + Unpin) -> String {
     let mut lines = BufReader::new(output.take(MAX_START_OUTPUT_BYTES)).split(b'\n');
     let mut complaint = String::new();
     while let Ok(Some(line)) = lines.next_segment().await {
         let line = String::from_utf8_lossy(&line);
-        if let Some((_, endpoint)) = line.split_once("DevTools listening on ") {
-            return Ok(endpoint.trim().to_owned());
-        }
         // A stack trace follows the line that names a fatal cause.
         if !complaint.contains("FATAL") && !line.trim().is_empty() {
             complaint = first_chars(line.trim(), 500).to_owned();
         }
     }
-    Err(failed(format!("it ended at once. {complaint}")))
+    complaint
 }
 
 fn missing(why: &str) -> ToolError {

@@ -19,10 +19,20 @@ use crate::{Session, ToolError};
 struct Places(std::sync::Mutex<HashMap<u64, Arc<Mutex<Place>>>>);
 
 #[derive(Default)]
-struct Place {
+pub(super) struct Place {
     running: Option<Running>,
     /// Why the previous Chromium is gone, until the model has been told.
     loss: Option<&'static str>,
+}
+
+impl Place {
+    pub(super) fn is_taken(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub(super) fn close(&mut self, why: &'static str) {
+        *self = Self { running: None, loss: Some(why) };
+    }
 }
 
 struct Running {
@@ -54,7 +64,8 @@ impl Browser {
     pub(crate) async fn started(&self, session: &Session) -> Result<Lease, ToolError> {
         let mut place = self.place(session).await;
         if place.running.is_none() {
-            let running = self.start(Arc::downgrade(OwnedMutexGuard::mutex(&place))).await?;
+            let running =
+                self.start(Arc::downgrade(OwnedMutexGuard::mutex(&place)), session).await?;
             if let Some(loss) = place.loss.take() {
                 running
                     .chromium
@@ -78,16 +89,21 @@ impl Browser {
         if let Some(running) = &place.running
             && !running.chromium.recover().await
         {
-            *place = Place { running: None, loss: Some("The browser crashed or hung.") };
+            place.close("The browser crashed or hung.");
         }
         place
     }
 
-    async fn start(&self, place: Weak<Mutex<Place>>) -> Result<Running, ToolError> {
-        let permit = timeout(self.timeout, self.instances.clone().acquire_owned()).await;
-        let permit = permit.map_err(|_| {
+    async fn start(
+        &self,
+        place: Weak<Mutex<Place>>,
+        session: &Session,
+    ) -> Result<Running, ToolError> {
+        let permit =
+            timeout(self.timeout, self.instances.admit(place.clone(), session.state())).await;
+        let permit = permit.ok().flatten().ok_or_else(|| {
             fault("browser_busy", "Other conversations are using every browser. Try later.")
-        })??;
+        })?;
         let (chromium, mut closing) = (Chromium::start(self).await?, JoinSet::new());
         closing.spawn(close_when_idle(place, self.idle_timeout));
         Ok(Running {
@@ -115,8 +131,7 @@ async fn close_when_idle(place: Weak<Mutex<Place>>, limit: Duration) {
         let Some(running) = &place.running else { return };
         left = limit.saturating_sub(running.last_used.elapsed());
         if left.is_zero() {
-            *place =
-                Place { running: None, loss: Some("The browser was closed after lying idle.") };
+            place.close("The browser was closed after lying idle.");
             return;
         }
     }

@@ -1,42 +1,49 @@
-//! What goes to Chromium, and what comes from it unasked.
+//! What goes to Chromium, and what comes from it.
 
-use chromiumoxide::types::{EventMessage, MethodId};
-use chromiumoxide::{Command, Method};
 use serde::Deserialize;
-use serde_json::Value;
-
-/// An event whose parameters are left as JSON, so that a newer Chromium's still parse.
-#[derive(Debug, Deserialize)]
-pub(super) struct Event {
-    pub(super) method: String,
-    #[serde(rename = "sessionId")]
-    pub(super) session: Option<String>,
-    #[serde(default)]
-    pub(super) params: Value,
-}
-
-impl Method for Event {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for Event {
-    fn session_id(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
-}
+use serde_json::{Value, json};
 
 /// A command, for a tab's session or for the browser.
 pub(super) struct Order {
-    pub(super) method: MethodId,
     pub(super) session: Option<String>,
-    pub(super) params: Value,
+    method: &'static str,
+    params: Value,
 }
 
 impl Order {
-    pub(super) fn new(session: Option<&str>, command: impl Command) -> Self {
-        let params = serde_json::to_value(&command).unwrap_or_default();
-        Self { method: command.identifier(), session: session.map(str::to_owned), params }
+    pub(super) fn new(session: Option<&str>, method: &'static str, params: Value) -> Self {
+        Self { session: session.map(str::to_owned), method, params }
     }
+
+    pub(super) fn encoded(&self, id: u64) -> Vec<u8> {
+        let mut message = json!({"id": id, "method": self.method, "params": self.params});
+        if let Some(session) = &self.session {
+            message["sessionId"] = session.as_str().into();
+        }
+        format!("{message}\0").into_bytes()
+    }
+}
+
+/// A response, which has an id, or an event. Their contents are left as JSON, so that a newer
+/// Chromium's still parse.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Message {
+    pub(super) id: Option<u64>,
+    pub(super) result: Value,
+    pub(super) error: Option<Objection>,
+    pub(super) method: String,
+    pub(super) params: Value,
+    #[serde(rename = "sessionId")]
+    pub(super) session: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Objection {
+    pub(super) message: String,
+}
+
+/// The string under a key, or an empty one.
+pub(super) fn text(object: &Value, key: &str) -> String {
+    object[key].as_str().unwrap_or("").to_owned()
 }

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::sleep;
@@ -63,9 +62,9 @@ impl Chromium {
     /// Starts loading `url` in the first tab, and tells whether a document is coming of it.
     pub(super) async fn navigate(&self, url: &Url) -> Result<bool, ToolError> {
         self.close_popups().await;
-        let outcome = self.send(NavigateParams::new(url.as_str())).await?;
+        let outcome = self.send("Page.navigate", json!({"url": url.as_str()})).await?;
         // Other errors get a document too: Chromium's error page.
-        Ok(outcome.error_text.as_deref() != Some("net::ERR_ABORTED"))
+        Ok(outcome["errorText"] != "net::ERR_ABORTED")
     }
 
     /// Waits until the front tab has a parsed document, and its scripts have their answers.

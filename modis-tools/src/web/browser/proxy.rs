@@ -34,14 +34,14 @@ const CONNECT_BY_NAME: [u8; 4] = [VERSION, 1, 0, 3];
 const GRANTED: u8 = 0;
 const REFUSED: u8 = 2;
 
-/// The loopback ports of every browser's DevTools and proxy in this program.
+/// The loopback ports of every browser's proxy in this program.
 static PRIVATE_PORTS: Mutex<Vec<u16>> = Mutex::new(Vec::new());
 
 /// While this lives no page can reach the port, even where the host allows all of loopback.
-pub(super) struct PrivatePort(u16);
+struct PrivatePort(u16);
 
 impl PrivatePort {
-    pub(super) fn new(port: u16) -> Self {
+    fn new(port: u16) -> Self {
         lock(&PRIVATE_PORTS).push(port);
         Self(port)
     }

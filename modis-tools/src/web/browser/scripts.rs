@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
-use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, ExecutionContextId};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
+use super::messages::text;
 use super::{Chromium, fault};
 use crate::ToolError;
 use crate::io::text::first_chars;
@@ -51,11 +50,9 @@ impl Chromium {
     /// Evaluates where the page's scripts cannot have replaced the built-in functions.
     async fn evaluate_apart(&self, expression: &str) -> Result<Value, ToolError> {
         let frame = self.front().await?.id;
-        let world = CreateIsolatedWorldParams {
-            world_name: Some("modis-tools".into()),
-            ..CreateIsolatedWorldParams::new(frame)
-        };
-        let context = self.send(world).await?.execution_context_id;
+        let world = json!({"frameId": frame, "worldName": "modis-tools"});
+        let context =
+            self.send("Page.createIsolatedWorld", world).await?["executionContextId"].take();
         self.evaluate(expression, Some(context))
             .await?
             .map_err(|thrown| fault("invalid_arguments", thrown))
@@ -84,24 +81,23 @@ impl Chromium {
     async fn evaluate(
         &self,
         expression: &str,
-        context_id: Option<ExecutionContextId>,
+        context_id: Option<Value>,
     ) -> Result<Result<Value, String>, ToolError> {
-        let evaluation = EvaluateParams {
-            context_id,
-            return_by_value: Some(true),
-            await_promise: Some(true),
-            user_gesture: Some(true),
-            ..EvaluateParams::new(expression)
-        };
-        let outcome = self.send(evaluation).await?;
-        let Some(details) = outcome.exception_details else {
-            return Ok(Ok(outcome.result.value.unwrap_or_default()));
-        };
-        let thrown = details.exception.and_then(|thrown| match thrown.value {
-            Some(Value::String(text)) => Some(text),
-            value => thrown.description.or(value.map(|value| value.to_string())),
+        let mut evaluation = json!({
+            "expression": expression, "returnByValue": true, "awaitPromise": true, "userGesture": true,
         });
-        let thrown = thrown.unwrap_or(details.text);
+        if let Some(id) = context_id {
+            evaluation["contextId"] = id;
+        }
+        let mut outcome = self.send("Runtime.evaluate", evaluation).await?;
+        let Some(details) = outcome.get("exceptionDetails") else {
+            return Ok(Ok(outcome["result"]["value"].take()));
+        };
+        let thrown = match (&details["exception"]["value"], &details["exception"]["description"]) {
+            (Value::String(thrown), _) | (_, Value::String(thrown)) => thrown.clone(),
+            (Value::Null, _) => text(details, "text"),
+            (value, _) => value.to_string(),
+        };
         // The stack's positions are in our wrapper, and would mislead.
         let message = thrown.split("\n    at ").next().unwrap_or("");
         Ok(Err(first_chars(message, MAX_EXCEPTION_CHARS).to_owned()))

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
-
+use super::instances::Instances;
 use crate::web::Fetcher;
 
 const DEFAULT_INSTANCES: usize = 8;
@@ -27,7 +26,7 @@ pub struct Browser {
     pub(super) max_bytes: u64,
     pub(super) max_content_chars: usize,
     pub(super) viewport: (u32, u32),
-    pub(super) instances: Arc<Semaphore>,
+    pub(super) instances: Arc<Instances>,
     /// Tells the Chromiums apart where one conversation has several groups of browser tools.
     pub(super) id: u64,
 }
@@ -50,7 +49,7 @@ impl Browser {
             max_bytes: 100_000_000,
             max_content_chars: 20_000,
             viewport: (1280, 800),
-            instances: Arc::new(Semaphore::new(DEFAULT_INSTANCES)),
+            instances: Instances::new(DEFAULT_INSTANCES),
             id: 0,
         }
     }
@@ -112,9 +111,10 @@ impl Browser {
     }
 
     /// Sets how many conversations can have a Chromium at once. The default is 8; the next one
-    /// waits for an action's time, and then gets a `browser_busy` error.
+    /// waits for an action's time, and then gets a `browser_busy` error. A served agent's
+    /// conversation whose tasks have all ended gives its Chromium up instead.
     pub fn with_max_instances(mut self, instances: usize) -> Self {
-        self.instances = Arc::new(Semaphore::new(instances.min(Semaphore::MAX_PERMITS)));
+        self.instances = Instances::new(instances);
         self
     }
 
