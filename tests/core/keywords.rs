@@ -200,7 +200,7 @@ fn a_slip_inside_a_union_is_named_by_its_path() {
     let two = with(json!([needing("id"), needing("key")]));
     refused(&two, slip, &named);
     refused(&two, r#"{"x":{"team":{}}}"#, &["Either x.id: missing", "Or x.key: missing"]);
-    refused(&two, r#"{"x":{"kye":1}}"#, &["x.kye: unknown key"]);
+    refused(&two, r#"{"x":{"kye":1}}"#, &["an object with `key`", "x.kye: unknown key"]);
     let lists = with(json!([{ "items": needing("id") }, { "items": { "type": "boolean" } }]));
     refused(&lists, r#"{"x":[{"id":1},{"id":2,"team":{"nmae":"a"}}]}"#, &["x[1].team.nmae"]);
 }

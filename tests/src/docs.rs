@@ -51,6 +51,7 @@ pages! {
     skills = "skills.md",
     suspension = "suspension.md",
     teams = "teams.md",
+    tool_search = "tool-search.md",
     toolkit = "toolkit.md",
     tools = "tools.md",
     web = "web.md",

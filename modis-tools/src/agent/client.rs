@@ -76,14 +76,19 @@ impl Client {
     /// The registry's tools in the model's dialect. Rewriting schemas costs more than a turn does, so
     /// the last result is kept.
     pub(super) fn offer(&self, registry: &ToolRegistry) -> Result<Arc<Offer>, DialectError> {
+        let mut tools = registry.offered();
+        if let ToolChoice::Tool(name) = &self.tool_choice
+            && !tools.iter().any(|tool| tool.is_named(name))
+        {
+            tools.extend(registry.get(name).map(|tool| tool.definition().clone()));
+        }
         let is_current = |offer: &Arc<Offer>| {
-            let current = registry.tools().iter().map(|tool| address(tool.definition()));
-            offer.definitions.iter().map(address).eq(current)
+            offer.definitions.iter().map(address).eq(tools.iter().map(address))
         };
         if let Some(offer) = lock(&self.last_offer).clone().filter(is_current) {
             return Ok(offer);
         }
-        let offer = Arc::new(Offer::new(registry.definitions(), self.model.speaks())?);
+        let offer = Arc::new(Offer::new(tools, self.model.speaks())?);
         *lock(&self.last_offer) = Some(offer.clone());
         Ok(offer)
     }

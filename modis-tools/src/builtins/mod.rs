@@ -25,6 +25,8 @@ pub(crate) mod script;
 mod shell;
 #[cfg(feature = "skills")]
 mod skills;
+#[cfg(feature = "tool_search")]
+mod tool_search;
 #[cfg(feature = "web")]
 mod web;
 #[cfg(feature = "web")]
@@ -36,6 +38,8 @@ pub use self::browser::*;
 pub use self::research::*;
 #[cfg(feature = "skills")]
 pub use self::skills::*;
+#[cfg(feature = "tool_search")]
+pub use self::tool_search::*;
 #[cfg(feature = "files")]
 pub use self::{coding::*, file_search::*};
 #[cfg(feature = "process")]

@@ -49,8 +49,15 @@ impl ToolkitBuilder {
 
         warnings.extend_from_slice(&gathered.failures);
         let root = self.root().to_owned();
+        let definitions = Vec::from_iter(gathered.tools.iter().map(|(_, tool)| tool.definition()));
+        let ours =
+            gathered.tools.iter().filter(|(source, _)| source == BUILTINS || source == "skills");
+        let ours = ours.map(|(_, tool)| tool.definition().name().to_owned()).collect();
+        let search_tools = self.search_tools(&definitions, ours, &mut warnings);
+        gathered.add("tool search", search_tools);
+        let tool_search = self.tool_search.clone();
         let registry = self.register(gathered, &mut warnings)?;
-        Ok(Toolkit { registry, skills, mcp, warnings, root })
+        Ok(Toolkit { registry, skills, mcp, tool_search, warnings, root })
     }
 
     fn add_skills(

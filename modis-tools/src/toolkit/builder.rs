@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Builtin, PolicyName, SearchService};
 use crate::a2a::RemoteAgent;
+use crate::builtins::ToolSearch;
 use crate::http::OpenApi;
 use crate::mcp::McpConfig;
 use crate::process::ShellPolicy;
@@ -22,6 +23,7 @@ pub struct ToolkitBuilder {
     pub(super) builtins: Vec<Builtin>,
     pub(super) disabled: Vec<String>,
     pub(super) needing_approval: Vec<String>,
+    pub(super) tool_search: ToolSearch,
 
     pub(super) policy: Option<ShellPolicy>,
     pub(super) policy_name: PolicyName,

@@ -26,6 +26,11 @@ struct Settings {
     builtins: Vec<Builtin>,
     disable: Vec<String>,
     require_approval: Vec<String>,
+    max_tools: Option<usize>,
+    max_tool_bytes: Option<usize>,
+    pin: Vec<String>,
+    embeddings_url: Option<String>,
+    embeddings_model: Option<String>,
     root: Option<PathBuf>,
     policy: PolicyName,
     allow_read: Vec<PathBuf>,
@@ -108,6 +113,14 @@ impl ToolkitBuilder {
                 .collect(),
             agents: settings.agent.into_iter().map(remote_agent).collect(),
             ..Self::default()
+        };
+        builder = settings.max_tools.into_iter().fold(builder, Self::with_max_tools);
+        builder = settings.max_tool_bytes.into_iter().fold(builder, Self::with_max_tool_bytes);
+        builder = settings.pin.into_iter().fold(builder, Self::pin);
+        builder = match (settings.embeddings_url, settings.embeddings_model) {
+            (Some(url), Some(model)) => builder.with_embeddings(&url, &model)?,
+            (None, None) => builder,
+            _ => return Err("set both, or neither").about("embeddings_url and embeddings_model"),
         };
         if !settings.mcp.is_empty() {
             builder.mcp.push(

@@ -14,7 +14,7 @@ pub(super) struct Guards {
 impl Guards {
     /// The tool as the host wants it, or nothing if it is disabled.
     pub(super) fn apply(&self, tool: AnyTool) -> Option<AnyTool> {
-        let covers = |patterns: &[String]| patterns.iter().any(|it| fits(it, tool.definition()));
+        let covers = |patterns: &[String]| patterns.iter().any(|it| tool.definition().is_named(it));
         match (covers(&self.disabled), covers(&self.needing_approval)) {
             (true, _) => None,
             (false, true) => Some(tool.with_approval(true)),
@@ -33,7 +33,8 @@ impl Guards {
         for (setting, patterns) in
             [("disable", &self.disabled), ("require_approval", &self.needing_approval)]
         {
-            for pattern in patterns.iter().filter(|it| !tools.iter().any(|tool| fits(it, tool))) {
+            for pattern in patterns.iter().filter(|it| !tools.iter().any(|tool| tool.is_named(it)))
+            {
                 let problem = format!("no tool matches `{pattern}`");
                 if !missing.iter().any(|names| could_meet(pattern, names)) {
                     let advice = suggestion(pattern, tools.iter().map(|tool| tool.name()));
@@ -46,10 +47,6 @@ impl Guards {
         }
         Ok(warnings)
     }
-}
-
-fn fits(pattern: &str, tool: &ToolDefinition) -> bool {
-    matches(pattern, tool.name()) || matches(pattern, tool.portable_name())
 }
 
 /// Whether some name fits both `pattern` and `names`, which is one name or ends in `*`.

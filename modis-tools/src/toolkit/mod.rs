@@ -3,6 +3,7 @@
 //! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`), some of them by
 //! the names in `choices`. Building it (`assembly`, with `local` for the builtins and `guards`) loads and connects
 //! them, and gives a [`Toolkit`]: the registry, the skills' prompt, and what must be shut down.
+//! If it is `large`, it gets tool search.
 //!
 //! ```no_run
 //! use modis_tools::toolkit::{Builtin, PolicyName, Toolkit};
@@ -25,6 +26,7 @@ mod builder;
 mod choices;
 mod file;
 mod guards;
+mod large;
 mod local;
 
 use std::error::Error;
@@ -33,6 +35,7 @@ use std::fmt;
 pub use self::builder::ToolkitBuilder;
 pub use self::choices::{Builtin, PolicyName, SearchService};
 use crate::ToolRegistry;
+use crate::builtins::ToolSearch;
 use crate::mcp::McpTools;
 use crate::skills::SkillRegistry;
 
@@ -41,6 +44,7 @@ pub struct Toolkit {
     registry: ToolRegistry,
     skills: Option<(SkillRegistry, String)>,
     mcp: McpTools,
+    tool_search: ToolSearch,
     warnings: Vec<String>,
     root: std::path::PathBuf,
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod exec;
+mod large;
 mod limits;
 #[cfg(unix)]
 mod plumbing;

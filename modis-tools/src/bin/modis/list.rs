@@ -1,4 +1,4 @@
-//! `modis list`: the tools as a table, or as a provider takes them.
+//! `modis list`: the tools as a table or as a provider takes them, all or those of a search.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -18,27 +18,34 @@ pub(crate) struct Args {
     /// Print JSON definitions for openai-chat, openai-responses, anthropic, gemini or mcp; or the prompt for text
     #[arg(long)]
     dialect: Option<Dialect>,
+    /// Show only what `tools.search` finds for these words, best first
+    #[arg(long = "search", value_name = "QUERY")]
+    query: Option<String>,
+    /// How many matches to show
+    #[arg(long, value_name = "COUNT", default_value_t = 5, requires = "query")]
+    limit: usize,
 }
 
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let (registry, mut out) = (toolkit.registry(), io::stdout());
+    let tools = match &args.query {
+        Some(query) => toolkit.tool_search().find(registry, query, args.limit).await,
+        None => registry.definitions(),
+    };
     if registry.tools().is_empty() {
         terminal::note(
             "No source gave any tool. --help lists the sources, such as `--builtins coding`.",
         );
+    } else if tools.is_empty() {
+        terminal::note("No tool matches that search.");
     }
-    match args.dialect.map(|dialect| registry.definitions_for(dialect)).transpose()? {
+    match args.dialect.map(|dialect| dialect.definitions(&tools)).transpose()? {
         Some(Value::String(prompt)) => writeln!(out, "{prompt}")?,
         Some(definitions) => writeln!(out, "{definitions:#}")?,
         None => {
-            let width = registry
-                .names()
-                .iter()
-                .map(|name| name.chars().count())
-                .max()
-                .unwrap_or(0)
-                .min(MAX_NAME_COLUMN);
-            for tool in registry.definitions() {
+            let width = tools.iter().map(|tool| tool.name().chars().count()).max();
+            let width = width.unwrap_or(0).min(MAX_NAME_COLUMN);
+            for tool in tools {
                 let row =
                     format!("{:width$}  {:9}  {}", tool.name(), access(&tool), summary(&tool));
                 writeln!(out, "{}", terminal::printable(row.trim_end()))?;

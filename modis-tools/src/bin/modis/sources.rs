@@ -44,7 +44,7 @@ pub(crate) struct Sources {
     #[arg(long, value_name = "STYLE_FILE")]
     media: Vec<PathBuf>,
     /// duckduckgo, valyu, serper, tavily or searxng [default: searxng with --search-url, else duckduckgo]
-    #[arg(long, value_name = "SERVICE")]
+    #[arg(long = "search-service", visible_alias = "search", value_name = "SERVICE")]
     search: Option<SearchService>,
     /// The address of the search service
     #[arg(long, value_name = "URL")]
@@ -61,6 +61,21 @@ pub(crate) struct Sources {
     /// Ask a person before these tools run; * stands for any text
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     require_approval: Vec<String>,
+    /// Above this many tools, a model searches for them instead of seeing all [default: 128]
+    #[arg(long, value_name = "COUNT")]
+    max_tools: Option<usize>,
+    /// The same, above this size of their definitions [default: 100000]
+    #[arg(long, value_name = "BYTES")]
+    max_tool_bytes: Option<usize>,
+    /// Keep these tools in the model's view even then; * stands for any text
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pin: Vec<String>,
+    /// An OpenAI-compatible server, for finding tools by meaning. Its key comes from EMBEDDINGS_API_KEY
+    #[arg(long, value_name = "URL", requires = "embeddings_model")]
+    embeddings_url: Option<String>,
+    /// That server's embedding model
+    #[arg(long, value_name = "NAME", requires = "embeddings_url")]
+    embeddings_model: Option<String>,
 }
 
 impl Sources {
@@ -81,6 +96,12 @@ impl Sources {
         builder = self.search_url.into_iter().fold(builder, B::with_search_url);
         builder = self.allow_host.into_iter().fold(builder, B::allow_host);
         builder = self.downloads.into_iter().fold(builder, B::with_download_dir);
+        builder = self.max_tools.into_iter().fold(builder, B::with_max_tools);
+        builder = self.max_tool_bytes.into_iter().fold(builder, B::with_max_tool_bytes);
+        builder = self.pin.into_iter().fold(builder, B::pin);
+        if let Some((url, model)) = self.embeddings_url.zip(self.embeddings_model) {
+            builder = builder.with_embeddings(&url, &model)?;
+        }
         builder = self.disable.into_iter().fold(builder, B::disable);
         Ok(self.require_approval.into_iter().fold(builder, B::require_approval))
     }

@@ -163,12 +163,6 @@ impl ToolRegistry {
         self.tools().iter().map(|tool| tool.definition().clone()).collect()
     }
 
-    /// Tells one set of tools from another: two are the same if these point to the same place.
-    #[allow(dead_code, reason = "only some features keep an index of tools")]
-    pub(crate) fn snapshot(&self) -> std::sync::Weak<dyn std::any::Any + Send + Sync> {
-        Arc::<Table>::downgrade(&self.table)
-    }
-
     /// The session of calls that are not given one.
     pub fn session(&self) -> &Session {
         &self.session

@@ -23,7 +23,7 @@ pub struct AnyTool {
     pub(crate) uses_session: bool,
 }
 
-trait Erased: Send + Sync {
+trait Erased: Any + Send + Sync {
     fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a>;
     fn try_out(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError>;
 }
@@ -91,6 +91,11 @@ impl AnyTool {
     #[allow(dead_code, reason = "only some features have such tools")]
     pub(crate) fn with_reach(self, reach: Reach) -> Self {
         self.with(|definition| definition.with_reach(reach))
+    }
+
+    #[cfg(feature = "tool_search")]
+    pub(crate) fn downcast<T: Tool>(&self) -> Option<&T> {
+        (&*self.tool as &dyn Any).downcast_ref()
     }
 
     fn with(self, change: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Self {

@@ -63,7 +63,9 @@ fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
         Some(values) => {
             return vec![format!("one of {}", listing(values.iter().map(|v| v.to_string())))];
         }
-        None if rule.types == Types::ALL => return vec!["a value".to_owned()],
+        None if rule.types == Types::ALL && rule.properties.is_empty() => {
+            return vec!["a value".to_owned()];
+        }
         None => {}
     }
     let required: Vec<_> = rule.properties.iter().filter(|property| property.required).collect();
@@ -77,6 +79,8 @@ fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
         Some(pattern) => format!("a string that matches {pattern}"),
         None => "a string".to_owned(),
     };
+    // A schema that lists properties and no type means an object.
+    let meant = if rule.types == Types::ALL { Types::OBJECT } else { rule.types };
     let forms = [
         (Types::STRING, &*string),
         (Types::NUMBER, number_word(rule)),
@@ -87,7 +91,7 @@ fn forms_of(rules: &Rules, rule: &Rule) -> Vec<String> {
     ];
     forms
         .into_iter()
-        .filter(|(types, _)| rule.types.has(*types))
+        .filter(|(types, _)| meant.has(*types))
         .map(|(_, form)| form.to_owned())
         .collect()
 }
