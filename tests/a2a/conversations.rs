@@ -1,11 +1,12 @@
 //! How conversations are stored: each message once, and each agent's apart.
 
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use modis_tools::ToolRegistry;
 use modis_tools::a2a::A2aServer;
 use modis_tools::agent::{Client, ScriptedModel, ScriptedReply};
 use modis_tools::store::backend::TaskRecord;
+use modis_tools::{ToolContext, ToolRegistry, tool};
 use serde_json::{Value, json};
 
 use crate::meter::Meter;
@@ -14,6 +15,7 @@ use crate::support::*;
 on_every_store!(
     a_turn_costs_the_same_late_in_a_conversation,
     another_replica_reads_each_branch_whole,
+    state_that_stays_the_same_is_stored_once,
     a_conversation_is_pruned_with_its_last_task,
     agents_on_one_store_keep_their_own_tasks,
 );
@@ -68,6 +70,34 @@ async fn another_replica_reads_each_branch_whole(storage: Storage) {
     let (_server, api) = start(storage.server(&desk)).await;
     assert_eq!(answer(&api.send(after(&first, "last")).await), format!("{expected} | last => "));
     assert!(piece_bytes(&storage, &first).await > 20_000);
+}
+
+/// Add a long line to the conversation's notes, and give their length.
+#[tool]
+async fn jot(context: &ToolContext) -> anyhow::Result<usize> {
+    let notes = context.stored_state::<Mutex<String>>("notes")?;
+    let mut notes = notes.lock().unwrap();
+    notes.push_str(&"n".repeat(10_000));
+    Ok(notes.len())
+}
+
+async fn state_that_stays_the_same_is_stored_once(storage: Storage) {
+    let replica = async || {
+        let mut registry = ToolRegistry::new();
+        registry.register(JotTool).unwrap();
+        let agent = A2aServer::new(Client::new(ScriptedModel::from_fn(obey)), registry);
+        start(agent.with_name(AGENT).with_store(storage.0.clone())).await
+    };
+    let (server, api) = replica().await;
+    let mut task = api.send(message("/jot")).await;
+    for prompt in ["a", "b", "/jot", "c", "d", "e"] {
+        task = api.send(after(&task, prompt)).await;
+    }
+    let row = storage.store().get(task["id"].as_str().unwrap()).await.unwrap().unwrap().run;
+    assert!(row.len() < 1000 && piece_bytes(&storage, &task).await < 40_000, "{row}");
+    server.shutdown().await;
+    let (_server, api) = replica().await;
+    assert!(answer(&api.send(after(&task, "/jot")).await).ends_with("=> 30000"));
 }
 
 async fn a_conversation_is_pruned_with_its_last_task(storage: Storage) {

@@ -168,7 +168,7 @@ impl Desk {
 }
 
 /// Calls the tool of each `/word` in the prompt, and then answers `prompt | prompt => result, result`.
-fn obey(turn: &Turn<'_>) -> ScriptedReply {
+pub(crate) fn obey(turn: &Turn<'_>) -> ScriptedReply {
     let contents = |messages: &[Value], role: &str| -> Vec<String> {
         let of_role = messages.iter().filter(|message| message["role"] == role);
         of_role.filter_map(|message| message["content"].as_str().map(String::from)).collect()

@@ -3,7 +3,8 @@
 //! A run is a JSON object whose lists, such as its messages, mostly repeat those of the run before.
 //! The lists are kept in a chain of [`Piece`]s that never change, each with only the items that its
 //! parent lacks. A task's row has the rest of the run, and the items that no piece has yet. Nothing
-//! here knows a run's fields, and a whole run is a valid row too.
+//! here knows a run's fields, and a whole run is a valid row too. Large objects that seldom change,
+//! such as one with a summary, are kept in the pieces as well.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -20,6 +21,9 @@ const LINK: &str = "$continues";
 /// More than this is not left in a row, where each step would write it again.
 const MAX_LOOSE_BYTES: usize = 8 << 10;
 
+/// A smaller object is not worth sharing.
+const MIN_SHARED_BYTES: usize = 256;
+
 type Object = Map<String, Value>;
 
 /// A conversation's lists as they are at one piece. The default is the start of every chain.
@@ -28,6 +32,7 @@ pub(crate) struct History {
     piece: String,
     position: i64,
     lists: BTreeMap<String, Vec<Value>>,
+    objects: Object,
     bytes: usize,
 }
 
@@ -36,6 +41,9 @@ struct Link {
     piece: String,
     position: i64,
     lists: BTreeMap<String, Shared>,
+    /// The objects that are as that piece has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    same: Vec<String>,
 }
 
 /// What a list shares with the one of its name in the piece before.
@@ -80,25 +88,38 @@ impl History {
         for (name, value) in run {
             match value {
                 Value::Array(items) => drop(next.lists.insert(name, items)),
+                same if self.objects.get(&name) == Some(&same) => {
+                    drop(next.objects.insert(name, same))
+                }
                 other => drop(row.insert(name, other)),
             }
         }
         let mut link = self.link();
+        link.same.extend(next.objects.keys().cloned());
         for (name, items) in &next.lists {
             let (shared, own) = compare(self.lists.get(name).map_or(&[], Vec::as_slice), items);
             link.lists.extend((shared.kept > 0).then(|| (name.clone(), shared)));
             added.insert(name.as_str(), own);
         }
         let link = (self.position > 0).then_some(&link);
-        let body = text(&Linked { fields: &added, link });
+        let mut body = text(&Written { lists: &added, rest: &Object::new(), link });
         if added.values().all(Vec::is_empty) || !is_cut && body.len() <= MAX_LOOSE_BYTES {
-            let rest = Linked { fields: &row, link };
-            return Packed { row: text(&Both { lists: &added, rest }), cut: None };
+            return Packed { row: text(&Written { lists: &added, rest: &row, link }), cut: None };
+        }
+        // Not in the middle of a run, where they are still changing.
+        let is_shared =
+            |value: &Value| is_cut && value.is_object() && text(value).len() >= MIN_SHARED_BYTES;
+        let (objects, mut row): (Object, Object) =
+            row.into_iter().partition(|(_, value)| is_shared(value));
+        if !objects.is_empty() {
+            body = text(&Written { lists: &added, rest: &objects, link });
+            next.objects.extend(objects);
         }
 
         (next.piece, next.position) = (a2a::new_task_id(), self.position + 1);
         next.bytes = self.bytes + body.len();
         let mut link = next.link();
+        link.same.extend(next.objects.keys().cloned());
         for (name, items) in &next.lists {
             row.insert(name.clone(), json!([]));
             let all = Shared { kept: items.len(), among: Vec::new() };
@@ -125,7 +146,7 @@ impl History {
                 return Err(ReadError::Incomplete);
             }
         }
-        complete(&mut run, link, |name| self.lists.get(name).cloned())?;
+        complete(&mut run, link, |name| self.lists.get(name).cloned(), &self.objects)?;
         Ok(run.into())
     }
 
@@ -147,40 +168,37 @@ impl History {
             return Ok(false);
         }
         // Taken, so that a damaged piece leaves no half-made history behind.
-        let Self { mut lists, mut bytes, .. } = std::mem::take(self);
+        let Self { mut lists, mut objects, mut bytes, .. } = std::mem::take(self);
         for piece in chain.into_iter().rev() {
             let (mut fields, link) = parse(&piece.body)?;
-            complete(&mut fields, link, |name| lists.remove(name))?;
-            let list = |(name, value)| match value {
-                Value::Array(items) => Some((name, items)),
-                _ => None,
-            };
-            lists = fields.into_iter().filter_map(list).collect();
+            complete(&mut fields, link, |name| lists.remove(name), &objects)?;
+            (lists, objects) = Default::default();
+            for (name, value) in fields {
+                match value {
+                    Value::Array(items) => drop(lists.insert(name, items)),
+                    object => drop(objects.insert(name, object)),
+                }
+            }
             bytes += piece.body.len();
         }
-        *self = Self { piece: link.piece.clone(), position: link.position, lists, bytes };
+        *self = Self { piece: link.piece.clone(), position: link.position, lists, objects, bytes };
         Ok(true)
     }
 
     fn link(&self) -> Link {
-        Link { piece: self.piece.clone(), position: self.position, lists: BTreeMap::new() }
+        Link { piece: self.piece.clone(), position: self.position, ..Link::default() }
     }
 }
 
+/// A row or a piece, as it is written.
 #[derive(Serialize)]
-struct Linked<'a, T> {
+struct Written<'a> {
     #[serde(flatten)]
-    fields: &'a T,
+    lists: &'a BTreeMap<&'a str, Vec<&'a Value>>,
+    #[serde(flatten)]
+    rest: &'a Object,
     #[serde(rename = "$continues", skip_serializing_if = "Option::is_none")]
     link: Option<&'a Link>,
-}
-
-#[derive(Serialize)]
-struct Both<'a, L, R> {
-    #[serde(flatten)]
-    lists: &'a L,
-    #[serde(flatten)]
-    rest: R,
 }
 
 fn text(value: &impl Serialize) -> String {
@@ -208,12 +226,17 @@ fn compare<'a>(old: &[Value], new: &'a [Value]) -> (Shared, Vec<&'a Value>) {
     (Shared { kept, among: places }, own)
 }
 
-/// Puts back what [`compare`] left out of each list.
+/// Puts back what [`compare`] left out of each list, and the objects that have not changed.
 fn complete(
     fields: &mut Object,
     link: Link,
     mut old: impl FnMut(&str) -> Option<Vec<Value>>,
+    objects: &Object,
 ) -> Result<(), ReadError> {
+    for name in link.same {
+        let object = objects.get(&name).ok_or(ReadError::Incomplete)?;
+        fields.insert(name, object.clone());
+    }
     for (name, Shared { kept, among }) in link.lists {
         let items = old(&name).filter(|items| items.len() >= kept);
         let (Some(mut items), Some(Value::Array(list))) = (items, fields.get_mut(&name)) else {

@@ -12,6 +12,8 @@ use crate::a2a::questions;
 use crate::store::TaskState;
 use crate::store::backend::{Piece, TaskQuery, TaskRecord};
 use crate::store::history::ReadError;
+#[cfg(feature = "browser")]
+use crate::web::browser::Need;
 
 const MAX_ID_BYTES: usize = 256;
 
@@ -192,6 +194,8 @@ impl Replica {
             if is_cancelled {
                 // A job on another replica finds out when it next renews its lease, or stores a step.
                 self.cancel_jobs_of(id);
+                #[cfg(feature = "browser")]
+                self.sessions.of(&task.record, &self.registry).state::<Need>().task_is_cancelled();
                 return Ok(task);
             }
         }

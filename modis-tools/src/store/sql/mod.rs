@@ -29,7 +29,7 @@ use std::time::Duration;
 pub use self::libpq::has_password;
 use self::row::{Cell, Row};
 #[cfg(feature = "cli")]
-pub(super) use self::sqlite::{private_file, side_files, upgrade_copy};
+pub(super) use self::sqlite::file::{private_file, side_files, upgrade_copy};
 use super::StoreError;
 use super::backend::StoreFuture;
 

@@ -26,6 +26,7 @@ pub(crate) struct Need(Mutex<Tasks>);
 
 #[derive(Default)]
 struct Tasks {
+    #[cfg(feature = "a2a")]
     running: usize,
     spare_since: Option<Instant>,
 }
@@ -42,6 +43,11 @@ impl Need {
         let mut tasks = lock(&self.0);
         tasks.running -= 1;
         tasks.spare_since = (tasks.running == 0 && !is_waiting).then(Instant::now);
+    }
+
+    pub(crate) fn task_is_cancelled(&self) {
+        let mut tasks = lock(&self.0);
+        tasks.spare_since = (tasks.running == 0).then(Instant::now);
     }
 }
 
