@@ -26,6 +26,7 @@ mod readme {}
 
 pages! {
     a2a = "a2a.md",
+    adapters = "adapters.md",
     agents = "agents.md",
     architecture = "architecture.md",
     arguments = "arguments.md",
@@ -45,6 +46,7 @@ pages! {
     python = "python.md",
     research = "research.md",
     resuming = "resuming.md",
+    scripts = "scripts.md",
     security = "security.md",
     shell_policies = "shell-policies.md",
     shell = "shell.md",

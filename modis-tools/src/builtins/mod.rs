@@ -36,6 +36,8 @@ mod webfetch;
 pub use self::browser::*;
 #[cfg(feature = "research")]
 pub use self::research::*;
+#[cfg(feature = "script")]
+pub use self::script::{ScriptGroup, enable_scripts, script_group};
 #[cfg(feature = "skills")]
 pub use self::skills::*;
 #[cfg(feature = "tool_search")]

@@ -102,7 +102,7 @@ impl Command {
     }
 
     /// Starts again from only those of our variables that programs need in order to run.
-    #[cfg(any(feature = "mcp", feature = "web"))]
+    #[cfg(any(feature = "mcp", feature = "script", feature = "web"))]
     pub(crate) fn with_minimal_env(mut self) -> Self {
         self.environment = Environment::minimal();
         self
@@ -138,7 +138,7 @@ impl Command {
     }
 
     /// Starts the program with all three streams piped, and leaves it running.
-    #[cfg(any(all(test, unix), feature = "browser", feature = "mcp"))]
+    #[cfg(any(all(test, unix), feature = "browser", feature = "mcp", feature = "script"))]
     pub(crate) fn spawn(&self) -> io::Result<Child> {
         Child::start(self, true)
     }

@@ -25,6 +25,8 @@ pub enum Builtin {
     Research,
     /// The tools that drive Chromium. They need the feature `browser`.
     Browser,
+    /// `script.run`. It needs the feature `script`, and `enable_scripts` at the start of `main`.
+    Script,
 }
 
 /// A ready-made [`ShellPolicy`](crate::process::ShellPolicy).

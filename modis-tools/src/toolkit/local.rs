@@ -52,6 +52,12 @@ impl ToolkitBuilder {
         if wants(&[Browser]) {
             tools.push(self.browser_tools()?);
         }
+        if wants(&[Builtin::Script]) {
+            #[cfg(feature = "script")]
+            tools.push(builtins::script_group().into_tools());
+            #[cfg(not(feature = "script"))]
+            return Err("this program was built without the feature `script`").about("builtins");
+        }
         Ok(tools.concat())
     }
 

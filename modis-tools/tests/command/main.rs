@@ -6,6 +6,7 @@ mod large;
 mod limits;
 #[cfg(unix)]
 mod plumbing;
+mod scripts;
 mod serving;
 mod sources;
 

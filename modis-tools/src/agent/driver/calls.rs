@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 
 use super::Driver;
+use super::inner::InnerWatcher;
 use crate::agent::budget::Account;
 use crate::agent::event::Listener;
 use crate::agent::run::{Resumption, Slot, Stage};
@@ -52,7 +53,8 @@ impl Ledger<'_> {
 impl Driver {
     /// Runs the calls that have no result yet. Gives a status if the run stops here.
     pub(super) async fn finish_calls(&self, run: &mut Run) -> Result<Option<Status>, Failure> {
-        let batch = Batch::new(&self.registry, &self.session);
+        let inner = InnerWatcher::new(self.caller());
+        let batch = Batch::new(&self.registry, &self.session).watched_by(inner.clone());
         let mut ledger = Mutex::new(Ledger { run, unstored: None, exceeded: None });
         let mut next = 0;
         while let Some(step) = self.step_from(next, ledger.get_mut().slots()) {
@@ -75,7 +77,11 @@ impl Driver {
         }
         let Ledger { run, exceeded, .. } = ledger.into_inner();
         run.state.close_reply();
-        Ok(exceeded.map(Status::Incomplete))
+        Ok(exceeded.or(inner.exceeded.get().copied()).map(Status::Incomplete))
+    }
+
+    fn caller(&self) -> Caller {
+        Caller { account: self.account.clone(), listener: self.listener.clone() }
     }
 
     /// The calls from `start` on that may run together.
@@ -90,8 +96,7 @@ impl Driver {
     async fn advance(&self, at: usize, batch: &Batch<'_>, ledger: &Mutex<Ledger<'_>>) {
         let Some(call) = self.start(at, &mut *ledger.lock().await).await else { return };
         self.tell(|| Event::CallStarted(call.clone()));
-        let caller = Caller { account: self.account.clone(), listener: self.listener.clone() };
-        let result = CALLER.scope(caller, batch.execute(&call)).await;
+        let result = CALLER.scope(self.caller(), batch.execute(&call)).await;
         self.record(at, result, &mut *ledger.lock().await).await;
     }
 

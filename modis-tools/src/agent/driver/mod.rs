@@ -2,10 +2,11 @@
 //!
 //! A [`Driver`] keeps no state of its own: each round looks at the [`Run`] and does what comes next,
 //! which is why a run can be resumed from any checkpoint. `calls` runs the calls of an open reply,
-//! and `history` keeps what goes into the conversation valid to resend.
+//! `inner` watches those that they make, and `history` keeps the conversation valid to resend.
 
 mod calls;
 mod history;
+mod inner;
 
 use std::pin::{Pin, pin};
 use std::sync::atomic::AtomicBool;

@@ -103,6 +103,8 @@ fn run(command: Command) -> Outcome {
 }
 
 fn main() -> ExitCode {
+    modis_tools::builtins::enable_scripts();
+
     // Our own events only: other crates' may quote what was sent.
     let level = std::env::var("MODIS_LOG").ok().and_then(|level| level.parse().ok());
     let ours = Targets::new().with_target("modis_tools", level.unwrap_or(LevelFilter::ERROR));

@@ -13,7 +13,7 @@ pub(crate) struct Sources {
     /// A modis.toml, with a key for each of these flags. Flags add to its lists and override the rest
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Any of shell, python, coding, file-search, web, research, browser
+    /// Any of shell, python, coding, file-search, web, research, browser, script
     #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
     builtins: Vec<Builtin>,
     /// The folder that commands and file tools work in [default: .]

@@ -3,14 +3,35 @@
 use serde_json::Value;
 
 use crate::ToolDefinition;
+use crate::call::data::Reach;
 use crate::call::schema::resolve;
 use crate::io::text::shortened;
 
+/// The most bytes of declarations in the script tool's description.
+const MAX_APPENDIX_BYTES: usize = 24 << 10;
 /// The most bytes of one type. A larger one loses its notes, and then its deepest levels.
 const MAX_TYPE_BYTES: usize = 2000;
 const MAX_NOTE_CHARS: usize = 100;
 /// The most schemas within each other, counting references and unions.
 const MAX_NESTING: usize = 48;
+
+/// What the script tool's description says of the tools that are offered beside it.
+pub(super) fn appendix(offered: &[ToolDefinition]) -> String {
+    let mut text = "\n\ndeclare const tools: {\n".to_owned();
+    // Those that find or forward to other tools are of no use to a script.
+    for tool in offered.iter().filter(|tool| tool.reach() == Reach::None) {
+        let line = declaration(tool);
+        if text.len() + line.len() > MAX_APPENDIX_BYTES {
+            return text
+                + "// The other tools are here too, with the parameters that they list.\n}";
+        }
+        text.extend([&line, "\n"]);
+    }
+    if offered.iter().any(|tool| tool.reach() == Reach::Definitions) {
+        text += "// The tools that a search finds are here too.\n";
+    }
+    text + "}"
+}
 
 /// The tool as a method of the script's `tools`.
 ///

@@ -34,10 +34,14 @@ struct Inner {
     approval: bool,
     imported: bool,
     reach: Reach,
+    appendix: Option<Appendix>,
     timeout: Option<Duration>,
     /// What is wrong with a definition that `#[tool]` made. Registration reports it.
     fault: Option<DefinitionError>,
 }
+
+/// Writes the end of a tool's description from the tools that are offered with it.
+type Appendix = fn(&[ToolDefinition]) -> String;
 
 /// What a tool has to do with the other tools of the registry that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,6 +130,7 @@ impl ToolDefinition {
             approval: false,
             imported: false,
             reach: Reach::None,
+            appendix: None,
             timeout: None,
             fault,
         }))
@@ -213,6 +218,22 @@ impl ToolDefinition {
     #[allow(dead_code, reason = "only some features have such tools")]
     pub(crate) fn with_reach(self, reach: Reach) -> Self {
         self.with(|inner| inner.reach = reach)
+    }
+
+    #[cfg(feature = "script")]
+    pub(crate) fn with_appendix(self, appendix: Appendix) -> Self {
+        self.with(|inner| inner.appendix = Some(appendix))
+    }
+
+    /// These tools as they are offered together: each with its [`Appendix`], if it has one.
+    pub(crate) fn together(mut tools: Vec<Self>) -> Vec<Self> {
+        for at in 0..tools.len() {
+            let Some(text) = tools[at].0.appendix.map(|write| write(&tools)) else { continue };
+            let inner = Arc::make_mut(&mut tools[at].0);
+            inner.description += &text;
+            inner.appendix = None;
+        }
+        tools
     }
 
     pub(crate) fn reach(&self) -> Reach {

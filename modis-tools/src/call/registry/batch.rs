@@ -178,7 +178,6 @@ impl<'a> Batch<'a> {
     }
 
     /// Tells `watcher` of the calls that the batch's tools make.
-    #[allow(dead_code, reason = "only some features have such tools")]
     pub(crate) fn watched_by(self, watcher: Arc<dyn super::Watcher>) -> Self {
         Self {
             batch: Arc::new(BatchState { watcher: Some(watcher), ..BatchState::default() }),

@@ -160,7 +160,7 @@ impl ToolRegistry {
 
     /// The tools' definitions, in the same order. With serde they are in the MoDIS format.
     pub fn definitions(&self) -> Vec<ToolDefinition> {
-        self.tools().iter().map(|tool| tool.definition().clone()).collect()
+        ToolDefinition::together(self.tools().iter().map(|it| it.definition().clone()).collect())
     }
 
     /// The session of calls that are not given one.

@@ -240,7 +240,11 @@ impl ToolContext {
     /// agent's questions. It goes on from the request's [state](Request::with_state) instead.
     pub fn take_answer(&self) -> Option<(Request, Answer)> {
         let answers = &mut lock(&self.state.get()?.notes).answers;
-        let (kept, _) = answers.last_mut().filter(|(_, used)| !*used)?;
+        // A hook may have asked something since, and the tool must not start again because of that.
+        let last = answers.len().checked_sub(1)?;
+        let is_untaken = |it: &Answered| it.request.state().is_some_and(|state| state != "taken");
+        let at = answers.iter().rposition(|(it, used)| !used && is_untaken(it)).unwrap_or(last);
+        let (kept, _) = answers.get_mut(at).filter(|(_, used)| !*used)?;
         let newest = kept.clone();
         // The state has done its job, and may be a whole transcript. A mark stays in its place, so
         // that this answer is never taken for that of a request without state.

@@ -98,7 +98,7 @@ impl AnyTool {
         (&*self.tool as &dyn Any).downcast_ref()
     }
 
-    fn with(self, change: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Self {
+    pub(crate) fn with(self, change: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Self {
         Self { definition: change(self.definition), ..self }
     }
 

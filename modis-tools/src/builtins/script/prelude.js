@@ -1,0 +1,149 @@
+/// <reference lib="esnext" />
+// Gives a script its globals, and the worker the functions with which it drives the script.
+((
+  /** @type {(tool: string, args: string) => void} */ sendCall,
+  /** @type {(line: string) => void} */ sendLog,
+  /** @type {string[]} */ toolNames,
+  /** @type {number[]} */ seed,
+  /** @type {number} */ started,
+) => {
+  const { parse, stringify, rawJSON } = /** @type {any} */ (JSON);
+
+  // Whatever could differ in a replay comes from the journal, or is not there.
+  let now = started;
+  let [a, b, c, counter] = seed;
+  Math.random = () => {
+    // The generator is sfc32.
+    const next = (((a + b) | 0) + counter++) | 0;
+    [a, b, c] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + next) | 0];
+    return (next >>> 0) / 2 ** 32;
+  };
+  Date.now = () => now;
+  const clock = new Proxy(Date, {
+    apply: (real) => new real(now).toString(),
+    construct: (real, args, kind) => Reflect.construct(real, args.length ? args : [now], kind),
+  });
+  Date.prototype.constructor = clock;
+  Reflect.deleteProperty(globalThis, "WeakRef");
+  Reflect.deleteProperty(globalThis, "FinalizationRegistry");
+
+  /** Reads JSON. An integer that a number would round, such as a long id, becomes a BigInt. */
+  function read(/** @type {string} */ json) {
+    if (!/\d{16}/.test(json)) return parse(json);
+    /** @type {(key: string, value: unknown, text: {source: string}) => unknown} */
+    const exact = (_, value, { source }) =>
+      typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source)
+        ? BigInt(source)
+        : value;
+    return parse(json, exact);
+  }
+
+  /**
+   * Writes JSON, without silently turning anything into `{}` or null.
+   * @param {unknown} whole
+   * @param {(what: string) => unknown} unwritable Gives what stands for a value with no JSON form.
+   * @returns {string | undefined}
+   */
+  function write(whole, unwritable) {
+    return stringify(whole, (/** @type {string} */ _, /** @type {unknown} */ value) => {
+      if (typeof value === "number") return Number.isFinite(value) ? value : unwritable(`${value}`);
+      if (typeof value === "bigint") return rawJSON(`${value}`);
+      if (typeof value !== "object") return value;
+      if (value instanceof Promise) return unwritable("a promise that lacks its `await`");
+      if (value instanceof Map) return Object.fromEntries(value);
+      if (value instanceof Set || value instanceof Iterator) return [...value];
+      return value instanceof Error ? { ...value, message: value.message } : value;
+    });
+  }
+
+  /** @returns {string} */
+  function show(/** @type {unknown} */ value) {
+    if (typeof value !== "object" || value instanceof Error) return String(value);
+    try {
+      return write(value, String) ?? "undefined";
+    } catch {
+      return "[an object with no JSON form]";
+    }
+  }
+
+  /**
+   * Each call's promise, and the error for it, which is made early so that it has the call's line.
+   * @type {({resolve: (value: unknown) => void, reject: (error: Error) => void, error: Error} | null)[]}
+   */
+  const calls = [];
+  let made = 0;
+  const tool = (/** @type {string} */ name) => (/** @type {unknown} */ args) => {
+    const refuse = (/** @type {string} */ what) => {
+      throw new TypeError(`the arguments of ${name} hold ${what}`);
+    };
+    const json = write(args ?? {}, refuse) ?? refuse("nothing that JSON can say");
+    const error = new Error();
+    return new Promise((resolve, reject) => {
+      // Counted last, so that a call which fails to be sent takes no other's result.
+      calls[made] = { resolve, reject, error };
+      sendCall(name, json);
+      made++;
+    });
+  };
+  const known = Object.create(null);
+  for (const name of toolNames) known[name] = tool(name);
+  // Any other name goes to the registry too, whose refusal names the nearest tools.
+  const tools = new Proxy(known, {
+    get: (_, name) =>
+      known[name] ??
+      (typeof name === "symbol" || name === "then" || name === "toJSON" ? undefined : tool(name)),
+  });
+
+  const log = (/** @type {unknown[]} */ ...values) =>
+    sendLog(values.map(show).join(" ").toWellFormed());
+  Object.assign(globalThis, {
+    tools,
+    console: { log, info: log, warn: log, error: log, debug: log, dir: log, table: log },
+    Date: clock,
+    performance: { now: () => now - started, timeOrigin: started },
+  });
+
+  /** Why promises were rejected that nothing handles. @type {Map<unknown, unknown>} */
+  const unhandled = new Map();
+  /** @type {{json?: string} | undefined} */
+  let returned;
+
+  return {
+    async start(/** @type {() => Promise<unknown>} */ script) {
+      returned = { json: write(await script(), String) };
+    },
+
+    /** @type {(index: number, time: number, text: string, errorKind?: string) => void} */
+    settle(index, time, text, errorKind) {
+      const call = calls[index];
+      [calls[index], now] = [null, time];
+      if (errorKind === undefined) call?.resolve(read(text));
+      else call?.reject(Object.assign(call.error, { message: text, kind: errorKind }));
+    },
+
+    /** @type {(promise: unknown, reason: unknown, isHandled: boolean) => void} */
+    track(promise, reason, isHandled) {
+      if (isHandled) unhandled.delete(promise);
+      else unhandled.set(promise, reason);
+    },
+
+    /** What the script returned, once no call is left. Until then it could handle any failure. */
+    outcome() {
+      for (const reason of unhandled.values()) throw reason;
+      if (returned) return returned.json;
+      // With no memory left, the engine drops a promise's reactions. This throws if that is why.
+      new ArrayBuffer(1 << 16);
+      throw "it waits for a promise that nothing will settle";
+    },
+
+    /** @returns {string} */
+    describe(/** @type {any} */ thrown) {
+      // The engine throws null when it has no memory left to make an error.
+      if (thrown === null) return "The script failed: out of memory";
+      const line = /\bscript:(\d+)/.exec(thrown?.stack)?.[1];
+      const kind = thrown instanceof Error && "kind" in thrown ? ` (${thrown.kind})` : "";
+      const what = kind ? thrown.message : show(thrown);
+      return `The script failed${line ? ` at line ${line}` : ""}${kind}: ${what}`;
+    },
+  };
+});
