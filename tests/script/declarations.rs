@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use modis_tools::builtins::ToolSearch;
 use modis_tools::{DynamicTool, ToolDefinition, ToolRegistry};
-use modis_tools_tests::peer;
+use modis_tools_tests::{call, peer};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -85,6 +86,24 @@ fn many_tools_take_bounded_room() {
     let text = declarations(&registry);
     assert!(text.contains("wide(): Promise<{record?: object}>;"));
     assert!(text.len() < 25 << 10 && text.contains("// The other tools are here too"));
+}
+
+#[tokio::test]
+async fn in_a_large_catalogue_they_come_with_the_search_results() {
+    let (mut registry, _) = shop();
+    registry.include(ToolSearch::new().with_max_tools(2).pin("note")).unwrap();
+    let offered = registry.offered();
+    let expected = "declare const tools: {
+note(args: {text: string}): Promise<string>;
+// The tools that a search finds are here too.
+}";
+    assert!(offered[0].description().ends_with(expected), "{}", offered[0].description());
+
+    let found = call(&registry, "tools.search", json!({"query": "look up an order"})).await;
+    assert!(found.content().contains("orders_lookup(args: {id: number}): Promise<{id: number;"));
+    let code = "const nested = tools.tools_call({name: 'script.run', arguments: {code: ''}});
+        return [await nested.catch(error => error.kind), (await tools.orders_lookup({id: 2})).total]";
+    assert_eq!(run(&registry, code).await.content(), r#"["not_started",20]"#);
 }
 
 #[test]

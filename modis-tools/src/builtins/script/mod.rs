@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-#[allow(unused_imports, reason = "only a search for tools shows single declarations")]
+#[cfg(feature = "tool_search")]
 pub(crate) use self::declarations::declaration;
 pub use self::engine::enable_scripts;
 use crate::call::data::Reach;

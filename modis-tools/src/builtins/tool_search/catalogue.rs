@@ -27,7 +27,8 @@ impl Catalogues {
         let mut all = lock(&self.0);
         let found = all.iter().rposition(|it| it.tools.iter().map(address).eq(current.clone()));
         let catalogue = found.map(|at| all.remove(at)).unwrap_or_else(|| {
-            Arc::new(Catalogue { tools: registry.definitions().into(), ..Catalogue::default() })
+            let tools = registry.tools().iter().map(|tool| tool.definition().clone()).collect();
+            Arc::new(Catalogue { tools, ..Catalogue::default() })
         });
         if all.len() == MAX_CATALOGUES {
             all.remove(0);

@@ -78,7 +78,7 @@ impl ToolSearch {
             )),
             _ => tool.clone(),
         };
-        shown.into_iter().map(noted).collect()
+        ToolDefinition::together(shown.into_iter().map(noted).collect())
     }
 }
 
