@@ -1,4 +1,5 @@
-//! What the loop adds to a round trip, and whether it holds up with many runs at once.
+//! What the loop adds to a round trip, whether it holds up with many runs at once, and what a long
+//! run costs. The argument `long` runs only the last, which does not depend on the machine.
 //!
 //! The provider is an instant mock on a thread of its own. The bare contender posts the very bytes
 //! that the loop sent, and reads the responses without parsing them.
@@ -11,7 +12,9 @@ use std::time::Instant;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use modis_tools::agent::{Client, Provider, Status};
+use modis_tools::agent::{
+    Budget, Client, Model, ModelError, ModelErrorKind, Provider, Status, Turn,
+};
 use modis_tools::{Dialect, ToolRegistry, tool};
 use modis_tools_benches::{medians, peak_memory_mb, report};
 use serde_json::{Value, json};
@@ -19,6 +22,8 @@ use tokio::runtime::{Builder, Runtime};
 
 const RUNS_A_ROUND: u32 = 50;
 const AT_ONCE: usize = 1000;
+const LONG_RUN: u64 = 500;
+const WINDOW: u64 = 128_000;
 const PROMPT: &str = "What is the weather in Oslo?";
 
 /// Get the weather in a city.
@@ -144,9 +149,135 @@ fn run_many_at_once(registry: &ToolRegistry) {
     }
 }
 
+/// Read the next page.
+#[tool(read_only)]
+async fn page() -> String {
+    "twenty bytes a line\n".repeat(1_000)
+}
+
+/// A provider that counts four bytes as a token, and bills the start that it has cached at a tenth.
+#[derive(Default)]
+struct Meter {
+    is_window_stated: bool,
+    bill: Mutex<Bill>,
+}
+
+#[derive(Default)]
+struct Bill {
+    tools: Value,
+    /// The last request's messages, each with its tokens.
+    cached: Vec<(Value, u64)>,
+    answered: u64,
+    extending: u64,
+    refused: u64,
+    cost: f64,
+}
+
+fn tokens(value: &Value) -> u64 {
+    value.to_string().len().div_ceil(4) as u64
+}
+
+impl Bill {
+    /// Gives the request's tokens, unless they are too many.
+    fn charge(&mut self, tools: &Value, messages: &[Value]) -> Option<u64> {
+        let same = self.cached.iter().zip(messages).take_while(|((old, _), new)| old == *new);
+        let same = if self.tools == *tools { same.count() } else { 0 };
+        let fresh: Vec<_> = messages[same..].iter().map(|it| (it.clone(), tokens(it))).collect();
+        let sum =
+            |messages: &[(Value, u64)]| messages.iter().map(|(_, tokens)| tokens).sum::<u64>();
+        let total = tokens(tools) + sum(&self.cached[..same]) + sum(&fresh);
+        if total > WINDOW {
+            self.refused += 1;
+            return None;
+        }
+        let full_price = if self.tools == *tools { sum(&fresh) } else { total };
+        self.cost += full_price as f64 + (total - full_price) as f64 / 10.0;
+        self.extending += u64::from(same == self.cached.len());
+        self.answered += 1;
+        self.cached.splice(same.., fresh);
+        self.tools = tools.clone();
+        Some(total)
+    }
+}
+
+fn page_call(number: u64) -> Value {
+    let call = json!({"id": format!("call_{number:024}"), "type": "function", "function": {"name": "page", "arguments": "{}"}});
+    json!({"role": "assistant", "content": null, "tool_calls": [call]})
+}
+
+impl Model for Meter {
+    fn dialect(&self) -> Dialect {
+        Dialect::OpenAiChat
+    }
+
+    fn context_window(&self) -> Option<u64> {
+        self.is_window_stated.then_some(WINDOW)
+    }
+
+    async fn respond(&self, turn: Turn<'_>) -> Result<Value, ModelError> {
+        let mut bill = self.bill.lock().unwrap();
+        let too_long = || ModelError::new(ModelErrorKind::Provider, "the prompt is too long");
+        let input = bill.charge(turn.tools(), turn.messages()).ok_or_else(too_long)?;
+        let message = if bill.answered < LONG_RUN {
+            page_call(bill.answered)
+        } else {
+            json!({"content": "Done."})
+        };
+        Ok(json!({"choices": [{"message": message}], "usage": {"prompt_tokens": input}}))
+    }
+}
+
+/// What the same messages cost if the oldest turns are dropped whenever a request would not fit.
+fn cost_of_dropping(tools: &Value, record: &[Value]) -> f64 {
+    let (fixed, turn) =
+        (tokens(tools) + tokens(&record[0]), tokens(&record[1]) + tokens(&record[2]));
+    let fitting = (WINDOW - fixed) / turn;
+    let cost = |earlier: u64| {
+        let (cached, fresh) = match earlier {
+            0 => (0, fixed),
+            _ if earlier <= fitting => (fixed + (earlier - 1) * turn, turn),
+            _ => (fixed, fitting * turn),
+        };
+        fresh as f64 + cached as f64 / 10.0
+    };
+    (0..LONG_RUN).map(cost).sum()
+}
+
+fn run_long(is_window_stated: bool) {
+    let (meter, mut registry) =
+        (Arc::new(Meter { is_window_stated, ..Meter::default() }), ToolRegistry::new());
+    registry.register(PageTool).unwrap();
+    let client = Client::new(meter.clone()).with_budget(Budget::new().with_max_turns(LONG_RUN));
+    let run = runtime().block_on(client.ask(PROMPT, &registry).into_future()).unwrap();
+    let bill = meter.bill.lock().unwrap();
+    assert_eq!((run.status(), run.turns(), bill.answered), (Status::Done, LONG_RUN, LONG_RUN));
+
+    let dropping =
+        cost_of_dropping(&registry.definitions_for(Dialect::OpenAiChat).unwrap(), run.messages());
+    println!(
+        "{LONG_RUN} turns, with the window {}",
+        if is_window_stated { "stated" } else { "learnt" }
+    );
+    report(
+        "requests that did not fit",
+        bill.refused as f64,
+        if is_window_stated { 0.0 } else { 1.0 },
+    );
+    report(
+        "share that did not extend the last",
+        1.0 - bill.extending as f64 / LONG_RUN as f64,
+        0.1,
+    );
+    report("cost of input, against dropping the oldest turns", bill.cost / dropping, 0.25);
+}
+
 fn main() {
+    if std::env::args().any(|argument| argument == "long") {
+        return [true, false].into_iter().for_each(run_long);
+    }
     let mut registry = ToolRegistry::new();
     registry.register(WeatherTool).unwrap();
     compare_turns(&registry);
     run_many_at_once(&registry);
+    [true, false].into_iter().for_each(run_long);
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from anthropic import types as anthropic
 from anthropic.types import message_create_params
+from anthropic.types.beta import message_create_params as beta_params
 from google.genai import types as gemini
 from openai.types import ErrorObject, chat, responses
 from openai.types.chat import completion_create_params
@@ -40,6 +41,7 @@ sdk_types.TYPES |= {
     ("request", "openai-chat"): [completion_create_params.CompletionCreateParamsNonStreaming],
     ("request", "openai-responses"): [response_create_params.ResponseCreateParamsNonStreaming],
     ("request", "anthropic"): [message_create_params.MessageCreateParamsNonStreaming],
+    ("beta request", "anthropic"): [beta_params.MessageCreateParamsNonStreaming],
     ("request", "gemini"): [GeminiRequest],
     ("streamed request", "openai-chat"): [completion_create_params.CompletionCreateParamsStreaming],
     ("streamed request", "openai-responses"): [

@@ -274,7 +274,7 @@ async fn secrets_stay_out_of_errors_and_away_from_other_origins() {
     let redirect = Response::of(307, "text/plain", "").with_header("location", &elsewhere.url);
     let mock =
         Mock::start([Response::json(401, &echo), Response::json(200, &echo), redirect]).await;
-    let provider = mock.provider(Dialect::Gemini).with_header("x-gateway", "gateway-secret");
+    let provider = mock.provider(Dialect::Gemini).with_header("x-gateway-token", "gateway-secret");
     let client = Client::new(provider.clone());
     for cause in ["[redacted] and [redacted]", "[redacted] and [redacted]", "HTTP 307"] {
         assert_contains(client.ask("Hello", &ToolRegistry::new()).await.unwrap_err(), cause);

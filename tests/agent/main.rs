@@ -2,12 +2,17 @@
 
 mod budgets;
 mod checkpoints;
+mod clouds;
+mod control;
 mod faults;
 mod format;
 mod history;
 mod limits;
+mod long_runs;
 mod mock;
 mod official;
+mod pictures;
+mod quirks;
 mod real_server;
 mod replies;
 mod requests;

@@ -104,16 +104,30 @@ pub(crate) struct Mock {
     /// Signalled when a response stalls, and again when its client hangs up.
     pub(crate) stall: Arc<Notify>,
     script: Arc<Mutex<VecDeque<Response>>>,
+    /// Answers once the script has ended.
+    rule: Rule,
 }
+
+type Rule = Arc<dyn Fn(&Value) -> Response + Send + Sync>;
 
 impl Mock {
     pub(crate) async fn start(script: impl IntoIterator<Item = Response>) -> Self {
+        let mock =
+            Self::answering(|_| Response::of(400, "text/plain", "the script has ended")).await;
+        script.into_iter().for_each(|response| mock.push(response));
+        mock
+    }
+
+    pub(crate) async fn answering(
+        rule: impl Fn(&Value) -> Response + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mock = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             received: Log::new(),
             stall: Arc::default(),
-            script: Arc::new(Mutex::new(script.into_iter().collect())),
+            script: Arc::default(),
+            rule: Arc::new(rule),
         };
         let server = mock.clone();
         tokio::spawn(async move {
@@ -143,9 +157,10 @@ impl Mock {
 
     async fn serve(self, mut connection: BufReader<TcpStream>) -> io::Result<()> {
         loop {
-            self.received.push(read_request(&mut connection).await?);
+            let request = read_request(&mut connection).await?;
+            self.received.push(request.clone());
             let next = self.script.lock().unwrap().pop_front();
-            let response = next.unwrap_or(Response::of(400, "text/plain", "the script has ended"));
+            let response = next.unwrap_or_else(|| (self.rule)(&request.body));
             connection.write_all(&response.bytes()).await?;
             if response.ending == Ending::Stalled {
                 self.stall.notify_one();

@@ -9,6 +9,8 @@ use modis_tools::agent::{Client, Status, ToolChoice};
 use modis_tools_tests::peer;
 use serde_json::{Value, json};
 
+use crate::control::hosts_request;
+use crate::long_runs::{claude_that_clears, trimmed_requests};
 use crate::mock::Mock;
 use crate::replies::{Said, answer, cut_off_mid_call, error_body, error_event, two_calls};
 use crate::support::{PROVIDERS, desk, stored};
@@ -77,8 +79,18 @@ async fn the_sdks_accept_our_requests_and_the_mocks_replies() {
             spoiled.push(item(kind, dialect, [misspelt]));
             valid.push(item(kind, dialect, requests));
         }
+        // The beta's field has a type of its own, below.
+        let mut trimmed = trimmed_requests(dialect).await;
+        trimmed.retain(|request| request.get("context_management").is_none());
+        trimmed.push(hosts_request(dialect).await);
+        valid.push(item("request", dialect, trimmed));
         spoiled.push(item("events", dialect, [json!({"type": "news", "candidates": 1})]));
     }
+    valid.push(item(
+        "beta request",
+        Dialect::Anthropic,
+        claude_that_clears(true).await.bodies().pop(),
+    ));
     let found = problems(&[valid.as_slice(), &spoiled].concat());
     let (of_valid, of_spoiled) = found.split_at(valid.len());
     assert_eq!(of_valid.concat(), Vec::<String>::new());

@@ -1,16 +1,21 @@
-//! A tool call through a real model: at `MODIS_TEST_BASE_URL`, or else in a llama.cpp of our own.
+//! A real model, in the llama.cpp that `scripts/setup/model.sh` installs.
+//!
+//! To run the test of calls against another server, such as `llama-server --jinja` or Ollama, set
+//! `MODIS_TEST_BASE_URL`, and if need be `MODIS_TEST_MODEL` (one that calls tools),
+//! `MODIS_TEST_API_KEY` and `MODIS_TEST_DIALECTS` (by default `openai-chat,openai-responses,anthropic`).
 
 use std::env;
 use std::net::TcpListener;
 use std::process::Stdio;
 use std::time::Duration;
 
-use modis_tools::agent::{Client, Event, Provider, Status, ToolChoice};
+use modis_tools::agent::{Client, Event, Provider, Run, Status, ToolChoice};
 use modis_tools::{Dialect, ToolRegistry, tool};
 use modis_tools_tests::{http_client, peer};
+use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
-use crate::support::{Log, spoken};
+use crate::support::{Log, spoken, stored};
 
 /// Get the weather in a city.
 #[tool(read_only)]
@@ -23,7 +28,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// Starts what `scripts/setup/model.sh` installed. Dropping the child stops it.
-async fn start_server() -> (String, Child) {
+async fn start_server(window: u32) -> (String, Child) {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let log = tempfile::NamedTempFile::new().unwrap();
     let mut server = Command::new(peer("model/llama/bin/llama-server"))
@@ -34,7 +39,7 @@ async fn start_server() -> (String, Child) {
             concat!(env!("CARGO_MANIFEST_DIR"), "/agent/server/template.jinja"),
         ])
         .args(["--jinja", "--host", "127.0.0.1", "--port", &port.to_string()])
-        .args(["--predict", "80", "--ctx-size", "2048"])
+        .args(["--predict", "80", "--ctx-size", &window.to_string()])
         .args(["--parallel", "1", "--threads", "1", "--temp", "0"])
         .stdout(Stdio::null())
         .stderr(log.reopen().unwrap())
@@ -68,7 +73,7 @@ async fn complete_a_call(url: &str, dialect: Dialect, is_streamed: bool) {
     let run =
         ask.await.unwrap_or_else(|error| panic!("{dialect}, streamed: {is_streamed}: {error}"));
 
-    let seen = format!("{dialect}, streamed: {is_streamed}: {:#}", serde_json::json!(run));
+    let seen = format!("{dialect}, streamed: {is_streamed}: {:#}", json!(run));
     assert_eq!(run.status(), Status::Done, "{seen}");
     assert_eq!(run.results().first().map(|it| it.content()), Some("heavy snow in Paris"), "{seen}");
     assert!(run.text().to_lowercase().contains("snow"), "{seen}");
@@ -79,11 +84,12 @@ async fn complete_a_call(url: &str, dialect: Dialect, is_streamed: bool) {
 }
 
 #[tokio::test]
+#[ignore = "needs a real model"]
 async fn a_real_model_completes_a_call_in_each_dialect_streamed_and_not() {
     let (url, _server) = match variable("MODIS_TEST_BASE_URL") {
         Some(url) => (url, None),
         None => {
-            let (url, server) = start_server().await;
+            let (url, server) = start_server(2048).await;
             (url, Some(server))
         }
     };
@@ -95,4 +101,40 @@ async fn a_real_model_completes_a_call_in_each_dialect_streamed_and_not() {
             complete_a_call(&url, dialect.parse().unwrap(), is_streamed).await;
         }
     }
+}
+
+/// The server's own count of tokens is the measure, and the loop is told nothing of the window.
+#[tokio::test]
+#[ignore = "needs a real model"]
+async fn a_conversation_goes_on_through_five_times_the_window() {
+    const WINDOW: u32 = 768;
+
+    /// Get the forecast for a city.
+    #[tool(read_only)]
+    async fn forecast(#[arg(max_len = 30)] city: &str) -> String {
+        (1..=30).map(|day| format!("Day {day}: snow in {city}.\n")).collect()
+    }
+    let ((url, _server), mut registry) = (start_server(WINDOW).await, ToolRegistry::new());
+    registry.register(ForecastTool).unwrap();
+    let provider = Provider::for_model("local").with_base_url(&url).with_api_key("");
+    let client = Client::new(provider.with_max_output_tokens(40));
+    let client = client.with_tool_choice(ToolChoice::Required);
+    let (mut run, mut text, events) = (None::<Run>, String::new(), Log::new());
+    for city in ["Paris", "Oslo", "Lima", "Bern"].into_iter().cycle().take(40) {
+        let prompt = format!("What is the forecast in {city}?");
+        text += &prompt;
+        let next = run.map_or_else(|| Run::new(&prompt), |run| stored(&run).follow_up(&prompt));
+        let next = client.resume(next, &registry).on_event(events.recorder()).await.unwrap();
+        assert!(!next.text().is_empty(), "{next:?}");
+        text.extend(next.results().iter().map(|result| result.content()).chain([next.text()]));
+        run = Some(next);
+
+        let counting =
+            http_client().post(format!("{url}/tokenize")).json(&json!({"content": text}));
+        let counted: Value = counting.send().await.unwrap().json().await.unwrap();
+        if counted["tokens"].as_array().unwrap().len() > 5 * WINDOW as usize {
+            return assert!(events.all().iter().any(|it| matches!(it, Event::Trimmed { .. })));
+        }
+    }
+    panic!("the conversation stayed short: {text}");
 }

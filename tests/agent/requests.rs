@@ -148,7 +148,7 @@ async fn a_forced_choice_holds_for_the_first_turn_and_the_system_prompt_for_all(
     let places = [
         ("/tool_choice/function/name", "/messages/0/content"),
         ("/tool_choice/name", "/instructions"),
-        ("/tool_choice/name", "/system"),
+        ("/tool_choice/name", "/system/0/text"),
         (
             "/toolConfig/functionCallingConfig/allowedFunctionNames/0",
             "/systemInstruction/parts/0/text",

@@ -51,8 +51,10 @@ async fn a_soul_file_is_the_system_prompt() {
 #[test]
 fn a_file_from_windows_reads_like_any_other() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("SOUL.md"), b"Run the caf\xe9.\r\nSay \x93hello\x94.\r\n")
-        .unwrap();
+    let file = folder.path().join("SOUL.md");
+    fs::write(&file, b"Run the caf\xe9.").unwrap();
+    assert!(compose_soul(folder.path()).unwrap_err().to_string().contains("not valid UTF-8"));
+    fs::write(&file, "\u{feff}Run the café.\r\nSay “hello”.\r\n").unwrap();
     let soul = compose_soul(folder.path()).unwrap();
     assert_eq!(soul.text(), "## SOUL.md\n\nRun the café.\nSay “hello”.");
 }

@@ -72,7 +72,7 @@ async fn a_server_that_does_not_stream_is_still_read() {
 }
 
 /// Runs a Chat stream of these deltas, with no finish reason, as Ollama sends none.
-async fn after_deltas(deltas: impl IntoIterator<Item = Value>) -> (Run, Vec<String>) {
+pub(crate) async fn after_deltas(deltas: impl IntoIterator<Item = Value>) -> (Run, Vec<String>) {
     let events: Vec<_> = deltas.into_iter().map(|it| json!({"choices": [{"delta": it}]})).collect();
     let (dialect, (registry, log)) = (Dialect::OpenAiChat, desk());
     let script =

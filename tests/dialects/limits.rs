@@ -100,8 +100,10 @@ fn a_providers_error_keeps_2000_characters() {
 
 #[test]
 fn a_reply_may_hold_5000_calls_with_one_id() {
-    let entry = json!({"id": "same", "function": {"name": "weather", "arguments": "{}"}});
-    let chat = json!({"choices": [{"message": {"tool_calls": vec![entry; 5_000]}}]});
+    let entry =
+        |day| json!({"id": "same", "function": {"name": "weather", "arguments": {"day": day}}});
+    let chat =
+        json!({"choices": [{"message": {"tool_calls": Vec::from_iter((0..5_000).map(entry))}}]});
     let text = r#"<tool_call>{"name": "weather", "arguments": {}}</tool_call>"#.repeat(5_000);
     for (dialect, reply) in [(OpenAiChat, chat), (Dialect::Text, text.into())] {
         let calls = dialect.tool_calls(&reply).unwrap();

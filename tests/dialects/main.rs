@@ -7,6 +7,7 @@ mod generated;
 mod limits;
 mod names;
 mod official;
+mod patterns;
 mod replies;
 mod results;
 mod samples;

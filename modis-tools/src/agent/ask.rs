@@ -1,13 +1,20 @@
 //! A run that is about to start.
 
 use std::fmt;
+use std::pin::pin;
 use std::sync::Arc;
 
+use tracing::Instrument;
+
 use super::budget::Account;
-use super::driver::{Checkpoint, Driver};
+use super::driver::{Checkpoint, Driver, LastSaved};
 use super::event::Listener;
-use super::{AgentError, BoxError, BoxFuture, Client, Event, Run, RunError};
-use crate::{Session, ToolRegistry};
+use super::model::IsSeen;
+use super::{
+    AgentError, BoxError, BoxFuture, Client, Event, EventStream, Run, RunError, telemetry,
+};
+use crate::io::lock;
+use crate::{ContentPart, Session, ToolRegistry};
 
 /// A run that starts when it is awaited. It borrows nothing, so it can be spawned:
 /// `tokio::spawn(ask.into_future())`.
@@ -20,6 +27,7 @@ pub struct Ask {
     run: Run,
     session: Option<Session>,
     listener: Option<Listener>,
+    is_seen: Option<IsSeen>,
     checkpoint: Option<Checkpoint>,
     /// The account of the run that delegated this one.
     parent: Option<Arc<Account>>,
@@ -27,13 +35,28 @@ pub struct Ask {
 
 impl Ask {
     pub(super) fn new(setup: Result<(Client, ToolRegistry), AgentError>, run: Run) -> Self {
-        Self { setup, run, session: None, listener: None, checkpoint: None, parent: None }
+        Self {
+            setup,
+            run,
+            session: None,
+            listener: None,
+            is_seen: None,
+            checkpoint: None,
+            parent: None,
+        }
+    }
+
+    /// Adds an image or a file to the prompt, as [`Run::with_file`] does.
+    pub fn with_file(self, file: ContentPart) -> Self {
+        Self { run: self.run.with_file(file), ..self }
     }
 
     /// Runs the tools in this session. Cancelling it stops the request and the tools, and gives a
     /// run with [`Status::Cancelled`](super::Status::Cancelled).
     ///
     /// By default a conversation has a [fork](Session::fork) of the registry's session to itself.
+    /// A resumed run keeps its own [stored state](Session::stored_state) if another run has used the
+    /// session since.
     pub fn with_session(self, session: &Session) -> Self {
         Self { session: Some(session.clone()), ..self }
     }
@@ -43,6 +66,26 @@ impl Ask {
     /// progress listener.
     pub fn on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Gives the events as a stream, whose [`finish`](EventStream::finish) gives the run. A listener
+    /// still hears of them too.
+    pub fn into_stream(mut self) -> EventStream {
+        let (sender, events) = tokio::sync::mpsc::unbounded_channel();
+        let listener = self.listener.take();
+        let ask = self.on_event(move |event| {
+            listener.iter().for_each(|listener| listener(event.clone()));
+            _ = sender.send(event);
+        });
+        EventStream::new(events, ask.into_future())
+    }
+
+    /// Sets the function that says whether anybody has seen text of the reply that is under way.
+    ///
+    /// A stream that breaks is tried again only if nobody has, and by default the listener counts as
+    /// somebody. Otherwise the reply's text starts over after [`Event::Retrying`].
+    pub fn with_text_seen(self, is_seen: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { is_seen: Some(Box::new(is_seen)), ..self }
     }
 
     /// Sets the function that stores the run: after each reply of the model, before each call starts,
@@ -68,23 +111,51 @@ impl Ask {
     }
 
     async fn drive(self) -> Result<Run, RunError> {
-        let Self { setup, mut run, session, listener, checkpoint, parent } = self;
+        let Self { setup, mut run, session, listener, is_seen, checkpoint, parent } = self;
         let (client, registry) = match setup {
             Ok(setup) => setup,
             Err(error) => return Err(RunError::new(error.into(), run)),
         };
-        let session = session.map_or_else(|| run.own_session(&registry), |given| given.child());
+        let (session, last_saved) = match session {
+            Some(given) => share(&given, &run),
+            None => (run.own_session(&registry), None),
+        };
         if let Some(listener) = listener.clone() {
             session.on_progress(move |call, progress| {
                 listener(Event::Progress { call: call.clone(), progress: progress.clone() });
             });
         }
         let account = Account::open(client.budget, run.usage(), parent);
-        let driver = Driver { client, registry, session, account, listener, checkpoint };
-        match driver.drive(&mut run).await {
+        let span = telemetry::open(&client);
+        let driver = Driver {
+            client,
+            registry,
+            session,
+            last_saved,
+            account,
+            listener,
+            is_seen,
+            checkpoint,
+        };
+        let driven = pin!(driver.drive(&mut run)).instrument(span.clone()).await;
+        let outcome = match driven {
             Ok(()) => Ok(run),
             Err(cause) => Err(RunError::new(cause, run)),
-        }
+        };
+        telemetry::close(&span, &outcome, driver.registry.traces_content());
+        outcome
+    }
+}
+
+/// A run's part of the host's session. A run that goes on keeps its own stored state, if that of the
+/// session has since become another run's.
+fn share(given: &Session, run: &Run) -> (Session, Option<Arc<LastSaved>>) {
+    let last_saved = given.state::<LastSaved>();
+    let is_anothers = lock(&last_saved.0).as_ref().is_some_and(|saved| saved != run.saved_state());
+    if is_anothers && !run.messages().is_empty() {
+        (given.child_without_stored_state(), None)
+    } else {
+        (given.child(), Some(last_saved))
     }
 }
 

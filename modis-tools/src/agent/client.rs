@@ -3,10 +3,18 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
 use super::model::{AnyModel, Offer};
-use super::{Ask, Budget, Model, Run, ToolChoice};
+use super::next_turn::BeforeTurn;
+use super::output::Output;
+use super::{Ask, Budget, Model, NextTurn, Run, ToolChoice};
 use crate::io::lock;
-use crate::{DialectError, Tool, ToolDefinition, ToolRegistry};
+use crate::{DefinitionError, Dialect, DialectError, ToolDefinition, ToolRegistry};
+
+const KEPT_OFFERS: usize = 4;
 
 /// Answers prompts with a model and a registry's tools. Cheap to clone, and holds no conversation.
 #[derive(Clone)]
@@ -18,7 +26,11 @@ pub struct Client {
     pub(super) budget: Budget,
     /// Whether the `task` tool is a team's, whose calls may overlap.
     pub(super) leads_team: bool,
-    last_offer: Arc<Mutex<Option<Arc<Offer>>>>,
+    /// The name of the agent that this is.
+    pub(super) name: Option<Arc<str>>,
+    pub(super) before_turn: Option<BeforeTurn>,
+    pub(super) output: Option<Arc<Output>>,
+    offers: Arc<Mutex<Vec<Arc<Offer>>>>,
 }
 
 impl Client {
@@ -34,7 +46,10 @@ impl Client {
             tool_choice: ToolChoice::Auto,
             budget: Budget::new(),
             leads_team: false,
-            last_offer: Arc::default(),
+            name: None,
+            before_turn: None,
+            output: None,
+            offers: Arc::default(),
         }
     }
 
@@ -59,6 +74,37 @@ impl Client {
         Self { budget, ..self }
     }
 
+    /// Sets the function that may change each turn's messages, system prompt, tools and model.
+    ///
+    /// It can be called more than once for a turn: again when the history had to be trimmed, and when a
+    /// stored run goes on with that turn's calls, which run with the tools that it gives.
+    pub fn before_turn<F>(self, change: impl Fn(NextTurn) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = NextTurn> + Send + 'static,
+    {
+        Self { before_turn: Some(Arc::new(move |turn| Box::pin(change(turn)))), ..self }
+    }
+
+    /// Has each run end in a `T`, which [`Run::output`] gives. The run's text is its JSON.
+    ///
+    /// The model gets a tool called `final_answer` beside the registry's. Its arguments are checked and
+    /// repaired like any others, and the model is told what is wrong with them. The registry's hooks do
+    /// not see that call.
+    ///
+    /// # Errors
+    /// `T` has no valid schema.
+    pub fn with_output<T: JsonSchema + DeserializeOwned>(self) -> Result<Self, DefinitionError> {
+        Ok(Self { output: Some(Arc::new(Output::of_type::<T>()?)), ..self })
+    }
+
+    /// The same as [`with_output`](Self::with_output), for any JSON that fits this schema.
+    ///
+    /// # Errors
+    /// The schema is malformed, or refers to something outside itself.
+    pub fn with_output_schema(self, schema: Value) -> Result<Self, DefinitionError> {
+        Ok(Self { output: Some(Arc::new(Output::of_schema(schema)?)), ..self })
+    }
+
     /// Starts a conversation. Await the result for its [`Run`].
     pub fn ask(&self, prompt: impl Into<String>, registry: &ToolRegistry) -> Ask {
         self.resume(Run::new(prompt), registry)
@@ -73,36 +119,37 @@ impl Client {
         Ask::new(Ok((self.clone(), registry.clone())), run)
     }
 
-    /// The registry's tools in the model's dialect. Rewriting schemas costs more than a turn does, so
-    /// the last result is kept.
-    pub(super) fn offer(&self, registry: &ToolRegistry) -> Result<Arc<Offer>, DialectError> {
-        let mut tools = registry.offered();
-        if let ToolChoice::Tool(name) = &self.tool_choice
-            && !tools.iter().any(|tool| tool.is_named(name))
-        {
-            tools.extend(registry.get(name).map(|tool| tool.definition().clone()));
-        }
-        let is_current = |offer: &Arc<Offer>| {
-            offer.definitions.iter().map(address).eq(tools.iter().map(address))
+    /// These tools in a dialect. Rewriting schemas costs more than a turn does, so the last few results
+    /// are kept.
+    pub(super) fn offer(
+        &self,
+        tools: &[ToolDefinition],
+        dialect: Dialect,
+    ) -> Result<Arc<Offer>, DialectError> {
+        let is_current = |offer: &&Arc<Offer>| {
+            offer.dialect == dialect
+                && offer.definitions.iter().map(address).eq(tools.iter().map(address))
         };
-        if let Some(offer) = lock(&self.last_offer).clone().filter(is_current) {
-            return Ok(offer);
+        if let Some(offer) = lock(&self.offers).iter().find(is_current) {
+            return Ok(offer.clone());
         }
-        let offer = Arc::new(Offer::new(tools, self.model.speaks())?);
-        *lock(&self.last_offer) = Some(offer.clone());
+        let offer = Arc::new(Offer::new(tools.to_vec(), dialect)?);
+        let mut offers = lock(&self.offers);
+        offers.truncate(KEPT_OFFERS - 1);
+        offers.insert(0, offer.clone());
         Ok(offer)
     }
 }
 
 /// Clones of a definition share their memory, and a change to one that is shared makes a copy.
-fn address(definition: &ToolDefinition) -> *const serde_json::Value {
+fn address(definition: &ToolDefinition) -> *const Value {
     definition.parameters()
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("dialect", &self.model.speaks())
+            .field("dialect", &self.model.usual_dialect())
             .field("tool_choice", &self.tool_choice)
             .field("budget", &self.budget)
             .finish_non_exhaustive()

@@ -13,8 +13,9 @@ pub struct RunError(Box<(Failure, Run)>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RunErrorKind {
-    /// It could not start: the prompt is empty, the tool choice names no tool, an agent cannot be put
-    /// together, or the conversation is in another dialect than the model's.
+    /// It could not start: the prompt is empty, a file or a message cannot be sent, the tool choice
+    /// names no tool, an agent cannot be put together,
+    /// or the conversation is in another dialect than the model's.
     Setup,
     /// The model gave no reply, even after retries. [`RunError::model_error`] says more.
     Model,
@@ -42,6 +43,9 @@ impl RunError {
             Failure::Checkpoint(_) => RunErrorKind::Checkpoint,
             Failure::Agent(_)
             | Failure::OtherDialect { .. }
+            | Failure::File(_)
+            | Failure::ForeignMessage { .. }
+            | Failure::ReservedName
             | Failure::EmptyPrompt
             | Failure::UnknownToolChoice { .. } => RunErrorKind::Setup,
         }
@@ -97,6 +101,16 @@ pub(super) enum Failure {
     Agent(#[from] AgentError),
     #[error("this conversation is in the {conversation} dialect, and the model speaks {model}")]
     OtherDialect { conversation: Dialect, model: Dialect },
+    #[error("{0}")]
+    File(String),
+    #[error(
+        "message {at} is not one of the model's dialect; give a system message to `with_system_prompt`"
+    )]
+    ForeignMessage { at: usize },
+    #[error(
+        "the registry has a tool called `final_answer`, which is the name that an output needs"
+    )]
+    ReservedName,
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the tool choice is `{name}`, and there is no such tool")]
@@ -110,6 +124,8 @@ pub struct ModelError {
     kind: ModelErrorKind,
     message: String,
     status: Option<u16>,
+    /// From the most exact to the most general.
+    codes: Vec<String>,
 }
 
 /// The ways in which a model gives no reply.
@@ -124,20 +140,38 @@ pub enum ModelErrorKind {
     Timeout,
     /// The server answered with an error, by its status or inside a reply.
     Provider,
-    /// The reply cannot be read, or is too large.
+    /// The reply cannot be read, is too large, or was still no answer when asked for again.
     InvalidReply,
 }
 
 impl ModelError {
     /// An error of this kind.
     pub fn new(kind: ModelErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), status: None }
+        Self { kind, message: message.into(), status: None, codes: Vec::new() }
     }
 
     /// Adds the HTTP status.
     #[must_use]
     pub fn with_status(self, status: u16) -> Self {
         Self { status: Some(status), ..self }
+    }
+
+    /// Adds a name that the provider has for the error, more general than any so far.
+    #[must_use]
+    pub fn with_code(mut self, code: impl Into<String>) -> Self {
+        self.codes.push(code.into());
+        self
+    }
+
+    /// The provider's most exact name for the error, such as `context_length_exceeded`: Anthropic's
+    /// `error_code`, or else the error's `code`, `type` or `status`.
+    pub fn code(&self) -> Option<&str> {
+        self.codes.first().map(String::as_str)
+    }
+
+    /// The provider's most general name for it, such as `invalid_request_error`.
+    pub fn category(&self) -> Option<&str> {
+        self.codes.last().map(String::as_str)
     }
 
     /// The kind of failure.
@@ -148,6 +182,10 @@ impl ModelError {
     /// The HTTP status, if that is how the server refused.
     pub fn status(&self) -> Option<u16> {
         self.status
+    }
+
+    pub(super) fn with_each_code(self, reword: impl Fn(&str) -> String) -> Self {
+        Self { codes: self.codes.iter().map(|code| reword(code)).collect(), ..self }
     }
 
     pub(super) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {

@@ -18,15 +18,43 @@ pub trait Model: Send + Sync + 'static {
     /// The format of the turns that it takes and the replies that it gives.
     fn dialect(&self) -> Dialect;
 
-    /// One reply, as the body of an unstreamed response in that dialect.
+    /// Whether it can go on with a conversation in this dialect. By default only its own will do.
+    fn speaks(&self, dialect: Dialect) -> bool {
+        dialect == self.dialect()
+    }
+
+    /// Its name, under which a run remembers what it has learnt of the model's window.
+    fn name(&self) -> &str {
+        ""
+    }
+
+    /// How many tokens it can read. By default the loop learns that from its errors.
+    fn context_window(&self) -> Option<u64> {
+        None
+    }
+
+    /// One reply, as the body of an unstreamed response in [the turn's dialect](Turn::dialect).
     ///
-    /// The future is dropped if the run is cancelled. The loop does not retry an error.
+    /// The future is dropped if the run is cancelled. The loop tries again only with less: after a
+    /// provider's error with the [code](ModelError::with_code) `context_length_exceeded`, for one.
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send;
 }
 
 impl<M: Model> Model for Arc<M> {
     fn dialect(&self) -> Dialect {
         M::dialect(self)
+    }
+
+    fn speaks(&self, dialect: Dialect) -> bool {
+        M::speaks(self, dialect)
+    }
+
+    fn name(&self) -> &str {
+        M::name(self)
+    }
+
+    fn context_window(&self) -> Option<u64> {
+        M::context_window(self)
     }
 
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
@@ -41,13 +69,28 @@ pub(super) fn api_of(dialect: Dialect) -> Result<&'static dyn Api, ModelError> {
 
 /// A [`Model`] of any type.
 pub(super) trait AnyModel: Send + Sync {
-    fn speaks(&self) -> Dialect;
+    fn usual_dialect(&self) -> Dialect;
+    fn takes(&self, dialect: Dialect) -> bool;
+    fn model_name(&self) -> &str;
+    fn stated_window(&self) -> Option<u64>;
     fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>>;
 }
 
 impl<M: Model> AnyModel for M {
-    fn speaks(&self) -> Dialect {
+    fn usual_dialect(&self) -> Dialect {
         self.dialect()
+    }
+
+    fn takes(&self, dialect: Dialect) -> bool {
+        self.speaks(dialect)
+    }
+
+    fn model_name(&self) -> &str {
+        self.name()
+    }
+
+    fn stated_window(&self) -> Option<u64> {
+        self.context_window()
     }
 
     fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>> {
@@ -55,25 +98,37 @@ impl<M: Model> AnyModel for M {
     }
 }
 
+pub(super) type IsSeen = Box<dyn Fn() -> bool + Send + Sync>;
+
 /// One request to a [`Model`], in its dialect.
 #[derive(Clone, Copy)]
 pub struct Turn<'a> {
+    pub(super) dialect: Dialect,
     pub(super) system_prompt: Option<&'a str>,
     pub(super) messages: &'a [Value],
     pub(super) offer: &'a Offer,
     pub(super) tool_choice: &'a ToolChoice,
+    /// The tokens from which the server is to clear old results itself.
+    pub(super) server_clearing: Option<u64>,
+    pub(super) traces_content: bool,
     pub(super) listener: Option<&'a Listener>,
+    pub(super) is_seen: Option<&'a IsSeen>,
     pub(super) has_spoken: &'a AtomicBool,
     pub(super) encoded: &'a Mutex<EncodedHistory>,
 }
 
 impl<'a> Turn<'a> {
+    /// The conversation's dialect: the model's own, or another that it [speaks](Model::speaks).
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
     /// The system prompt.
     pub fn system_prompt(&self) -> Option<&'a str> {
         self.system_prompt
     }
 
-    /// The conversation so far, without the system prompt.
+    /// What the model is to see of the conversation, without the system prompt.
     pub fn messages(&self) -> &'a [Value] {
         self.messages
     }
@@ -106,6 +161,13 @@ impl<'a> Turn<'a> {
         self.has_spoken.load(Ordering::Relaxed)
     }
 
+    /// Forgets the text that was sent, if the host says that nobody has seen it.
+    pub(super) fn take_text_back(&self) -> bool {
+        let is_unseen = self.is_seen.is_some_and(|is_seen| !is_seen());
+        self.has_spoken.fetch_and(!is_unseen, Ordering::Relaxed);
+        is_unseen
+    }
+
     /// Gives `use_json` the messages as JSON, with commas between them.
     pub(super) fn with_encoded_messages<T>(&self, use_json: impl FnOnce(&[u8]) -> T) -> T {
         let EncodedHistory { json, count } = &mut *lock(self.encoded);
@@ -127,7 +189,7 @@ impl fmt::Debug for Turn<'_> {
     }
 }
 
-/// A run's history only grows, so each message is encoded once.
+/// Between changes of the view, messages are only added, so each is encoded once.
 #[derive(Default)]
 pub(super) struct EncodedHistory {
     json: Vec<u8>,
@@ -140,6 +202,7 @@ pub(super) fn write_json(json: &mut Vec<u8>, value: &(impl serde::Serialize + ?S
 
 /// A registry's tools in one dialect.
 pub(super) struct Offer {
+    pub(super) dialect: Dialect,
     pub(super) definitions: Vec<ToolDefinition>,
     pub(super) tools: Value,
     pub(super) json: String,
@@ -151,6 +214,6 @@ impl Offer {
         dialect: Dialect,
     ) -> Result<Self, DialectError> {
         let tools = dialect.definitions(&definitions)?;
-        Ok(Self { json: tools.to_string(), definitions, tools })
+        Ok(Self { json: tools.to_string(), dialect, definitions, tools })
     }
 }

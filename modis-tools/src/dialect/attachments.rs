@@ -55,9 +55,23 @@ pub(super) fn split<'a>(
     (text, attachments)
 }
 
-fn attachment(part: &ContentPart) -> Option<Attachment<'_>> {
+/// The type that a file's first bytes show, which are read here as they look in base64.
+fn real_type(base64: &str) -> Option<&'static str> {
+    let starts = [
+        ("iVBORw0KGg", "image/png"),
+        ("/9j/", "image/jpeg"),
+        ("R0lGOD", "image/gif"),
+        ("JVBERi0", "application/pdf"),
+    ];
+    let is_webp = base64.starts_with("UklGR") && base64.get(12..16) == Some("RUJQ");
+    let found = starts.into_iter().find(|(start, _)| base64.starts_with(start));
+    found.map(|(_, mime_type)| mime_type).or(is_webp.then_some("image/webp"))
+}
+
+/// A provider refuses a whole request over one file that is not of its stated type.
+pub(super) fn attachment(part: &ContentPart) -> Option<Attachment<'_>> {
     let essence = part.mime_type().split(';').next()?.trim().to_ascii_lowercase();
-    let mime_type = match essence.as_str() {
+    let mime_type = match part.base64().and_then(real_type).unwrap_or(&essence) {
         "image/png" => "image/png",
         "image/jpeg" | "image/jpg" => "image/jpeg",
         "image/webp" => "image/webp",

@@ -14,6 +14,7 @@ mod choice;
 mod definitions;
 mod error;
 mod gemini;
+mod ids;
 mod mcp;
 mod reply;
 mod responses;
@@ -21,6 +22,7 @@ mod schema;
 mod text;
 mod wire;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -98,10 +100,19 @@ impl Dialect {
     /// # Errors
     /// If the body is a provider's error, or no reply in this dialect.
     pub fn read_reply(self, response: &Value) -> Result<Reply, DialectError> {
+        self.read_reply_after(response, &BTreeSet::new())
+    }
+
+    /// The same, in a conversation that has used the `earlier` ids.
+    pub(crate) fn read_reply_after(
+        self,
+        response: &Value,
+        earlier: &BTreeSet<String>,
+    ) -> Result<Reply, DialectError> {
         if let Some(error) = DialectError::reported_in(response) {
             return Err(error);
         }
-        self.format().wire.read_reply(response)
+        self.format().wire.read_reply(response, reply::ReplyBuilder::new(response, earlier))
     }
 
     /// The messages that answer one reply's calls, to go straight after that reply in the history.

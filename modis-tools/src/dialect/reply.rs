@@ -1,14 +1,13 @@
 //! A model's reply, and the rules that every dialect follows in reading one.
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeSet, HashSet};
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::ids::{INVENTED_PREFIX, Ids};
 use crate::ToolCall;
-
-const INVENTED_ID_PREFIX: &str = "modis_";
+use crate::call::data::portable;
 
 /// What a model said in one turn. Made by [`Dialect::read_reply`](super::Dialect::read_reply).
 #[derive(Clone, Debug)]
@@ -37,7 +36,8 @@ impl Reply {
     /// The reply as history for the next request.
     ///
     /// Reasoning, signatures and unknown fields are untouched. Ids are those of [`calls`](Self::calls),
-    /// and arguments that are no JSON object become `{}`, since servers refuse a history with them.
+    /// names are portable, and arguments that are no JSON object become `{}`, since servers refuse a
+    /// history with others. A call that the server sent twice under one id is there once.
     pub fn messages(&self) -> &[Value] {
         &self.messages
     }
@@ -66,21 +66,21 @@ impl Reply {
 
 /// Gathers the calls of one response.
 pub(super) struct ReplyBuilder<'a> {
-    response: &'a Value,
-    fingerprint: Option<u64>,
-    ids: HashSet<String>,
+    ids: Ids<'a>,
     calls: Vec<ToolCall>,
 }
 
 impl<'a> ReplyBuilder<'a> {
-    pub(super) fn new(response: &'a Value) -> Self {
-        Self { response, fingerprint: None, ids: HashSet::new(), calls: Vec::new() }
+    /// `earlier` has the ids that the conversation has used.
+    pub(super) fn new(response: &'a Value, earlier: &'a BTreeSet<String>) -> Self {
+        Self { ids: Ids::new(response, earlier), calls: Vec::new() }
     }
 
     /// Adds a call from the fields that a server sent, any of which may be missing.
     pub(super) fn add(&mut self, id: &Value, name: &Value, arguments: &Value) -> ToolCall {
-        let id = self.unique_id(id);
-        let call = match name.as_str().filter(|name| !name.is_empty()) {
+        let name = name.as_str().filter(|name| !name.is_empty());
+        let id = self.ids.unique(id, name.unwrap_or("unnamed"));
+        let call = match name {
             Some(name) => ToolCall::from_value(id, name, arguments),
             None => {
                 ToolCall::from_value(id, "unnamed", arguments).refused("The call names no tool.")
@@ -92,26 +92,8 @@ impl<'a> ReplyBuilder<'a> {
 
     /// Adds a call that must not run.
     pub(super) fn add_refused(&mut self, name: Option<&str>, arguments: &str, reason: &str) {
-        let id = self.unique_id(&Value::Null);
+        let id = self.ids.unique(&Value::Null, name.unwrap_or("unnamed"));
         self.calls.push(ToolCall::new(id, name.unwrap_or("unnamed"), arguments).refused(reason));
-    }
-
-    fn unique_id(&mut self, given: &Value) -> String {
-        let given = match given {
-            Value::String(id) => id.clone(),
-            Value::Number(id) => id.to_string(),
-            _ => String::new(),
-        };
-        if !given.is_empty() && self.ids.insert(given.clone()) {
-            return given;
-        }
-        // Made from the response, so that it is the same on a second reading and differs between turns.
-        let fingerprint = self.fingerprint.get_or_insert_with(|| {
-            let mut hasher = DefaultHasher::new();
-            self.response.to_string().hash(&mut hasher);
-            hasher.finish()
-        });
-        format!("{INVENTED_ID_PREFIX}{fingerprint:016x}_{}", self.calls.len())
     }
 
     /// The reply, as yet without text or messages.
@@ -134,7 +116,28 @@ impl<'a> ReplyBuilder<'a> {
 }
 
 pub(super) fn has_invented_id(call: &ToolCall) -> bool {
-    call.id().starts_with(INVENTED_ID_PREFIX)
+    call.id().starts_with(INVENTED_PREFIX)
+}
+
+/// The call's name in a form that every provider takes back, whatever the model made up.
+pub(super) fn name_in_history(call: &ToolCall) -> String {
+    portable(call.name())
+}
+
+/// Removes the calls that a server sent twice: the same id, name and arguments, at these pointers.
+pub(super) fn drop_repeats(entries: &mut Vec<Value>, [id, name, arguments]: [&str; 3]) {
+    if entries.len() < 2 {
+        return;
+    }
+    let mut seen = HashSet::new();
+    entries.retain(|entry| {
+        let id = entry.pointer(id).filter(|id| !id.is_null() && **id != "");
+        let arguments = entry.pointer(arguments).unwrap_or(&Value::Null);
+        let parsed = arguments.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        id.zip(entry.pointer(name)).is_none_or(|(id, name)| {
+            seen.insert(format!("{id}{name}{}", parsed.as_ref().unwrap_or(arguments)))
+        })
+    });
 }
 
 /// The call's arguments as the text of a JSON object, which is all that a history may hold.

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::reply::ReplyBuilder;
 use super::schema::Target;
 use super::{DialectError, Reply};
 use crate::{ToolDefinition, ToolResult};
@@ -28,7 +29,11 @@ pub(super) trait Wire: Sync {
         definitions.into()
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError>;
+    fn read_reply(
+        &self,
+        response: &Value,
+        builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError>;
 
     /// The messages for one result or more.
     fn result_messages(&self, results: &[ToolResult]) -> Vec<Value>;

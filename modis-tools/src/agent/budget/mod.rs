@@ -109,7 +109,7 @@ pub enum Limit {
     Children,
     /// [`Budget::with_max_depth`].
     Depth,
-    /// The provider cut the answer off, at its output limit or by a filter.
+    /// The provider cut the answer off, at its output limit or by a filter, or the model refused.
     /// [`Run::stop_reason`](super::Run::stop_reason) says which.
     Output,
 }

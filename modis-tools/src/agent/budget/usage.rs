@@ -12,6 +12,8 @@ use crate::dialect::api::Tokens;
 pub struct Usage {
     input_tokens: u64,
     cached_tokens: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    cache_write_tokens: u64,
     output_tokens: u64,
     pub(super) turns: u64,
     pub(super) tool_calls: u64,
@@ -30,6 +32,11 @@ impl Usage {
         self.cached_tokens
     }
 
+    /// The input tokens that were written to a provider's cache, which cost more than others.
+    pub fn cache_write_tokens(&self) -> u64 {
+        self.cache_write_tokens
+    }
+
     /// The tokens that models wrote, their reasoning included.
     pub fn output_tokens(&self) -> u64 {
         self.output_tokens
@@ -40,7 +47,7 @@ impl Usage {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 
-    /// The requests to models, not counting retries.
+    /// The requests to models, not counting retries and summaries.
     pub fn turns(&self) -> u64 {
         self.turns
     }
@@ -63,6 +70,11 @@ impl Usage {
     pub(super) fn add_tokens(&mut self, tokens: &Tokens) {
         self.input_tokens = self.input_tokens.saturating_add(tokens.input);
         self.cached_tokens = self.cached_tokens.saturating_add(tokens.cached);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(tokens.written);
         self.output_tokens = self.output_tokens.saturating_add(tokens.output);
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

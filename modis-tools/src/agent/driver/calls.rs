@@ -9,11 +9,11 @@ use super::Driver;
 use super::inner::InnerWatcher;
 use crate::agent::budget::Account;
 use crate::agent::event::Listener;
-use crate::agent::run::{Resumption, Slot, Stage};
+use crate::agent::run::{Resumption, Slot, Stage, State};
 use crate::agent::team::TASK_TOOL;
 use crate::agent::{BoxError, Event, Failure, Limit, Run, Status};
 use crate::call::registry::Batch;
-use crate::{ToolCall, ToolResult};
+use crate::{ToolCall, ToolRegistry, ToolResult};
 
 tokio::task_local! {
     static CALLER: Caller;
@@ -52,12 +52,16 @@ impl Ledger<'_> {
 
 impl Driver {
     /// Runs the calls that have no result yet. Gives a status if the run stops here.
-    pub(super) async fn finish_calls(&self, run: &mut Run) -> Result<Option<Status>, Failure> {
+    pub(super) async fn finish_calls(
+        &self,
+        run: &mut Run,
+        registry: &ToolRegistry,
+    ) -> Result<Option<Status>, Failure> {
         let inner = InnerWatcher::new(self.caller());
-        let batch = Batch::new(&self.registry, &self.session).watched_by(inner.clone());
+        let batch = Batch::new(registry, &self.session).watched_by(inner.clone());
         let mut ledger = Mutex::new(Ledger { run, unstored: None, exceeded: None });
         let mut next = 0;
-        while let Some(step) = self.step_from(next, ledger.get_mut().slots()) {
+        while let Some(step) = self.step_from(registry, next, ledger.get_mut().slots()) {
             next = step.end;
             if step.len() == 1 {
                 self.advance(step.start, &batch, &ledger).await;
@@ -76,7 +80,8 @@ impl Driver {
             }
         }
         let Ledger { run, exceeded, .. } = ledger.into_inner();
-        run.state.close_reply();
+        let has_files = run.state.open.iter().flat_map(|open| &open.slots).any(Slot::has_files);
+        run.state.off_thread(has_files, State::close_reply).await;
         Ok(exceeded.or(inner.exceeded.get().copied()).map(Status::Incomplete))
     }
 
@@ -85,10 +90,15 @@ impl Driver {
     }
 
     /// The calls from `start` on that may run together.
-    fn step_from(&self, start: usize, slots: &[Slot]) -> Option<Range<usize>> {
+    fn step_from(
+        &self,
+        registry: &ToolRegistry,
+        start: usize,
+        slots: &[Slot],
+    ) -> Option<Range<usize>> {
         let is_task = |slot: &Slot| self.client.leads_team && slot.call.name() == TASK_TOOL;
         let mut steps = slots[start..]
-            .chunk_by(|a, b| self.registry.may_overlap(&a.call, &b.call, is_task(a) && is_task(b)));
+            .chunk_by(|a, b| registry.may_overlap(&a.call, &b.call, is_task(a) && is_task(b)));
         steps.next().map(|step| start..start + step.len())
     }
 

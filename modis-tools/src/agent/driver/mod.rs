@@ -1,49 +1,69 @@
 //! The loop.
 //!
 //! A [`Driver`] keeps no state of its own: each round looks at the [`Run`] and does what comes next,
-//! which is why a run can be resumed from any checkpoint. `calls` runs the calls of an open reply,
-//! `inner` watches those that they make, and `history` keeps the conversation valid to resend.
+//! which is why a run can be resumed from any checkpoint. `plan` settles what a turn is made of, and
+//! `request` gets a response to it, changing the model's view as `rejection` and `room` find needed.
+//! `reply` adds the response to the run, unless `reminder` must ask again, and `calls` runs its calls.
+//! `inner` watches the calls that those make.
 
 mod calls;
-mod history;
 mod inner;
+mod plan;
+mod rejection;
+mod reminder;
+mod reply;
+mod request;
+mod room;
 
 use std::pin::{Pin, pin};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(super) use self::calls::Caller;
-#[cfg(feature = "a2a")]
-pub(crate) use self::history::is_deeper_than;
 use super::budget::Account;
 use super::event::Listener;
-use super::model::{EncodedHistory, Offer, api_of};
-use super::run::{OpenReply, Slot, Stage, State};
+use super::history::{Record, Shown};
+use super::model::{IsSeen, api_of};
+use super::run::{Setback, State};
 use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
-use super::{ToolChoice, Turn};
+use crate::dialect::api::Api;
+use crate::io::lock;
 use crate::io::runtime::{sleep, until};
-use crate::{Session, StateError, Tool, ToolRegistry};
+use crate::{Dialect, Session, StateError, ToolRegistry};
 
 pub(super) type Checkpoint =
     Box<dyn Fn(Run) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
+
+/// The stored state that a run last saved from a host's session, which tells whose that state is.
+#[derive(Default)]
+pub(super) struct LastSaved(pub(super) Mutex<Option<Map<String, Value>>>);
 
 pub(super) struct Driver {
     pub(super) client: Client,
     pub(super) registry: ToolRegistry,
     /// This run's own, so that cancelling it leaves the conversation usable.
     pub(super) session: Session,
+    pub(super) last_saved: Option<Arc<LastSaved>>,
     pub(super) account: Arc<Account>,
     pub(super) listener: Option<Listener>,
+    pub(super) is_seen: Option<IsSeen>,
     pub(super) checkpoint: Option<Checkpoint>,
 }
 
-/// What all the requests of a run share.
-struct Requests {
-    offer: Arc<Offer>,
-    first_choice: ToolChoice,
-    encoded: Mutex<EncodedHistory>,
+/// What the turns of a run share.
+struct Turns {
+    dialect: Dialect,
+    api: &'static dyn Api,
+    shown: Shown,
+    /// How many replies in a row had to be asked for again.
+    reminders: u32,
+}
+
+impl Turns {
+    fn record<'a>(&self, messages: &'a [Value]) -> Record<'a> {
+        Record { api: self.api, messages }
+    }
 }
 
 impl Driver {
@@ -52,8 +72,10 @@ impl Driver {
         if matches!(run.status(), Status::Done | Status::Incomplete(Limit::Output)) {
             return Ok(());
         }
-        let requests = self.prepare(&mut run.state)?;
-        let outcome = self.in_time(pin!(self.take_turns(run, &requests))).await;
+        let prepared = Box::pin(self.prepare(&mut run.state)).await;
+        let mut turns =
+            prepared.inspect_err(|_| _ = run.state.setback.get_or_insert(Setback::Failed))?;
+        let outcome = self.in_time(pin!(self.take_turns(run, &mut turns))).await;
         run.state.status = match outcome {
             Ok(status) => status,
             Err(failure @ Failure::Checkpoint(_)) => {
@@ -61,6 +83,7 @@ impl Driver {
                 return Err(failure);
             }
             Err(failure) => {
+                run.state.setback.get_or_insert(Setback::Failed);
                 // The first failure is the one to report, and it hands the run back anyway.
                 _ = self.store(run).await;
                 return Err(failure);
@@ -69,32 +92,18 @@ impl Driver {
         self.store(run).await.map_err(Failure::Checkpoint)
     }
 
-    /// Readies a new or stored run. If that fails, the run is as it was.
-    fn prepare(&self, state: &mut State) -> Result<Requests, Failure> {
-        let model = self.client.model.speaks();
-        if let Some(conversation) = state.dialect.filter(|dialect| *dialect != model) {
-            return Err(Failure::OtherDialect { conversation, model });
+    /// Readies a new or stored run. If that fails, its record is as it was.
+    async fn prepare(&self, state: &mut State) -> Result<Box<Turns>, Failure> {
+        let dialect = state.dialect.unwrap_or_else(|| self.client.model.usual_dialect());
+        let api = api_of(dialect)?;
+        // What a hook may change is judged once it has.
+        if self.client.before_turn.is_none() {
+            self.settle(self.next_turn(state.turns), state, dialect)?;
         }
-        if state.prompts.iter().any(|prompt| prompt.trim().is_empty()) {
-            return Err(Failure::EmptyPrompt);
-        }
-        let first_choice = match &self.client.tool_choice {
-            ToolChoice::Tool(name) => match self.registry.get(name) {
-                Some(tool) => ToolChoice::Tool(tool.definition().portable_name().to_owned()),
-                None => return Err(Failure::UnknownToolChoice { name: name.clone() }),
-            },
-            choice => choice.clone(),
-        };
-        let (api, offer) = (api_of(model)?, self.client.offer(&self.registry)?);
-
-        (state.status, state.dialect) = (Status::Running, Some(model));
+        state.off_thread(!state.files.is_empty(), move |state| state.send_prompts(api)).await?;
+        (state.status, state.dialect, state.setback) = (Status::Running, Some(dialect), None);
         self.session.restore_state(state.tool_state.clone());
-        let prompts = state.prompts.drain(..).map(|prompt| api.user_message(prompt));
-        state.messages.extend(prompts);
-        for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
-            slot.recover(&self.registry);
-        }
-        Ok(Requests { offer, first_choice, encoded: Mutex::default() })
+        Ok(Box::new(Turns { dialect, api, shown: Shown::default(), reminders: 0 }))
     }
 
     /// Cancels the work when the run's time is up, and lets it wind down.
@@ -115,9 +124,15 @@ impl Driver {
         })
     }
 
-    async fn take_turns(&self, run: &mut Run, requests: &Requests) -> Result<Status, Failure> {
+    async fn take_turns(&self, run: &mut Run, turns: &mut Turns) -> Result<Status, Failure> {
+        let mut registry = None;
+        if run.state.open.is_some() {
+            registry = Some(self.reopen(&mut run.state, turns).await?);
+        }
         loop {
-            if let Some(status) = self.finish_calls(run).await? {
+            if let Some(registry) = &registry
+                && let Some(status) = self.finish_calls(run, registry).await?
+            {
                 return Ok(status);
             }
             if self.session.is_cancelled() {
@@ -126,14 +141,9 @@ impl Driver {
             if let Err(limit) = self.account.charge_turn() {
                 return Ok(Status::Incomplete(limit));
             }
-            let has_spoken = AtomicBool::new(false);
-            let responding = self.client.model.reply(self.turn(&run.state, requests, &has_spoken));
-            let Ok(response) = until(responding, self.session.cancelled()).await else {
+            registry = self.take_turn(&mut run.state, turns).await?;
+            if registry.is_none() {
                 return Ok(Status::Cancelled);
-            };
-            self.take_reply(&mut run.state, response?)?;
-            if !has_spoken.into_inner() && !run.text().is_empty() {
-                self.tell(|| Event::Text(run.text().to_owned()));
             }
             if run.status() != Status::Running {
                 return Ok(run.status());
@@ -142,58 +152,36 @@ impl Driver {
         }
     }
 
-    fn turn<'a>(
+    /// Gives the registry for the reply's calls, unless the run is cancelled first. The future is boxed
+    /// here to keep it off the stack of those calls, which may be sub-agents many levels deep.
+    fn take_turn<'a>(
         &'a self,
-        state: &'a State,
-        requests: &'a Requests,
-        has_spoken: &'a AtomicBool,
-    ) -> Turn<'a> {
-        let is_chosen = state.turns == 0 || requests.first_choice == ToolChoice::None;
-        Turn {
-            system_prompt: self.client.system_prompt.as_deref(),
-            messages: &state.messages,
-            offer: &requests.offer,
-            tool_choice: if is_chosen { &requests.first_choice } else { &ToolChoice::Auto },
-            listener: self.listener.as_ref(),
-            has_spoken,
-            encoded: &requests.encoded,
-        }
+        state: &'a mut State,
+        turns: &'a mut Turns,
+    ) -> BoxFuture<'a, Result<Option<ToolRegistry>, Failure>> {
+        Box::pin(async move {
+            let answered = until(pin!(self.request(state, turns)), self.session.cancelled()).await;
+            answered.ok().map(|answered| self.take_reply(state, turns, answered?)).transpose()
+        })
     }
 
-    /// Adds a response to the run: as an open reply if it has calls, and otherwise to the history.
-    fn take_reply(&self, state: &mut State, response: Value) -> Result<(), Failure> {
-        let dialect = self.client.model.speaks();
-        let api = api_of(dialect)?;
-        self.account.charge_tokens(&api.layout().tokens(&response));
-        let mut reply = history::read_reply(dialect, response, &mut state.call_ids)?;
-        let mut messages = reply.take_messages();
-        if reply.is_cut_off() {
-            api.drop_unfinished(&mut messages);
+    /// Readies the calls of a stored reply, and gives the registry that its turn had.
+    async fn reopen(&self, state: &mut State, turns: &mut Turns) -> Result<ToolRegistry, Failure> {
+        let plan = Box::pin(self.plan(state, turns, state.turns.saturating_sub(1))).await?;
+        for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
+            slot.recover(&plan.registry);
         }
-        state.turns = state.turns.saturating_add(1);
-        reply.text().clone_into(&mut state.text);
-        state.stop_reason = reply.stop_reason().map(String::from);
-
-        if !reply.calls().is_empty() {
-            let queued = |call| Slot { call, stage: Stage::Queued };
-            let slots = reply.into_calls().into_iter().map(queued).collect();
-            state.open = Some(OpenReply { messages, slots });
-            return Ok(());
-        }
-        state.messages.extend(messages);
-        state.status = match reply.stop_reason() {
-            // Anthropic pauses a long turn of its own tools, and goes on when it is sent back.
-            Some("pause_turn") => Status::Running,
-            _ if reply.is_cut_off() => Status::Incomplete(Limit::Output),
-            _ => Status::Done,
-        };
-        Ok(())
+        Ok(plan.registry)
     }
 
     /// Gives the run what the account and the session have gathered.
     fn bring_up_to_date(&self, run: &mut Run) -> Result<(), StateError> {
         run.state.usage = self.account.usage();
-        self.session.save_state().map(|saved| run.state.tool_state = saved)
+        run.state.tool_state = self.session.save_state()?;
+        if let Some(last_saved) = &self.last_saved {
+            *lock(&last_saved.0) = Some(run.state.tool_state.clone());
+        }
+        Ok(())
     }
 
     async fn store(&self, run: &mut Run) -> Result<(), BoxError> {

@@ -3,50 +3,86 @@
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
-use super::Settings;
 use super::request::Template;
+use super::{Settings, address};
+use crate::Dialect;
 use crate::agent::model::api_of;
 use crate::agent::{ModelError, ModelErrorKind};
-use crate::dialect::api::Api;
-use crate::dialect::api::vendor::{self, OPENAI, Vendor};
+use crate::dialect::api::vendor::{self, ANTHROPIC, Cloud, OPENAI, Vendor};
+use crate::dialect::api::{Api, Options};
 use crate::io::net::{self, Secrets};
 
 pub(super) struct ModelApi {
     pub(super) api: &'static dyn Api,
+    /// Who serves the model, by OpenTelemetry's name for them.
+    pub(super) provider_name: &'static str,
     pub(super) http: reqwest::Client,
-    pub(super) url: Url,
-    pub(super) stream_url: Url,
+    pub(super) whole: Route,
+    /// None where the server has no stream that we read.
+    pub(super) streamed: Option<Route>,
     pub(super) headers: HeaderMap,
-    pub(super) template: Template,
     pub(super) secrets: Secrets,
 }
 
+/// What differs between a streamed request and one that is not.
+pub(super) struct Route {
+    pub(super) url: Url,
+    pub(super) template: Template,
+    pub(super) is_streamed: bool,
+}
+
 impl ModelApi {
-    pub(super) fn new(settings: &Settings) -> Result<Self, ModelError> {
-        Self::build(settings, api_of(settings.dialect)?)
+    pub(super) fn new(settings: &Settings, dialect: Dialect) -> Result<Self, ModelError> {
+        Self::build(settings, api_of(dialect)?)
             .map_err(|why| ModelError::new(ModelErrorKind::Configuration, why))
     }
 
     fn build(settings: &Settings, api: &'static dyn Api) -> Result<Self, String> {
         let vendor = api.layout().vendor;
         let base = base_url(settings, vendor)?;
-        // Anthropic and Google speak OpenAI's dialect too, and must get their own keys.
-        let owner = vendor::ALL.into_iter().find(|it| base.domain() == Some(it.host));
-        let variables = owner.unwrap_or(vendor).key_variables;
-        let key = settings.api_key.clone().or_else(|| variables.iter().find_map(|it| variable(it)));
-        let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
-        if let (Some(owner), None) = (owner, key) {
-            return Err(format!("{} needs an API key: set {}", owner.host, variables.join(" or ")));
-        }
+        let (host, cloud) = (base.domain().unwrap_or_default(), address::cloud(&base, vendor));
+        let key = key(settings, vendor, host)?;
+        let route = |is_streamed| {
+            let max_output_tokens = settings.max_output_tokens;
+            let options =
+                Options { model: &settings.model, host, cloud, max_output_tokens, is_streamed };
+            let template = Template::new(api, &settings.fields, &options)?;
+            Ok::<_, String>(Route {
+                url: address::request_url(&base, api, &options),
+                template,
+                is_streamed,
+            })
+        };
+        // Azure tells a key from an Entra token, which is a JWT, by the header.
+        let is_azure_key =
+            cloud == Some(Cloud::Azure) && key.as_ref().is_some_and(|it| !it.starts_with("eyJ"));
+        let key_header = match is_azure_key {
+            true if vendor.host == ANTHROPIC.host => ("x-api-key", ""),
+            true if address::is_dated(&base) => ("api-key", ""),
+            _ => vendor.key_header,
+        };
         Ok(Self {
             api,
+            provider_name: match cloud {
+                Some(Cloud::Azure) => "azure.ai.openai",
+                Some(Cloud::Vertex) => "gcp.vertex_ai",
+                Some(Cloud::Bedrock | Cloud::BedrockInvoke) => "aws.bedrock",
+                None => vendor.name,
+            },
             http: settings.http_client.clone().map_or_else(net::client, Ok)?,
-            url: request_url(&base, settings, api, false),
-            stream_url: request_url(&base, settings, api, true),
-            headers: headers(settings, vendor, key)?,
-            template: Template::new(api, settings, base.domain().unwrap_or_default())?,
-            secrets: secrets(settings, &base, key),
+            whole: route(false)?,
+            streamed: (cloud != Some(Cloud::BedrockInvoke)).then(|| route(true)).transpose()?,
+            headers: headers(settings, vendor, key.as_deref(), key_header)?,
+            secrets: secrets(settings, &base, key.as_deref()),
         })
+    }
+}
+
+/// OpenAI's newer models call tools only through Responses, which few other servers have.
+pub(super) fn usual_dialect(settings: &Settings) -> Dialect {
+    match base_url(settings, &OPENAI).is_ok_and(|url| url.domain() == Some(OPENAI.host)) {
+        true => Dialect::OpenAiResponses,
+        false => Dialect::OpenAiChat,
     }
 }
 
@@ -56,43 +92,30 @@ fn variable(name: &str) -> Option<String> {
 
 fn base_url(settings: &Settings, vendor: &Vendor) -> Result<Url, String> {
     let given = settings.base_url.clone().or_else(|| variable(vendor.url_variable));
-    let url = Url::parse(&given.unwrap_or_else(|| format!("https://{}", vendor.host)));
-    match url {
-        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-            Err("the base URL must not hold credentials: give them as a key or a header".to_owned())
+    address::parse(&given.unwrap_or_else(|| format!("https://{}", vendor.host)))
+}
+
+fn key(settings: &Settings, vendor: &Vendor, host: &str) -> Result<Option<String>, String> {
+    // Anthropic and Google speak OpenAI's dialect too, and must get their own keys.
+    let owner = vendor::ALL.into_iter().find(|it| host == it.host);
+    let variables = owner.unwrap_or(vendor).key_variables;
+    let has_hook = settings.credentials.is_some();
+    let usual = || variables.iter().find_map(|it| variable(it)).filter(|_| !has_hook);
+    let key = settings.api_key.clone().or_else(usual).map(|key| key.trim().to_owned());
+    match key.filter(|key| !key.is_empty()) {
+        None if owner.is_some() && !has_hook => {
+            Err(format!("{host} needs an API key: set {}", variables.join(" or ")))
         }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-            Err("the base URL must start with http:// or https://".to_owned())
-        }
-        Err(error) => Err(format!("the base URL is invalid: {error}")),
+        key => Ok(key),
     }
 }
 
-/// The base URL, the API's version unless that has one, and the operation unless it has that too.
-fn request_url(base: &Url, settings: &Settings, api: &dyn Api, is_streamed: bool) -> Url {
-    let (vendor, (operation, query)) =
-        (api.layout().vendor, api.operation(&settings.model, is_streamed));
-    let operation: &[&str] = &operation.iter().map(String::as_str).collect::<Vec<_>>();
-    let given: Vec<&str> = base.path().split('/').filter(|segment| !segment.is_empty()).collect();
-    let is_version = |segment: &&str| matches!(segment.as_bytes(), [b'v', b'0'..=b'9', ..]);
-    // OpenAI's SDK adds no version, so its base URLs have one anywhere, as in `/v1beta/openai`.
-    let has_version = match vendor.host == OPENAI.host {
-        true => given.iter().any(is_version),
-        false => given.last().is_some_and(is_version),
-    };
-    let mut url = base.clone();
-    url.set_path(&given.join("/"));
-    if let (false, Ok(mut path)) = (given.ends_with(operation), url.path_segments_mut()) {
-        path.pop_if_empty().extend((!has_version).then_some(vendor.version)).extend(operation);
-    }
-    if let Some((name, value)) = query.and_then(|query| query.split_once('=')) {
-        url.query_pairs_mut().append_pair(name, value);
-    }
-    url
-}
-
-fn headers(settings: &Settings, vendor: &Vendor, key: Option<&str>) -> Result<HeaderMap, String> {
+fn headers(
+    settings: &Settings,
+    vendor: &Vendor,
+    key: Option<&str>,
+    (name, scheme): (&'static str, &str),
+) -> Result<HeaderMap, String> {
     let secret = |text: &str| {
         let invalid = |_| "the API key has a character that a header cannot hold";
         let mut value = HeaderValue::from_str(text).map_err(invalid)?;
@@ -104,7 +127,7 @@ fn headers(settings: &Settings, vendor: &Vendor, key: Option<&str>) -> Result<He
     for (name, value) in vendor.headers {
         headers.insert(*name, HeaderValue::from_static(value));
     }
-    if let (Some(key), (name, scheme)) = (key, vendor.key_header) {
+    if let Some(key) = key {
         headers.insert(name, secret(&format!("{scheme}{key}"))?);
     }
     for (name, value) in &settings.headers {

@@ -3,17 +3,19 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, Request, Response};
 use serde_json::Value;
 
-use super::Settings;
-use super::endpoint::ModelApi;
+use super::endpoint::{ModelApi, Route};
+use super::halves::Halves;
 use super::retry::Fault;
 use super::sse::EventParser;
+use super::{Settings, credentials};
 use crate::agent::{ModelErrorKind, Turn};
+use crate::dialect::api::Clearing;
 use crate::dialect::api::stream::{Assembler, fields};
-use crate::io::net::{self, BodyError};
+use crate::io::net::{self, BodyError, Secrets};
 use crate::io::runtime::{sleep, until};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -22,32 +24,57 @@ const MAX_ERROR_BYTES: usize = 1 << 20;
 /// How long to wait, after a stream's last event, for the end that lets its connection be used again.
 const LINGER: Duration = Duration::from_millis(100);
 
-pub(super) async fn attempt(
-    settings: &Settings,
-    endpoint: &ModelApi,
-    turn: Turn<'_>,
-) -> Result<Value, Fault> {
-    let is_streamed = settings.streaming.unwrap_or(turn.is_streamed());
-    let limit = settings.timeout.unwrap_or(if is_streamed { STREAM_TIMEOUT } else { TIMEOUT });
-    let exchanging = pin!(exchange(settings, endpoint, turn, is_streamed));
-    until(exchanging, sleep(limit)).await.map_err(|()| {
-        Fault::passing(
-            ModelErrorKind::Timeout,
-            format!("the model did not finish within {limit:?}"),
-        )
-    })?
+/// One request, which may be sent several times.
+#[derive(Clone, Copy)]
+pub(super) struct Exchange<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) endpoint: &'a ModelApi,
+    pub(super) route: &'a Route,
+    pub(super) turn: Turn<'a>,
+    /// The field that asks for the rest of an unfinished reply.
+    pub(super) continuation: Option<&'a (&'static str, Value)>,
 }
 
-async fn exchange(
-    settings: &Settings,
-    endpoint: &ModelApi,
-    turn: Turn<'_>,
-    is_streamed: bool,
-) -> Result<Value, Fault> {
-    let url = if is_streamed { &endpoint.stream_url } else { &endpoint.url };
-    let mut request = Request::new(Method::POST, url.clone());
-    *request.headers_mut() = endpoint.headers.clone();
-    *request.body_mut() = Some(endpoint.template.body(turn, is_streamed).into());
+impl Exchange<'_> {
+    /// Sends the request once. `secrets` takes the credentials that the host's hook gives for it.
+    pub(super) async fn attempt(self, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
+        let usual = if self.route.is_streamed { STREAM_TIMEOUT } else { TIMEOUT };
+        let limit = self.settings.timeout.unwrap_or(usual);
+        let exchanging = pin!(exchange(self, secrets));
+        until(exchanging, sleep(limit)).await.map_err(|()| {
+            Fault::passing(
+                ModelErrorKind::Timeout,
+                format!("the model did not finish within {limit:?}"),
+            )
+        })?
+    }
+
+    fn request(self) -> Request {
+        let Self { endpoint, route, turn, .. } = self;
+        let mut request = Request::new(Method::POST, route.url.clone());
+        *request.headers_mut() = endpoint.headers.clone();
+        let mut extra = Vec::from_iter(self.continuation.cloned());
+        let clearing = turn.server_clearing.and_then(|tokens| endpoint.api.clearing(tokens));
+        if let Some(Clearing { field, header: (name, feature) }) = clearing {
+            let own = endpoint.headers.get(name).map(|own| [own.as_bytes(), b","].concat());
+            let features = [&own.unwrap_or_default()[..], feature.as_bytes()].concat();
+            if let Ok(features) = HeaderValue::from_bytes(&features) {
+                request.headers_mut().insert(name, features);
+            }
+            extra.push(field);
+        }
+        *request.body_mut() = Some(route.template.body(turn, &extra).into());
+        request
+    }
+}
+
+async fn exchange(exchange: Exchange<'_>, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
+    let Exchange { settings, endpoint, route, turn, .. } = exchange;
+    let (url, is_streamed, mut request) = (&route.url, route.is_streamed, exchange.request());
+    if let Some(hook) = &settings.credentials {
+        let secrets = secrets.insert(endpoint.secrets.clone());
+        Box::pin(credentials::sign(hook, &mut request, secrets)).await?;
+    }
     let sending = endpoint.http.execute(request);
     let sent = if is_streamed { unless_stalled(settings, sending).await? } else { sending.await };
     let response = sent.map_err(|error| {
@@ -63,9 +90,12 @@ async fn exchange(
     // Some servers answer a request for a stream with one whole reply, or with an error.
     let reply = match is_streamed && !has_type(&response, "application/json") {
         true => Box::pin(read_stream(response, endpoint.api.assembler(), settings, turn)).await?,
-        false => parse(&net::read_body(response, settings.max_response_bytes).await?)?,
+        false => parse(
+            &net::read_body(response, settings.max_response_bytes).await?,
+            &mut Halves::default(),
+        )?,
     };
-    Fault::of_stop_reason(&reply).map_or(Ok(reply), Err)
+    Fault::of_stop_reason(reply.pointer(endpoint.api.layout().stop_reason)).map_or(Ok(reply), Err)
 }
 
 fn has_type(response: &Response, media_type: &str) -> bool {
@@ -74,8 +104,10 @@ fn has_type(response: &Response, media_type: &str) -> bool {
 }
 
 /// A response's body or one of its events, unless it reports an error.
-fn parse(json: &[u8]) -> Result<Value, Fault> {
-    let value = serde_json::from_slice(json).map_err(|error| {
+fn parse(json: &[u8], halves: &mut Halves) -> Result<Value, Fault> {
+    let value =
+        serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&halves.mend(json)));
+    let value = value.map_err(|error| {
         let message = format!("the reply is not JSON ({error}): {}", String::from_utf8_lossy(json));
         Fault::lasting(ModelErrorKind::InvalidReply, message)
     })?;
@@ -96,10 +128,11 @@ async fn read_stream(
     turn: Turn<'_>,
 ) -> Result<Value, Fault> {
     let (mut parser, mut was_closed) = (EventParser::default(), false);
-    let take = |data: &[u8], assembly: &mut dyn Assembler, was_closed: &mut bool| {
+    let mut halves = Halves::default();
+    let mut take = |data: &[u8], assembly: &mut dyn Assembler, was_closed: &mut bool| {
         if data.trim_ascii() == b"[DONE]" {
             *was_closed = true;
-        } else if let Some(text) = assembly.add(fields(parse(data)?)) {
+        } else if let Some(text) = assembly.add(fields(parse(data, &mut halves)?)) {
             turn.send_text(&text);
         }
         Ok::<_, Fault>(())
@@ -130,7 +163,7 @@ async fn read_stream(
         && let Some(body) = parser.other_text()
     {
         // It never was a stream: a whole reply under the wrong type, or a gateway's page.
-        return parse(&body);
+        return parse(&body, &mut Halves::default());
     }
     // What is left may be a last event without its blank line, or an error sent as plain JSON.
     let rest = parser.finish();

@@ -1,13 +1,19 @@
 //! Models behind an HTTP API.
 //!
-//! A [`Provider`]'s settings become an `endpoint` on first use. Each turn is written by `request` and
-//! sent by `exchange`, as often as `retry` allows. A streamed response is cut into events by `sse`,
-//! and the dialect puts them together into the body that an unstreamed one would have had.
+//! A [`Provider`]'s settings become an `endpoint` on first use, at the URL that `address` works out.
+//! `respond` takes each turn, under a `span`. It is written by `request`, signed by `credentials` and
+//! sent by `exchange`, as often as `retry` allows. A streamed response is cut into events by `sse` and
+//! mended by `halves`, and the dialect puts them together into the body of an unstreamed one.
 
+mod address;
+mod credentials;
 mod endpoint;
 mod exchange;
+mod halves;
 mod request;
+mod respond;
 mod retry;
+mod span;
 mod sse;
 
 use std::fmt;
@@ -16,10 +22,10 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+pub use self::credentials::UnsignedRequest;
 use self::endpoint::ModelApi;
-use super::{Event, Model, ModelError, Turn};
+use super::{BoxError, Model, ModelError, Turn};
 use crate::Dialect;
-use crate::io::runtime::sleep;
 
 /// A model at OpenAI, Anthropic, Google, or any server that speaks one of their dialects.
 ///
@@ -28,16 +34,24 @@ use crate::io::runtime::sleep;
 #[must_use]
 pub struct Provider {
     settings: Settings,
-    endpoint: Arc<OnceLock<Result<ModelApi, ModelError>>>,
+    endpoints: Arc<Endpoints>,
+}
+
+#[derive(Default)]
+struct Endpoints {
+    usual: OnceLock<Dialect>,
+    each: [OnceLock<Result<Box<ModelApi>, ModelError>>; Dialect::ALL.len()],
 }
 
 #[derive(Clone)]
 struct Settings {
-    dialect: Dialect,
+    dialect: Option<Dialect>,
     model: String,
     base_url: Option<String>,
     api_key: Option<String>,
+    credentials: Option<credentials::Hook>,
     headers: Vec<(String, String)>,
+    context_window: Option<u64>,
     fields: Map<String, Value>,
     max_output_tokens: Option<u32>,
     streaming: Option<bool>,
@@ -54,8 +68,16 @@ impl Provider {
     ///
     /// [`Dialect::Text`] goes to a Chat Completions server, with the tools in the system prompt.
     pub fn new(dialect: Dialect, model: impl Into<String>) -> Self {
+        Self::for_model(model).with(|settings| settings.dialect = Some(dialect))
+    }
+
+    /// The model of this name, in the dialect that suits: Responses at OpenAI's own host, and Chat
+    /// Completions at any other. A stored conversation goes on in the dialect that it has.
+    pub fn for_model(model: impl Into<String>) -> Self {
         let settings = Settings {
-            dialect,
+            dialect: None,
+            credentials: None,
+            context_window: None,
             model: model.into(),
             base_url: None,
             api_key: None,
@@ -70,12 +92,12 @@ impl Provider {
             max_response_bytes: 64 << 20,
             http_client: None,
         };
-        Self { settings, endpoint: Arc::default() }
+        Self { settings, endpoints: Arc::default() }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(&mut self.settings);
-        Self { endpoint: Arc::default(), ..self }
+        Self { endpoints: Arc::default(), ..self }
     }
 
     /// Sets the server, with or without its `/v1`. Only the providers' own servers need a key.
@@ -92,7 +114,31 @@ impl Provider {
         self.with(|settings| settings.api_key = Some(key.into()))
     }
 
-    /// Sets a header of every request, in the place of any of ours. Errors never show its value.
+    /// Sets the function that gives each request its credentials, as headers: a fresh token, or a
+    /// signature. It is called for every attempt, and no key is then read from the environment. If it
+    /// fails, the request is not sent.
+    pub fn with_credentials<F, E>(
+        self,
+        sign: impl Fn(UnsignedRequest) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Vec<(String, String)>, E>> + Send + 'static,
+        E: Into<BoxError>,
+    {
+        let hook: credentials::Hook = Arc::new(move |request| {
+            let signed = sign(request);
+            Box::pin(async move { signed.await.map_err(Into::into) })
+        });
+        self.with(|settings| settings.credentials = Some(hook))
+    }
+
+    /// States how many tokens the model can read, so that a long history is trimmed before the server
+    /// refuses it. By default that is learnt from the first refusal.
+    pub fn with_context_window(self, tokens: u64) -> Self {
+        self.with(|settings| settings.context_window = Some(tokens))
+    }
+
+    /// Sets a header of every request, in the place of any of ours. Errors hide a secret value.
     pub fn with_header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(|settings| settings.headers.push((name.into(), value.into())))
     }
@@ -106,7 +152,7 @@ impl Provider {
     }
 
     /// Sets the most tokens of one reply, past which it is cut off. The default is the server's own,
-    /// or 8,192 for Anthropic, which has none.
+    /// and for Anthropic, which has none, 32,000 if the reply is streamed and otherwise 21,333.
     pub fn with_max_output_tokens(self, tokens: u32) -> Self {
         self.with(|settings| settings.max_output_tokens = Some(tokens))
     }
@@ -154,49 +200,56 @@ impl Provider {
     /// # Errors
     /// The key is missing, or the dialect, the URL, a header or a field is invalid.
     pub fn check(&self) -> Result<(), ModelError> {
-        self.endpoint().map(drop)
+        self.endpoint(self.dialect()).map(drop)
     }
 
-    fn endpoint(&self) -> Result<&ModelApi, ModelError> {
-        self.endpoint.get_or_init(|| ModelApi::new(&self.settings)).as_ref().map_err(Clone::clone)
+    fn endpoint(&self, dialect: Dialect) -> Result<&ModelApi, ModelError> {
+        let at = Dialect::ALL.iter().position(|it| *it == dialect).unwrap_or_default();
+        let endpoint = self.endpoints.each[at]
+            .get_or_init(|| ModelApi::new(&self.settings, dialect).map(Box::new));
+        endpoint.as_deref().map_err(Clone::clone)
     }
 }
 
 impl Model for Provider {
     fn dialect(&self) -> Dialect {
-        self.settings.dialect
+        let usual =
+            || *self.endpoints.usual.get_or_init(|| endpoint::usual_dialect(&self.settings));
+        self.settings.dialect.unwrap_or_else(usual)
     }
 
-    async fn respond(&self, turn: Turn<'_>) -> Result<Value, ModelError> {
-        let (settings, endpoint) = (&self.settings, self.endpoint()?);
-        let mut retries = 0;
-        loop {
-            let fault = match exchange::attempt(settings, endpoint, turn).await {
-                Ok(response) => return Ok(response),
-                Err(fault) => fault,
-            };
-            // Another reply would not go on from the text that the host has been given.
-            let delay = retry::delay(&fault, retries, settings, endpoint.api.layout().vendor)
-                .filter(|_| !turn.has_spoken());
-            let error = fault.into_error(&endpoint.secrets, retries);
-            let Some(delay) = delay else { return Err(error) };
-            match turn.listener {
-                Some(listener) => listener(Event::Retrying { delay, cause: error.to_string() }),
-                None => tracing::warn!(%error, ?delay, "retrying a request to the model"),
-            }
-            sleep(delay).await;
-            retries += 1;
-        }
+    fn speaks(&self, dialect: Dialect) -> bool {
+        let Settings { dialect: chosen, base_url, api_key, headers, credentials, .. } =
+            &self.settings;
+        // Without a base URL, another vendor's dialect would take the host's credentials to that vendor.
+        let may_move =
+            base_url.is_some() || api_key.is_none() && headers.is_empty() && credentials.is_none();
+        let host = |dialect: Dialect| dialect.api().map(|api| api.layout().vendor.host);
+        chosen.map_or_else(
+            || may_move || host(dialect) == host(self.dialect()),
+            |chosen| chosen == dialect,
+        )
+    }
+
+    fn name(&self) -> &str {
+        &self.settings.model
+    }
+
+    fn context_window(&self) -> Option<u64> {
+        self.settings.context_window
+    }
+
+    fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
+        respond::respond(self, turn)
     }
 }
 
 /// Leaves out the key, the headers and the URL, any of which may be secret.
 impl fmt::Debug for Provider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Settings { dialect, model, .. } = &self.settings;
         f.debug_struct("Provider")
-            .field("dialect", dialect)
-            .field("model", model)
+            .field("dialect", &self.dialect())
+            .field("model", &self.settings.model)
             .finish_non_exhaustive()
     }
 }

@@ -3,10 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Settings;
 use crate::agent::Turn;
 use crate::agent::model::write_json;
-use crate::dialect::api::stream::fields;
+use crate::dialect::api::stream::Fields;
 use crate::dialect::api::{Api, Options};
 
 /// What is the same in all of a provider's requests.
@@ -14,8 +13,8 @@ pub(super) struct Template {
     api: &'static dyn Api,
     /// The start of the body: its brace, and fields that each end in a comma.
     start: Vec<u8>,
-    /// The fields that the host has set or removed.
-    overridden: Vec<String>,
+    /// The fields of that start, and as null those that the host has removed.
+    pub(super) fields: Fields,
     /// The provider's own tools, which the host has added.
     extra_tools: Vec<Value>,
 }
@@ -23,10 +22,10 @@ pub(super) struct Template {
 impl Template {
     pub(super) fn new(
         api: &'static dyn Api,
-        settings: &Settings,
-        host: &str,
+        fields: &Fields,
+        options: &Options<'_>,
     ) -> Result<Self, String> {
-        let mut fields = settings.fields.clone();
+        let mut fields = fields.clone();
         if let Some(name) =
             [api.layout().history, "stream"].iter().find(|it| fields.contains_key(**it))
         {
@@ -37,31 +36,24 @@ impl Template {
             Some(_) => return Err("the request field `tools` must be a list".to_owned()),
             None => Vec::new(),
         };
-        if settings.model.trim().is_empty() {
+        if options.model.trim().is_empty() {
             return Err("the model's name is empty".to_owned());
         }
-        let max_output_tokens = settings.max_output_tokens;
-        api.add_fields(&mut fields, &Options { model: &settings.model, host, max_output_tokens });
+        api.add_fields(&mut fields, options);
         let mut start = vec![b'{'];
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             write_field(&mut start, name, value);
         }
-        let overridden = fields.into_iter().map(|(name, _)| name).collect();
-        Ok(Self { api, start, overridden, extra_tools })
+        Ok(Self { api, start, fields, extra_tools })
     }
 
-    pub(super) fn body(&self, turn: Turn<'_>, is_streamed: bool) -> Vec<u8> {
+    /// The body for a turn, with the `extra` fields of this one request.
+    pub(super) fn body(&self, turn: Turn<'_>, extra: &[(&str, Value)]) -> Vec<u8> {
         turn.with_encoded_messages(|messages| {
             let varying = turn.offer.json.len() + turn.system_prompt().map_or(0, str::len);
             let mut body = Vec::with_capacity(self.start.len() + varying + messages.len() + 256);
             body.extend(&self.start);
-            if is_streamed {
-                for (name, value) in fields(
-                    serde_json::from_str(self.api.layout().stream_fields).unwrap_or_default(),
-                ) {
-                    self.write(&mut body, &name, &value);
-                }
-            }
+            extra.iter().for_each(|(name, value)| self.write(&mut body, name, value));
             self.write_tools(&mut body, turn);
             self.write_conversation(&mut body, turn, messages);
             body.push(b'}');
@@ -70,7 +62,7 @@ impl Template {
     }
 
     fn write(&self, body: &mut Vec<u8>, name: &str, value: &(impl Serialize + ?Sized)) {
-        if !self.overridden.iter().any(|overridden| overridden == name) {
+        if !self.fields.contains_key(name) {
             write_field(body, name, value);
         }
     }
@@ -97,7 +89,9 @@ impl Template {
             turn.system_prompt().map_or(tools.to_owned(), |system| format!("{system}\n\n{tools}"))
         });
         let mut system_message = with_tools.as_deref().or(turn.system_prompt());
-        if let Some((name, value)) = system_message.and_then(|text| self.api.system_field(text)) {
+        if let Some((name, value)) =
+            system_message.and_then(|text| self.api.system_field(text, &self.fields))
+        {
             self.write(body, name, &value);
             system_message = None;
         }

@@ -17,6 +17,7 @@ use crate::io::text::shortened;
 /// A server that asks for a longer wait than this is not tried again.
 const MAX_SERVER_DELAY: Duration = Duration::from_secs(120);
 const MAX_MESSAGE_CHARS: usize = 2_000;
+const MAX_CODE_CHARS: usize = 100;
 
 /// The types and codes of errors that come inside a 200 response and are worth another try.
 const PASSING_ERRORS: &[&str] = &[
@@ -27,6 +28,19 @@ const PASSING_ERRORS: &[&str] = &[
     "server_error",
     "server_is_overloaded",
     "timeout_error",
+    MALFORMED_CALL,
+];
+
+/// Groq's code for a call that the model wrote badly, which it may write well the next time.
+const MALFORMED_CALL: &str = "tool_use_failed";
+
+/// The endings of the codes for an account that is out of money, which no short wait cures.
+const OUT_OF_QUOTA: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "usage_limit_exceeded",
+    "spend_limit_exceeded",
+    "spend_limit_reached",
 ];
 
 /// The stop reasons of a reply that failed, where no limit or filter cut it off.
@@ -65,7 +79,7 @@ impl Fault {
         let parsed = serde_json::from_slice(body).unwrap_or_default();
         let error = error_in(&parsed).unwrap_or(&Value::Null);
         let said =
-            if error.is_null() { String::from_utf8_lossy(body) } else { message_of(error).into() };
+            if error.is_null() { String::from_utf8_lossy(body) } else { explanation(error).into() };
         let (code, said) = (status.as_u16(), said.trim());
         let said = match (code, said) {
             (404 | 405, "") => "check the base URL, the dialect and the model's name",
@@ -76,10 +90,13 @@ impl Fault {
         let is_passing = match header(headers, "x-should-retry") {
             Some("true") => true,
             Some("false") => false,
+            _ if error["code"] == MALFORMED_CALL => true,
             _ => (vendor.is_passing_status)(code) && !is_out_of_quota(error),
         };
+        // AWS names an error in a header.
+        let named = header(headers, "x-amzn-errortype").and_then(|it| it.split(':').next());
         Self {
-            error: ModelError::new(ModelErrorKind::Provider, message).with_status(code),
+            error: provider_error(message, names(error).chain(named)).with_status(code),
             is_passing,
             server_delay: delay_in_headers(headers).or_else(|| delay_in_details(error)),
         }
@@ -88,36 +105,26 @@ impl Fault {
     /// The error inside a successful response, or inside one event of its stream.
     pub(super) fn reported_in(body: &Value) -> Option<Self> {
         let error = error_in(body)?;
-        let said = message_of(error);
-        let names = [&error["type"], &error["code"]].map(Value::as_str);
-        let is_passing = names.iter().flatten().any(|name| PASSING_ERRORS.contains(name))
+        let said = explanation(error);
+        let is_passing = names(error).any(|name| PASSING_ERRORS.contains(&name))
             || matches!(error["code"].as_u64(), Some(408 | 429 | 500..600));
         Some(Self {
             is_passing: is_passing && !is_out_of_quota(error),
             server_delay: delay_in_details(error),
-            ..Self::lasting(
-                ModelErrorKind::Provider,
-                format!("the provider reported an error: {said}"),
-            )
+            error: provider_error(format!("the provider reported an error: {said}"), names(error)),
         })
     }
 
     /// The failure that a whole response reports by its stop reason alone.
-    pub(super) fn of_stop_reason(response: &Value) -> Option<Self> {
-        let reasons = [
-            &response["choices"][0]["finish_reason"],
-            &response["status"],
-            &response["candidates"][0]["finishReason"],
-        ];
-        let reason =
-            reasons.into_iter().filter_map(Value::as_str).find(|it| FAILED_REPLIES.contains(it))?;
+    pub(super) fn of_stop_reason(reason: Option<&Value>) -> Option<Self> {
+        let reason = reason?.as_str().filter(|reason| FAILED_REPLIES.contains(reason))?;
         let message = format!("the provider could not finish the reply ({reason})");
         Some(Self::passing(ModelErrorKind::Provider, message))
     }
 
     /// The error as the host sees it. Secrets go before it is shortened, which could split one.
     pub(super) fn into_error(self, secrets: &Secrets, retries: u32) -> ModelError {
-        self.error.reworded(|message| {
+        self.error.with_each_code(|code| secrets.quote(code, MAX_CODE_CHARS)).reworded(|message| {
             let mut message = shortened(&secrets.hide(message), MAX_MESSAGE_CHARS).into_owned();
             if let Some(delay) = self.server_delay.filter(|delay| *delay > MAX_SERVER_DELAY) {
                 message += &format!(" (it asks for a wait of {} s)", delay.as_secs());
@@ -150,11 +157,29 @@ pub(super) fn delay(
     Some(backoff - backoff / 1024 * u32::from(RandomState::new().hash_one(retries) as u8))
 }
 
-/// OpenAI's empty account and Gemini's daily quota are 429s that no short wait cures.
+/// What the provider calls an error, from the most exact name to the most general.
+fn names(error: &Value) -> impl Iterator<Item = &str> {
+    let names = [&error["details"]["error_code"], &error["code"], &error["type"], &error["status"]];
+    names.into_iter().filter_map(Value::as_str).filter(|name| !["", "error"].contains(name))
+}
+
+fn provider_error<'a>(message: String, names: impl Iterator<Item = &'a str>) -> ModelError {
+    names.fold(ModelError::new(ModelErrorKind::Provider, message), ModelError::with_code)
+}
+
+/// The error's message. OpenRouter's says little, and has the model's own provider's beside it.
+fn explanation(error: &Value) -> String {
+    match &error["metadata"]["raw"] {
+        Value::Null => message_of(error),
+        raw => format!("{}: {}", message_of(error), message_of(raw)),
+    }
+}
+
+/// An empty account and Gemini's daily quota come as 429s too.
 fn is_out_of_quota(error: &Value) -> bool {
     let mut violations =
         details(error).filter_map(|detail| detail["violations"].as_array()).flatten();
-    error["code"] == "insufficient_quota"
+    names(error).any(|name| OUT_OF_QUOTA.iter().any(|ending| name.ends_with(ending)))
         || violations.any(|it| it["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")))
 }
 

@@ -1,18 +1,24 @@
 //! A run: the loop's state, which is also its outcome.
 //!
-//! [`Run`] is the public face of `State`, which `stored` reads and writes. A reply whose calls are not
+//! [`Run`] is the public face of its `state`, which `stored` reads and writes, `folded` where it is
+//! very deep. A reply whose calls are not
 //! all finished is an `open` one, and stays out of the history until they are.
 
+mod folded;
 mod open;
+mod state;
 mod stored;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
+use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(super) use self::folded::MAX_DEPTH;
+pub(crate) use self::folded::is_deeper_than;
 pub(super) use self::open::{OpenReply, Resumption, Slot, Stage};
+pub(super) use self::state::{NO_REPLY, Setback, State};
 use super::{Limit, Usage};
 use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolResult};
 
@@ -22,34 +28,10 @@ use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolRe
 /// holds the answers that people gave, so store it where only the host can read and write.
 #[derive(Clone)]
 pub struct Run {
-    pub(super) state: State,
+    /// Boxed, since sub-agents nest the frames that hold a run.
+    pub(super) state: Box<State>,
     /// The tools' own state, for a host that gives no session. It is not stored.
     session: Option<Session>,
-}
-
-/// The names of these fields, and of all in them, are the stored format: see `stored`.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct State {
-    version: stored::Version,
-    pub(super) status: Status,
-    /// Unknown until a model is asked.
-    pub(super) dialect: Option<Dialect>,
-    pub(super) messages: Vec<Value>,
-    /// What the user has said that is not in `messages` yet.
-    pub(super) prompts: Vec<String>,
-    pub(super) open: Option<OpenReply>,
-    /// The id of every call in the conversation.
-    pub(super) call_ids: BTreeSet<String>,
-    #[serde(with = "stored::results")]
-    results: Vec<ToolResult>,
-    pub(super) text: String,
-    pub(super) stop_reason: Option<String>,
-    pub(super) turns: u64,
-    pub(super) usage: Usage,
-    /// The session's [stored state](Session::stored_state).
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    pub(super) tool_state: Map<String, Value>,
 }
 
 /// Where a run stands.
@@ -93,21 +75,46 @@ pub struct AnswerError {
 impl Run {
     /// A run that has not started, for a host that stores it first.
     pub fn new(prompt: impl Into<String>) -> Self {
-        Self { state: State { prompts: vec![prompt.into()], ..State::default() }, session: None }
+        let mut state = Box::<State>::default();
+        state.prompts.push(prompt.into());
+        Self { state, session: None }
+    }
+
+    /// A run that starts from the host's own history, to give to
+    /// [`Client::resume`](super::Client::resume). If that does not end in the user's turn, add a
+    /// [follow-up](Self::follow_up).
+    ///
+    /// The messages are in the model's dialect. Plain ones, with a `role` of `user` or `assistant` and
+    /// text as their `content`, suit every dialect.
+    pub fn from_messages(messages: impl IntoIterator<Item = Value>) -> Self {
+        let mut state = Box::<State>::default();
+        state.imported.extend(messages);
+        Self { state, session: None }
+    }
+
+    /// Adds an image, a PDF or a text file to the prompt that is still to be sent. Gemini also takes
+    /// sound and video. An image is scaled down to at most 2,000 pixels a side and 3.75 MB.
+    ///
+    /// A file that cannot be sent fails the run, and no later one.
+    #[must_use]
+    pub fn with_file(mut self, file: ContentPart) -> Self {
+        if self.state.prompts.is_empty() {
+            self = self.follow_up("");
+        }
+        self.state.files.push(file);
+        self
     }
 
     /// The next run of this conversation, to give to [`Client::resume`](super::Client::resume).
     ///
     /// It has the same messages and stored state, and its own text, results and usage. The model is
-    /// told of any call that was left unfinished, and that call never runs.
+    /// told of any call that was left unfinished, and that call never runs. If this run ended before
+    /// the model answered its prompt, the model is no longer shown that prompt.
     #[must_use]
     pub fn follow_up(mut self, prompt: impl Into<String>) -> Self {
-        self.state.close_reply();
-        let State { dialect, messages, mut prompts, call_ids, tool_state, .. } = self.state;
-        prompts.retain(|unsent| !unsent.trim().is_empty());
-        prompts.push(prompt.into());
-        let state = State { dialect, messages, prompts, call_ids, tool_state, ..State::default() };
-        Self { state, ..self }
+        *self.state = self.state.into_next();
+        self.state.prompts.push(prompt.into());
+        self
     }
 
     /// Where the run stands.
@@ -120,9 +127,28 @@ impl Run {
         &self.state.text
     }
 
+    /// The answer of a client [with an output](super::Client::with_output), as a `T`.
+    ///
+    /// # Errors
+    /// The run is not done, or its answer is no `T`.
+    pub fn output<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        match self.status() {
+            Status::Done => serde_json::from_str(self.text()),
+            status => Err(serde_json::Error::custom(format_args!(
+                "the run has no answer: it is {status}"
+            ))),
+        }
+    }
+
+    /// The dialect of the conversation, once a model has been asked.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.state.dialect
+    }
+
     /// The whole conversation in the model's dialect, without the system prompt.
     ///
-    /// It is always valid to send: a reply joins it only once each of its calls has a result.
+    /// It only grows, however little of it the model is still shown. A reply joins it once each of its
+    /// calls has a result.
     pub fn messages(&self) -> &[Value] {
         &self.state.messages
     }
@@ -150,6 +176,11 @@ impl Run {
     /// Why the model ended its latest reply, in the provider's own word.
     pub fn stop_reason(&self) -> Option<&str> {
         self.state.stop_reason.as_deref()
+    }
+
+    /// What the provider said beside that reason, such as the category of a refusal.
+    pub fn stop_details(&self) -> Option<&Value> {
+        self.state.stop_details.as_ref()
     }
 
     /// The tools' [stored state](Session::stored_state), by key. To read it by type,
@@ -209,16 +240,5 @@ impl fmt::Debug for Run {
             .field("requests", &requests)
             .field("usage", &self.usage())
             .finish_non_exhaustive()
-    }
-}
-
-impl State {
-    /// Moves the open reply into the history, with a result for each call, finished or not.
-    pub(super) fn close_reply(&mut self) {
-        let (Some(open), Some(dialect)) = (self.open.take(), self.dialect) else { return };
-        let first = self.results.len();
-        self.results.extend(open.slots.into_iter().map(Slot::into_result));
-        self.messages.extend(open.messages);
-        self.messages.extend(dialect.result_messages(&self.results[first..]));
     }
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Answer, ErrorKind, Pending, Refusal, Request, Tool, ToolCall, ToolError};
+use crate::{Answer, ErrorKind, Pending, Refusal, Request, ToolCall, ToolError};
 use crate::{ToolRegistry, ToolResult};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +49,10 @@ impl Slot {
         }
     }
 
+    pub(in crate::agent) fn has_files(&self) -> bool {
+        matches!(&self.stage, Stage::Finished(result) if !result.parts().is_empty())
+    }
+
     /// Takes an answer as final, however long the run then waits to be resumed.
     pub(super) fn settle(&mut self, answer: Answer) {
         if let Stage::Asking(pending) = &self.stage {
@@ -68,7 +72,7 @@ impl Slot {
     pub(in crate::agent) fn recover(&mut self, registry: &ToolRegistry) {
         self.expire();
         let Stage::Running(resumed_with) = &mut self.stage else { return };
-        let definition = registry.get(self.call.name()).map(Tool::definition);
+        let definition = registry.definition_of(&self.call);
         self.stage = match definition.is_some_and(|it| it.is_idempotent() || it.is_read_only()) {
             true => resumed_with.take().map_or(Stage::Queued, Stage::Answered),
             false => {

@@ -34,7 +34,9 @@ impl<'de> Deserialize<'de> for Run {
         // The version is read first, wherever a database has put it among the keys.
         let stored = Value::deserialize(deserializer)?;
         let state = match stored["version"].as_u64() {
-            Some(VERSION) => serde_json::from_value::<State>(stored).map_err(D::Error::custom)?,
+            Some(VERSION) => {
+                serde_json::from_value::<Box<State>>(stored).map_err(D::Error::custom)?
+            }
             Some(other) => {
                 return Err(D::Error::custom(format_args!(
                     "this run has format version {other}; this release of modis-tools reads version {VERSION}"
@@ -69,6 +71,7 @@ impl Run {
 pub(super) mod results {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+    use crate::agent::run::folded;
     use crate::{ToolCall, ToolResult};
 
     #[derive(Serialize, Deserialize)]
@@ -81,13 +84,49 @@ pub(super) mod results {
         results: &[ToolResult],
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(results.iter().map(|result| Pair { call: result.call(), result }))
+        let pairs = results.iter().map(|result| Pair { call: result.call(), result });
+        folded::serialize(&Vec::from_iter(pairs), serializer)
     }
 
     pub(in super::super) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<ToolResult>, D::Error> {
-        let pairs = Vec::<Pair<ToolCall, ToolResult>>::deserialize(deserializer)?;
+        let pairs: Vec<Pair<ToolCall, ToolResult>> = folded::deserialize(deserializer)?;
         Ok(pairs.into_iter().map(|Pair { call, result }| result.answering(call)).collect())
+    }
+}
+
+/// The files of a prompt.
+pub(super) mod files {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::ContentPart;
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct File {
+        mime_type: String,
+        url: String,
+        name: Option<String>,
+    }
+
+    pub(in super::super) fn serialize<S: Serializer>(
+        files: &[ContentPart],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(files.iter().map(|file| File {
+            mime_type: file.mime_type().to_owned(),
+            url: file.url().into_owned(),
+            name: file.name().map(String::from),
+        }))
+    }
+
+    pub(in super::super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<ContentPart>, D::Error> {
+        let part = |File { mime_type, url, name }| {
+            name.into_iter().fold(ContentPart::from_url(mime_type, url), ContentPart::with_name)
+        };
+        Ok(Vec::<File>::deserialize(deserializer)?.into_iter().map(part).collect())
     }
 }

@@ -26,7 +26,7 @@ use crate::{Answer, AnyTool, RegistryError, Request, Tool, ToolRegistry};
 ///
 /// let clerk = Agent::new("clerk", "Looks up orders.").with_tools_named(["orders.*"]);
 /// let manager = Agent::new("manager", "Answers customers.")
-///     .with_model(Provider::new(Dialect::OpenAiResponses, "gpt-5"))
+///     .with_model(Provider::new(Dialect::OpenAiResponses, "gpt-6.1-sol"))
 ///     .with_team([clerk])
 ///     .with_budget(Budget::new().with_max_tokens(200_000));
 /// ```
@@ -223,6 +223,7 @@ impl Agent {
         let mut client = Client::of(model.clone())
             .with_system_prompt(self.soul.clone().unwrap_or_else(introduction))
             .with_budget(self.budget);
+        client.name = Some(self.name.as_str().into());
         client.leads_team = !self.team.is_empty();
         Ok((client, own))
     }

@@ -8,14 +8,18 @@ use modis_tools::toolkit::Toolkit;
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct ModelArgs {
     /// The model's API: openai-chat, openai-responses, anthropic, gemini or text
-    #[arg(long, value_name = "DIALECT", default_value_t = Dialect::OpenAiChat)]
-    dialect: Dialect,
+    /// [default: a stored conversation's own, openai-responses at OpenAI, otherwise openai-chat]
+    #[arg(long, value_name = "DIALECT")]
+    dialect: Option<Dialect>,
     /// The model's name. Its key comes from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
     /// Another server than the provider's own, such as http://127.0.0.1:8080
     #[arg(long, value_name = "URL", requires = "model")]
     base_url: Option<String>,
+    /// How many tokens the model can read [default: learnt from its server's refusal]
+    #[arg(long, value_name = "TOKENS", requires = "model", value_parser = clap::value_parser!(u64).range(1..))]
+    context_window: Option<u64>,
     /// Instructions for the model
     #[arg(long, value_name = "TEXT", requires = "model")]
     system: Option<String>,
@@ -25,7 +29,10 @@ impl ModelArgs {
     /// A client with the instructions and the toolkit's prompt, if a model was named.
     pub(crate) fn client(&self, toolkit: &Toolkit) -> Result<Option<Client>, ModelError> {
         let Some(model) = &self.model else { return Ok(None) };
-        let provider = Provider::new(self.dialect, model);
+        let provider =
+            self.dialect.map_or_else(|| Provider::for_model(model), |it| Provider::new(it, model));
+        let provider =
+            self.context_window.into_iter().fold(provider, Provider::with_context_window);
         let provider = self.base_url.iter().fold(provider, Provider::with_base_url);
         provider.check()?;
         let prompts = self.system.as_deref().into_iter().chain([toolkit.system_prompt()]);

@@ -16,7 +16,6 @@ pub use self::call::ToolCall;
 pub(crate) use self::definition::Reach;
 pub use self::definition::{DefinitionError, ToolDefinition};
 pub use self::error::{CallError, ErrorKind, ToolError};
-#[cfg(feature = "http")]
 pub(crate) use self::name::portable;
 pub use self::output::{IntoToolOutput, ToolOutput};
 pub use self::part::{ContentPart, PartKind};

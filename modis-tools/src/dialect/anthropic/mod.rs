@@ -3,12 +3,14 @@
 #[cfg(feature = "agent")]
 mod api;
 #[cfg(feature = "agent")]
+mod messages;
+#[cfg(feature = "agent")]
 mod stream;
 
 use serde_json::{Value, json};
 
 use super::attachments::{self, Attachment};
-use super::reply::{ReplyBuilder, mend_arguments, text_of};
+use super::reply::{ReplyBuilder, drop_repeats, mend_arguments, name_in_history, text_of};
 use super::schema::{Subset, Target};
 use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply};
@@ -38,14 +40,18 @@ impl Wire for Anthropic {
         entry
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        response: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let content = response["content"].as_array();
         let mut blocks = content.ok_or(Dialect::Anthropic.expected("a `content` list"))?.clone();
-        let mut builder = ReplyBuilder::new(response);
+        drop_repeats(&mut blocks, ["/id", "/name", "/input"]);
         for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
             let call = builder.add(&block["id"], &block["name"], &block["input"]);
             block["id"] = call.id().into();
-            block["name"] = call.name().into();
+            block["name"] = name_in_history(&call).into();
             mend_arguments(&mut block["input"], &call);
         }
         let stop_reason = response["stop_reason"].as_str();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::dialect::api::stream::{Assembler, Fields, append, fields, take, update};
+use crate::dialect::api::stream::{Assembler, Fields, Pieces, append, fields, take, update};
 
 #[derive(Default)]
 pub(super) struct Message {
@@ -17,7 +17,7 @@ pub(super) struct Message {
 #[derive(Default)]
 struct Block {
     fields: Fields,
-    input: String,
+    input: Pieces,
 }
 
 impl Assembler for Message {
@@ -72,7 +72,12 @@ impl Block {
             "signature_delta" => {
                 append(&mut self.fields, "signature", delta["signature"].as_str()?)
             }
-            "input_json_delta" => self.input += delta["partial_json"].as_str()?,
+            "input_json_delta" => self.input.push(delta["partial_json"].as_str()?),
+            "compaction_delta" => {
+                let mut whole = fields(delta.clone());
+                whole.remove("type");
+                self.fields.extend(whole);
+            }
             "citations_delta" => match self.fields.entry("citations").or_insert(Value::Null) {
                 Value::Array(citations) => citations.push(delta["citation"].clone()),
                 none => *none = json!([delta["citation"]]),
@@ -83,11 +88,11 @@ impl Block {
     }
 
     fn finish(mut self) -> Value {
-        if !self.input.trim().is_empty() {
+        if !self.input.is_blank() {
             // Our own calls keep their text, so the registry sees just what the model wrote.
             let input = match self.fields.get("type").is_some_and(|kind| kind == "tool_use") {
-                true => self.input.into(),
-                false => serde_json::from_str(&self.input).unwrap_or(json!({})),
+                true => self.input.text().into(),
+                false => serde_json::from_str(self.input.text()).unwrap_or(json!({})),
             };
             self.fields.insert("input".into(), input);
         }

@@ -1,23 +1,29 @@
-//! The half of a dialect that only the model client needs: requests, streams and usage.
+//! The half of a dialect that only the model client needs: requests, streams, usage and histories.
 //!
 //! It deals in plain values, and knows neither HTTP nor the loop. [`vendor`] has the providers'
-//! conventions, and [`stream`] what the dialects share in reading events.
+//! conventions, [`messages`] the shapes of a history, and [`stream`] what the dialects share in
+//! reading events.
 
+pub(crate) mod messages;
 pub(crate) mod stream;
 pub(crate) mod vendor;
 
 use serde_json::Value;
 
+use self::messages::Messages;
 use self::stream::{Assembler, Fields};
-use self::vendor::Vendor;
+use self::vendor::{Cloud, Vendor};
 use super::ToolChoice;
 
 /// How to talk to a model in one dialect.
-pub(crate) trait Api: Sync {
+pub(crate) trait Api: Messages {
     fn layout(&self) -> &'static Layout;
 
     /// The path after the API's version, and the query.
-    fn operation(&self, model: &str, is_streamed: bool) -> (Vec<String>, Option<&'static str>);
+    fn operation(
+        &self,
+        options: &Options<'_>,
+    ) -> (Vec<String>, Option<(&'static str, &'static str)>);
 
     /// Adds what all requests share to the host's `fields`, in the place of none.
     fn add_fields(&self, fields: &mut Fields, options: &Options<'_>);
@@ -25,13 +31,21 @@ pub(crate) trait Api: Sync {
     /// The field for a choice, unless that is the server's default.
     fn tool_choice(&self, choice: &ToolChoice) -> Option<(&'static str, Value)>;
 
-    /// The field for a system prompt, or none if that is the first message.
-    fn system_field(&self, text: &str) -> Option<(&'static str, Value)>;
+    /// The field for a system prompt, beside these others, or none if that is the first message.
+    fn system_field(&self, text: &str, fields: &Fields) -> Option<(&'static str, Value)>;
 
-    fn user_message(&self, text: String) -> Value;
+    /// How to have the server clear old results itself, once a request has this many tokens.
+    fn clearing(&self, _tokens: u64) -> Option<Clearing> {
+        None
+    }
 
-    /// Removes what a cut has left of a reply in a state that the provider refuses.
-    fn drop_unfinished(&self, _messages: &mut Vec<Value>) {}
+    /// The field that asks for the rest of a reply, if the response is only its start.
+    fn continuation(&self, _response: &Value) -> Option<(&'static str, Value)> {
+        None
+    }
+
+    /// Puts that start in front of what was asked for with it.
+    fn join(&self, _start: Value, _rest: &mut Value) {}
 
     fn assembler(&self) -> Box<dyn Assembler>;
 }
@@ -41,37 +55,63 @@ pub(crate) struct Layout {
     pub(crate) vendor: &'static Vendor,
     /// The request's field for the messages.
     pub(crate) history: &'static str,
-    /// The fields that ask for a stream, as JSON.
-    pub(crate) stream_fields: &'static str,
-    /// Pointers to a response's list of calls, and to the id in each.
-    pub(crate) call_ids: (&'static str, &'static str),
+    /// The response's fields for its id and its model.
+    pub(crate) identity: [&'static str; 2],
+    /// A pointer to the response's stop reason.
+    pub(crate) stop_reason: &'static str,
     /// The response's field for its usage.
     pub(super) usage: &'static str,
-    /// Pointers into that, to the counts that add up to each of the [`Tokens`].
-    pub(super) tokens: [&'static [&'static str]; 3],
+    /// Pointers into that, to the counts that add up to input, cache reads, cache writes and output.
+    pub(super) tokens: [&'static [&'static str]; 4],
 }
 
 impl Layout {
     pub(crate) fn tokens(&self, response: &Value) -> Tokens {
-        let count = |at: &&str| response[self.usage].pointer(at)?.as_u64();
-        let sum = |counts: &[&str]| counts.iter().filter_map(count).fold(0, u64::saturating_add);
-        let [input, cached, output] = self.tokens.map(sum);
-        Tokens { input, cached, output }
+        let usage = &response[self.usage];
+        // What the server spent on a summary of its own is listed apart.
+        let steps = usage["iterations"].as_array().into_iter().flatten();
+        let summaries = steps.filter(|step| step["type"] == "compaction");
+        let total = |counts: &&[&str]| {
+            summaries
+                .clone()
+                .map(|it| sum(it, counts))
+                .fold(sum(usage, counts), u64::saturating_add)
+        };
+        let [input, cached, written, output] = self.tokens.each_ref().map(total);
+        Tokens { input, cached, written, output, context: sum(usage, self.tokens[0]) }
     }
 }
 
-/// What a host has chosen for all of a model's requests.
+fn sum(usage: &Value, pointers: &[&str]) -> u64 {
+    let count = |at: &&str| at.split('/').skip(1).try_fold(usage, |it, key| it.get(key))?.as_u64();
+    pointers.iter().filter_map(count).fold(0, u64::saturating_add)
+}
+
+/// What is the same in all of a model's requests, or all of its streamed ones.
+#[derive(Clone, Copy)]
 pub(crate) struct Options<'a> {
     pub(crate) model: &'a str,
     pub(crate) host: &'a str,
+    pub(crate) cloud: Option<Cloud>,
     pub(crate) max_output_tokens: Option<u32>,
+    pub(crate) is_streamed: bool,
 }
 
 /// What one response reports.
 pub(crate) struct Tokens {
     pub(crate) input: u64,
     pub(crate) cached: u64,
+    pub(crate) written: u64,
     pub(crate) output: u64,
+    /// The size of the request, as the model read it.
+    pub(crate) context: u64,
+}
+
+/// What a request needs for the server to clear old results.
+pub(crate) struct Clearing {
+    pub(crate) field: (&'static str, Value),
+    /// A header that lists features, and the one to add.
+    pub(crate) header: (&'static str, &'static str),
 }
 
 /// Sets a field that the host has not, if there is a value for it.

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 pub(crate) struct Vendor {
+    /// Its name in OpenTelemetry's conventions.
+    pub(crate) name: &'static str,
     pub(crate) host: &'static str,
     pub(crate) version: &'static str,
     pub(crate) url_variable: &'static str,
@@ -18,6 +20,7 @@ pub(crate) struct Vendor {
 pub(crate) const ALL: [&Vendor; 3] = [&OPENAI, &ANTHROPIC, &GOOGLE];
 
 pub(crate) const OPENAI: Vendor = Vendor {
+    name: "openai",
     host: "api.openai.com",
     version: "v1",
     url_variable: "OPENAI_BASE_URL",
@@ -28,15 +31,19 @@ pub(crate) const OPENAI: Vendor = Vendor {
     is_passing_status: |status| matches!(status, 408 | 409 | 429 | 500..),
 };
 
+pub(crate) const ANTHROPIC_VERSION: &str = "2026-10-21";
+
 pub(crate) const ANTHROPIC: Vendor = Vendor {
+    name: "anthropic",
     host: "api.anthropic.com",
     url_variable: "ANTHROPIC_BASE_URL",
     key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-    headers: &[("anthropic-version", "2026-10-21")],
+    headers: &[("anthropic-version", ANTHROPIC_VERSION)],
     ..OPENAI
 };
 
 pub(crate) const GOOGLE: Vendor = Vendor {
+    name: "gcp.gemini",
     host: "generativelanguage.googleapis.com",
     version: "v1beta",
     url_variable: "GOOGLE_GEMINI_BASE_URL",
@@ -46,3 +53,15 @@ pub(crate) const GOOGLE: Vendor = Vendor {
     retries: (4, Duration::from_secs(1), Duration::from_secs(60)),
     is_passing_status: |status| matches!(status, 408 | 429 | 500 | 502 | 503 | 504 | 529),
 };
+
+/// The platforms that serve a vendor's models in a way of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cloud {
+    /// Azure OpenAI and Foundry.
+    Azure,
+    Vertex,
+    /// Bedrock's endpoints that mirror the vendors' APIs.
+    Bedrock,
+    /// Bedrock's `InvokeModel`, whose streams are in a binary format.
+    BedrockInvoke,
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::dialect::ToolChoice;
 use crate::dialect::api::stream::{Assembler, Fields};
-use crate::dialect::api::vendor::OPENAI;
+use crate::dialect::api::vendor::{Cloud, OPENAI};
 use crate::dialect::api::{Api, Layout, Options, suggest};
 
 pub(in crate::dialect) struct ChatApi {
@@ -16,26 +16,37 @@ impl Api for ChatApi {
         &Layout {
             vendor: &OPENAI,
             history: "messages",
-            stream_fields: r#"{"stream": true, "stream_options": {"include_usage": true}}"#,
-            call_ids: ("/choices/0/message/tool_calls", "/id"),
+            identity: ["id", "model"],
+            stop_reason: "/choices/0/finish_reason",
             usage: "usage",
             tokens: [
                 &["/prompt_tokens"],
                 &["/prompt_tokens_details/cached_tokens"],
+                &["/prompt_tokens_details/cache_write_tokens"],
                 &["/completion_tokens"],
             ],
         }
     }
 
-    fn operation(&self, _: &str, _: bool) -> (Vec<String>, Option<&'static str>) {
+    fn operation(&self, _: &Options<'_>) -> (Vec<String>, Option<(&'static str, &'static str)>) {
         (vec!["chat".into(), "completions".into()], None)
     }
 
     fn add_fields(&self, fields: &mut Fields, options: &Options<'_>) {
         suggest(fields, "model", Some(options.model));
-        // OpenAI's reasoning models refuse the older name, and other servers ignore the newer.
-        let name = if options.host == OPENAI.host { "max_completion_tokens" } else { "max_tokens" };
+        // OpenAI's reasoning models refuse the older name, and other models ignore or refuse the newer.
+        let is_azure =
+            options.cloud == Some(Cloud::Azure) && !options.model.to_lowercase().contains("stral");
+        let name = if options.host == OPENAI.host || is_azure {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        };
         suggest(fields, name, options.max_output_tokens);
+        if options.is_streamed {
+            suggest(fields, "stream", Some(true));
+            suggest(fields, "stream_options", Some(json!({"include_usage": true})));
+        }
     }
 
     fn tool_choice(&self, choice: &ToolChoice) -> Option<(&'static str, Value)> {
@@ -48,12 +59,8 @@ impl Api for ChatApi {
         Some(("tool_choice", choice))
     }
 
-    fn system_field(&self, _: &str) -> Option<(&'static str, Value)> {
+    fn system_field(&self, _: &str, _: &Fields) -> Option<(&'static str, Value)> {
         None
-    }
-
-    fn user_message(&self, text: String) -> Value {
-        json!({"role": "user", "content": text})
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

@@ -3,12 +3,14 @@
 #[cfg(feature = "agent")]
 pub(super) mod api;
 #[cfg(feature = "agent")]
+mod messages;
+#[cfg(feature = "agent")]
 mod stream;
 
 use serde_json::{Map, Value, json};
 
 use super::attachments::{self, Attachment};
-use super::reply::{ReplyBuilder, arguments_text, text_of};
+use super::reply::{ReplyBuilder, arguments_text, drop_repeats, name_in_history, text_of};
 use super::schema::{Subset, Target};
 use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply};
@@ -24,6 +26,9 @@ const CUT_OFF: &[&str] = &[
     "max_tokens",
     "model_length",
 ];
+
+/// How the user message starts that has a result's files.
+const FILES_LABEL: &str = "Returned by the tool ";
 
 pub(super) static FORMAT: Format = Format {
     spelling: "openai-chat",
@@ -45,12 +50,16 @@ impl Wire for Chat {
         json!({"type": "function", "function": function})
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        response: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let expected = |what| Dialect::OpenAiChat.expected(what);
         let choice = Choice::of(response).ok_or(expected("`choices[0].message`"))?;
         let mut message = choice.message.clone();
         let mut entries = take_calls(&mut message).ok_or(expected("objects in `tool_calls`"))?;
-        let mut builder = ReplyBuilder::new(response);
+        drop_repeats(&mut entries, ["/id", "/function/name", "/function/arguments"]);
         // A custom tool takes free text and is never one of the registry's.
         for entry in entries.iter_mut().filter(|entry| entry["type"] != "custom") {
             let function = &entry["function"];
@@ -63,10 +72,13 @@ impl Wire for Chat {
             let call = builder.add(&entry["id"], &function["name"], arguments);
             entry["id"] = call.id().into();
             entry["type"] = "function".into();
-            entry["function"] = json!({"name": call.name(), "arguments": arguments_text(&call)});
+            entry["function"] =
+                json!({"name": name_in_history(&call), "arguments": arguments_text(&call)});
         }
         let mut reply = builder.finish(choice.finish_reason, choice.is_cut_off());
         reply.text = choice.text();
+        // Groq sends this, and refuses it in a history.
+        message.remove("channel");
         message.insert("role".into(), "assistant".into());
         if !entries.is_empty() {
             message.insert("tool_calls".into(), entries.into());
@@ -146,12 +158,18 @@ pub(super) fn labelled_parts(result: &ToolResult, files: &[Attachment<'_>]) -> V
         return Vec::new();
     }
     let call = result.call();
-    let label = format!("Returned by the tool {} (call {}):", call.name(), call.id());
-    let parts = files.iter().map(|file| match file.is_image() {
+    let label = format!("{FILES_LABEL}{} (call {}):", call.name(), call.id());
+    [json!({"type": "text", "text": label})]
+        .into_iter()
+        .chain(files.iter().map(file_part))
+        .collect()
+}
+
+fn file_part(file: &Attachment<'_>) -> Value {
+    match file.is_image() {
         true => json!({"type": "image_url", "image_url": {"url": file.url()}}),
         false => {
             json!({"type": "file", "file": {"filename": file.file_name(), "file_data": file.url()}})
         }
-    });
-    [json!({"type": "text", "text": label})].into_iter().chain(parts).collect()
+    }
 }

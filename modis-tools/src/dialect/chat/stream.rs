@@ -1,9 +1,10 @@
 //! Chat Completions chunks, with the liberties that compatible servers take.
 
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::dialect::api::stream::{Assembler, Fields, append, fields, items, take, update};
+use crate::dialect::api::stream::{
+    Assembler, Fields, Pieces, append, fields, items, keep, take, update,
+};
 
 /// The fields of a message that come in pieces.
 const TEXTS: &[&str] = &["content", "refusal", "reasoning", "reasoning_content"];
@@ -16,6 +17,8 @@ pub(super) struct Completion {
     reasoning_details: Vec<Fields>,
     finish_reason: Option<String>,
     usage: Fields,
+    /// The response's id and model.
+    identity: Fields,
     /// Such text cannot be shown until the whole reply has been read.
     has_calls_in_text: bool,
 }
@@ -25,7 +28,7 @@ struct Call {
     index: Option<u64>,
     id: String,
     name: String,
-    arguments: String,
+    arguments: Pieces,
     /// Such as Gemini's thought signature.
     other: Fields,
 }
@@ -34,6 +37,7 @@ impl Assembler for Completion {
     fn add(&mut self, mut event: Fields) -> Option<String> {
         update(&mut self.usage, fields(take(&mut fields(take(&mut event, "x_groq")), "usage")));
         update(&mut self.usage, fields(take(&mut event, "usage")));
+        keep(&mut self.identity, &mut event, &["id", "model"]);
         let is_first = |choice: &Value| choice["index"].as_u64().unwrap_or(0) == 0;
         let mut choice = fields(items(take(&mut event, "choices")).into_iter().find(is_first)?);
         if let Some(reason) =
@@ -57,7 +61,8 @@ impl Assembler for Completion {
                     spoken += &text;
                 }
                 (key, Value::String(piece)) if TEXTS.contains(&key) => {
-                    if !piece.is_empty() {
+                    // DeepSeek wants its reasoning back even when there was none.
+                    if !piece.is_empty() || key == "reasoning_content" {
                         append(&mut self.message, key, &piece);
                     }
                     if matches!(key, "content" | "refusal") {
@@ -76,11 +81,12 @@ impl Assembler for Completion {
         if self.finish_reason.is_none() && !(was_closed && has_begun) {
             return None;
         }
-        self.calls.dedup_by(|last, call| {
-            last.index.is_some()
-                && last.index == call.index
-                && last.name.is_empty()
-                && last.arguments.is_empty()
+        self.calls.dedup_by(|later, call| {
+            let is_absorbed = call.absorbs(later);
+            if is_absorbed && later.name.is_empty() {
+                call.extend(std::mem::take(later));
+            }
+            is_absorbed
         });
         self.message.entry("content").or_insert(Value::Null);
         self.message
@@ -89,7 +95,8 @@ impl Assembler for Completion {
             self.message.insert("reasoning_details".into(), self.reasoning_details.into());
         }
         let choice = json!({"message": self.message, "finish_reason": self.finish_reason});
-        Some(json!({"choices": [choice], "usage": self.usage}))
+        self.identity.extend(fields(json!({"choices": [choice], "usage": self.usage})));
+        Some(self.identity.into())
     }
 }
 
@@ -106,11 +113,13 @@ impl Completion {
             Value::String(text) => text,
             other => other.to_string(),
         };
+        let mut arguments = Pieces::default();
+        arguments.push(&text(take(&mut function, "arguments")));
         let piece = Call {
             index: take(&mut other, "index").as_u64(),
             id: text(take(&mut other, "id")),
             name: text(take(&mut function, "name")),
-            arguments: text(take(&mut function, "arguments")),
+            arguments,
             other,
         };
         let is_candidate = |call: &&mut Call| {
@@ -146,11 +155,15 @@ impl Completion {
 
 impl Call {
     /// Whether a piece that neither id nor index tells apart is a new call: it names a tool and
-    /// starts an object, when this call's arguments are whole.
+    /// starts an object, when this call's arguments are whole and more than a placeholder.
     fn is_followed_by(&self, piece: &Self) -> bool {
-        !piece.name.is_empty()
+        let is_filling = piece.name == self.name
+            && self.arguments.text() == "{}"
+            && (!self.id.is_empty() || self.index.is_some());
+        !is_filling
+            && !piece.name.is_empty()
             && !self.name.is_empty()
-            && (piece.name != self.name || piece.arguments.trim_start().starts_with('{'))
+            && (piece.name != self.name || piece.arguments.text().trim_start().starts_with('{'))
             && self.is_whole()
     }
 
@@ -158,11 +171,23 @@ impl Call {
     fn goes_on_in(&self, piece: &Self) -> bool {
         piece.index.is_some()
             && piece.name.is_empty()
-            && !(piece.arguments.is_empty() && self.is_whole())
+            && !(piece.arguments.is_blank() && self.is_whole())
+    }
+
+    /// Whether a later entry turns out to be no call of its own: it names no tool and holds only what
+    /// this one lacks, or it is this one again and has no id to say otherwise.
+    fn absorbs(&self, later: &Self) -> bool {
+        if later.name.is_empty() {
+            return later.arguments.is_blank()
+                || self.arguments.whole().is_none_or(|it| it == "{}");
+        }
+        later.id.is_empty()
+            && (!self.id.is_empty() || later.index.is_some() && later.index == self.index)
+            && (&later.name, later.arguments.text()) == (&self.name, self.arguments.text())
     }
 
     fn is_whole(&self) -> bool {
-        serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
+        self.arguments.whole().is_some()
     }
 
     fn extend(&mut self, piece: Self) {
@@ -173,14 +198,14 @@ impl Call {
         if piece.name != self.name {
             self.name += &piece.name;
         }
-        self.arguments += &piece.arguments;
+        self.arguments.extend(&piece.arguments);
         update(&mut self.other, piece.other);
     }
 
     fn into_entry(self) -> Value {
         let mut entry = fields(json!({
             "id": self.id,
-            "function": {"name": self.name, "arguments": self.arguments},
+            "function": {"name": self.name, "arguments": self.arguments.text()},
         }));
         update(&mut entry, self.other);
         entry.into()

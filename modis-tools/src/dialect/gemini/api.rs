@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::Gemini;
 use crate::dialect::ToolChoice;
-use crate::dialect::api::stream::{Assembler, Fields};
-use crate::dialect::api::vendor::GOOGLE;
+use crate::dialect::api::stream::{Assembler, Fields, fields, items};
+use crate::dialect::api::vendor::{Cloud, GOOGLE};
 use crate::dialect::api::{Api, Layout, Options, suggest};
 
 impl Api for Gemini {
@@ -13,21 +13,29 @@ impl Api for Gemini {
         &Layout {
             vendor: &GOOGLE,
             history: "contents",
-            stream_fields: r#"{}"#,
-            call_ids: ("/candidates/0/content/parts", "/functionCall/id"),
+            identity: ["responseId", "modelVersion"],
+            stop_reason: "/candidates/0/finishReason",
             usage: "usageMetadata",
             tokens: [
                 &["/promptTokenCount", "/toolUsePromptTokenCount"],
                 &["/cachedContentTokenCount"],
+                &[],
                 &["/candidatesTokenCount", "/thoughtsTokenCount"],
             ],
         }
     }
 
-    fn operation(&self, model: &str, is_streamed: bool) -> (Vec<String>, Option<&'static str>) {
-        let method = if is_streamed { "streamGenerateContent" } else { "generateContent" };
-        let generate = format!("{}:{method}", model.trim_start_matches("models/"));
-        (vec!["models".into(), generate], is_streamed.then_some("alt=sse"))
+    fn operation(
+        &self,
+        options: &Options<'_>,
+    ) -> (Vec<String>, Option<(&'static str, &'static str)>) {
+        let method = if options.is_streamed { "streamGenerateContent" } else { "generateContent" };
+        let generate = format!("{}:{method}", options.model.trim_start_matches("models/"));
+        let mut path = vec!["models".into(), generate];
+        if options.cloud == Some(Cloud::Vertex) {
+            path.splice(..0, ["publishers".into(), "google".into()]);
+        }
+        (path, options.is_streamed.then_some(("alt", "sse")))
     }
 
     fn add_fields(&self, fields: &mut Fields, options: &Options<'_>) {
@@ -48,12 +56,32 @@ impl Api for Gemini {
         Some(("toolConfig", json!({"functionCallingConfig": choice})))
     }
 
-    fn system_field(&self, text: &str) -> Option<(&'static str, Value)> {
+    fn system_field(&self, text: &str, _: &Fields) -> Option<(&'static str, Value)> {
         Some(("systemInstruction", json!({"parts": [{"text": text}]})))
     }
 
-    fn user_message(&self, text: String) -> Value {
-        json!({"role": "user", "parts": [{"text": text}]})
+    fn continuation(&self, response: &Value) -> Option<(&'static str, Value)> {
+        let candidate = &response["candidates"][0];
+        let token = candidate.get("continuationToken").filter(|token| token.is_string())?;
+        (candidate["finishReason"] == "CONTINUATION").then(|| ("continuationToken", token.clone()))
+    }
+
+    fn join(&self, mut start: Value, rest: &mut Value) {
+        let take_parts = |it: &mut Value| {
+            items(
+                it.pointer_mut("/candidates/0/content/parts").map(Value::take).unwrap_or_default(),
+            )
+        };
+        let parts = [take_parts(&mut start), take_parts(rest)].concat();
+        let Some(Value::Object(candidate)) = rest.pointer_mut("/candidates/0") else { return };
+        candidate.insert("content".into(), json!({"role": "model", "parts": parts}));
+        let mut usage = fields(rest["usageMetadata"].take());
+        for key in ["candidatesTokenCount", "thoughtsTokenCount"] {
+            let counts = [start["usageMetadata"].get(key), usage.get(key)].into_iter().flatten();
+            let total = counts.filter_map(Value::as_u64).fold(0, u64::saturating_add);
+            usage.insert(key.into(), total.into());
+        }
+        rest["usageMetadata"] = usage.into();
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

@@ -6,12 +6,14 @@
 #[cfg(feature = "agent")]
 mod api;
 #[cfg(feature = "agent")]
+mod messages;
+#[cfg(feature = "agent")]
 mod stream;
 
 use serde_json::{Value, json};
 
 use super::attachments::{self, Attachment};
-use super::reply::{ReplyBuilder, has_invented_id, mend_arguments};
+use super::reply::{ReplyBuilder, drop_repeats, has_invented_id, mend_arguments, name_in_history};
 use super::schema::{Subset, Target};
 use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply};
@@ -44,7 +46,11 @@ impl Wire for Gemini {
         }
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        response: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let candidate = &response["candidates"][0];
         if !candidate.is_object() {
             return Err(match response["promptFeedback"]["blockReason"].as_str() {
@@ -55,7 +61,7 @@ impl Wire for Gemini {
             });
         }
         let mut parts = candidate["content"]["parts"].as_array().cloned().unwrap_or_default();
-        let mut builder = ReplyBuilder::new(response);
+        drop_repeats(&mut parts, ["/functionCall/id", "/functionCall/name", "/functionCall/args"]);
         let functions = parts.iter_mut().filter_map(|part| part.get_mut("functionCall"));
         for function in functions.filter(|function| function.is_object()) {
             let call = builder.add(&function["id"], &function["name"], &function["args"]);
@@ -83,7 +89,7 @@ impl Wire for Gemini {
 
 /// Gives a `functionCall` or a `functionResponse` the call's name, and its id if Gemini chose it.
 fn identify(function: &mut Value, call: &ToolCall) {
-    function["name"] = call.name().into();
+    function["name"] = name_in_history(call).into();
     if !has_invented_id(call) {
         function["id"] = call.id().into();
     } else if let Some(fields) = function.as_object_mut() {

@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::dialect::api::stream::{Assembler, Fields, append, fields, items, take, update};
+use crate::dialect::api::stream::{Assembler, Fields, append, fields, items, keep, take, update};
 
 #[derive(Default)]
 pub(super) struct Candidate {
     parts: Vec<Fields>,
     finish_reason: Value,
+    continuation_token: Value,
     prompt_feedback: Fields,
+    /// The response's id and model.
+    identity: Fields,
     usage: Fields,
 }
 
@@ -16,11 +19,15 @@ impl Assembler for Candidate {
     fn add(&mut self, mut event: Fields) -> Option<String> {
         update(&mut self.usage, fields(take(&mut event, "usageMetadata")));
         update(&mut self.prompt_feedback, fields(take(&mut event, "promptFeedback")));
+        keep(&mut self.identity, &mut event, &["responseId", "modelVersion"]);
         let is_first = |candidate: &Value| candidate["index"].as_u64().unwrap_or(0) == 0;
         let mut candidate =
             fields(items(take(&mut event, "candidates")).into_iter().find(is_first)?);
         if let reason @ Value::String(_) = take(&mut candidate, "finishReason") {
             self.finish_reason = reason;
+        }
+        if let token @ Value::String(_) = take(&mut candidate, "continuationToken") {
+            self.continuation_token = token;
         }
         let parts = items(take(&mut fields(take(&mut candidate, "content")), "parts"));
         let spoken = parts.iter().filter(|part| part["thought"] != true);
@@ -35,8 +42,10 @@ impl Assembler for Candidate {
             return is_blocked.then(|| json!({"promptFeedback": self.prompt_feedback}));
         }
         let content = json!({"role": "model", "parts": self.parts});
-        let candidate = json!({"content": content, "finishReason": self.finish_reason});
-        Some(json!({"candidates": [candidate], "usageMetadata": self.usage}))
+        let candidate = json!({"content": content, "finishReason": self.finish_reason, "continuationToken": self.continuation_token});
+        let mut response = self.identity;
+        response.extend(fields(json!({"candidates": [candidate], "usageMetadata": self.usage})));
+        Some(response.into())
     }
 }
 

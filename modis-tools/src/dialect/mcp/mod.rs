@@ -41,7 +41,11 @@ impl Wire for Mcp {
         entry
     }
 
-    fn read_reply(&self, request: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        request: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let params = match request.get("method") {
             None => request,
             Some(method) if method == "tools/call" => &request["params"],
@@ -50,7 +54,6 @@ impl Wire for Mcp {
         if !params["name"].is_string() {
             return Err(Dialect::Mcp.expected("a `tools/call` request with a tool's `name`"));
         }
-        let mut builder = ReplyBuilder::new(request);
         builder.add(&request["id"], &params["name"], &params["arguments"]);
         Ok(builder.finish(None, false))
     }

@@ -13,24 +13,31 @@ impl Api for Responses {
         &Layout {
             vendor: &OPENAI,
             history: "input",
-            stream_fields: r#"{"stream": true}"#,
-            call_ids: ("/output", "/call_id"),
+            identity: ["id", "model"],
+            stop_reason: "/status",
             usage: "usage",
             tokens: [
                 &["/input_tokens"],
                 &["/input_tokens_details/cached_tokens"],
+                &["/input_tokens_details/cache_write_tokens"],
                 &["/output_tokens"],
             ],
         }
     }
 
-    fn operation(&self, _: &str, _: bool) -> (Vec<String>, Option<&'static str>) {
+    fn operation(&self, _: &Options<'_>) -> (Vec<String>, Option<(&'static str, &'static str)>) {
         (vec!["responses".into()], None)
     }
 
     fn add_fields(&self, fields: &mut Fields, options: &Options<'_>) {
         suggest(fields, "model", Some(options.model));
         suggest(fields, "max_output_tokens", options.max_output_tokens);
+        suggest(fields, "stream", options.is_streamed.then_some(true));
+        // Every request has the whole history, so the provider need not keep it.
+        let is_stateful = ["background", "conversation", "previous_response_id"]
+            .iter()
+            .any(|it| fields.contains_key(*it));
+        suggest(fields, "store", (!is_stateful).then_some(false));
     }
 
     fn tool_choice(&self, choice: &ToolChoice) -> Option<(&'static str, Value)> {
@@ -43,17 +50,8 @@ impl Api for Responses {
         Some(("tool_choice", choice))
     }
 
-    fn system_field(&self, text: &str) -> Option<(&'static str, Value)> {
+    fn system_field(&self, text: &str, _: &Fields) -> Option<(&'static str, Value)> {
         Some(("instructions", text.into()))
-    }
-
-    fn user_message(&self, text: String) -> Value {
-        json!({"role": "user", "content": text})
-    }
-
-    /// Every reasoning item must be followed by what it led to.
-    fn drop_unfinished(&self, messages: &mut Vec<Value>) {
-        while messages.pop_if(|item| item["type"] == "reasoning").is_some() {}
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

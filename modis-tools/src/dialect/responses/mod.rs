@@ -3,12 +3,14 @@
 #[cfg(feature = "agent")]
 mod api;
 #[cfg(feature = "agent")]
+mod messages;
+#[cfg(feature = "agent")]
 mod stream;
 
 use serde_json::{Value, json};
 
 use super::attachments::{self, Attachment};
-use super::reply::{ReplyBuilder, arguments_text};
+use super::reply::{ReplyBuilder, arguments_text, drop_repeats, name_in_history};
 use super::schema::{Subset, Target};
 use super::wire::{Format, Wire, named};
 use super::{Dialect, DialectError, Reply};
@@ -34,16 +36,20 @@ impl Wire for Responses {
         entry
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        response: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let output = response["output"].as_array();
         let mut items =
             output.ok_or(Dialect::OpenAiResponses.expected("an `output` list"))?.clone();
-        let mut builder = ReplyBuilder::new(response);
+        drop_repeats(&mut items, ["/call_id", "/name", "/arguments"]);
         let mut status = response["status"].as_str();
         for item in items.iter_mut().filter(|item| item["type"] == "function_call") {
             let call = builder.add(&item["call_id"], &item["name"], &item["arguments"]);
             item["call_id"] = call.id().into();
-            item["name"] = call.name().into();
+            item["name"] = name_in_history(&call).into();
             item["arguments"] = arguments_text(&call).into();
             if item["status"] == "incomplete" {
                 status = Some("incomplete");
@@ -52,7 +58,9 @@ impl Wire for Responses {
         let stop_reason = response["incomplete_details"]["reason"].as_str().or(status);
         let mut reply =
             builder.finish(stop_reason, status.is_some_and(|status| status != "completed"));
-        let messages = items.iter().filter(|item| item["type"] == "message");
+        // Commentary goes with calls, and is no part of an answer.
+        let is_wanted = |item: &&Value| item["phase"] != "commentary" || !reply.calls().is_empty();
+        let messages = items.iter().filter(|item| item["type"] == "message").filter(is_wanted);
         let parts = messages.filter_map(|message| message["content"].as_array()).flatten();
         reply.text =
             parts.filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect();

@@ -4,7 +4,8 @@
 //! 2. [`root`] makes the top a plain object.
 //! 3. [`general`] mends the little that providers of general JSON Schema refuse, or [`subset`] cuts
 //!    the schema down to a provider's own keywords.
-//! 4. [`limits`] counts what the strict modes ration.
+//! 4. [`patterns`] keeps back the expressions that not every server compiles.
+//! 5. [`limits`] counts what the strict modes ration.
 //!
 //! [`merge`] joins two schemas that both apply into one. A rule that a step drops goes into the
 //! description ([`notes`]). The registry checks calls against the original schema, so it still holds.
@@ -15,6 +16,7 @@ mod limits;
 mod merge;
 mod normalize;
 mod notes;
+mod patterns;
 mod place;
 mod references;
 mod root;
@@ -58,6 +60,7 @@ pub(super) fn rewrite(schema: &Value, target: Target) -> Result<Value, Unfit> {
         }
         Target::Subset(subset) => top = subset::restrict(top, definitions, subset)?,
     }
+    patterns::describe_unportable(&mut top);
     if target == Target::Subset(Subset::OpenAiStrict) {
         limits::check_openai(&top)?;
     }

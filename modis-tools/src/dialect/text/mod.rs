@@ -52,14 +52,17 @@ impl Wire for Text {
         prompt(&definitions).into()
     }
 
-    fn read_reply(&self, response: &Value) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        response: &Value,
+        mut builder: ReplyBuilder<'_>,
+    ) -> Result<Reply, DialectError> {
         let (text, stop_reason, is_cut_off) = match (response.as_str(), Choice::of(response)) {
             (Some(text), _) => (text.to_owned(), None, false),
             (None, Some(choice)) => (choice.text(), choice.finish_reason, choice.is_cut_off()),
             (None, None) => return Err(Dialect::Text.expected("a string or `choices[0].message`")),
         };
         let scan = blocks::scan(&text);
-        let mut builder = ReplyBuilder::new(response);
         for found in &scan.found {
             add_call(&mut builder, found);
         }

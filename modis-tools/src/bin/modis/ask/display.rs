@@ -13,7 +13,7 @@ use crate::terminal::{how_far, printable, shortened};
 const EXCERPT_CHARS: usize = 160;
 
 pub(super) struct Display {
-    shows_text: bool,
+    pub(super) shows_text: bool,
     is_terminal: bool,
     /// Cancelled once stdout takes no more.
     session: Session,
@@ -95,6 +95,8 @@ fn describe(event: Event) -> Option<String> {
         Event::CallFinished(result) => {
             format!("< {}: {}", excerpt(result.name()), excerpt(result.content()))
         }
+        Event::Retrying { delay, cause, .. } if delay.is_zero() => format!("asking again: {cause}"),
+        Event::Trimmed { change, .. } => format!("note: {change}"),
         Event::Retrying { delay, cause, .. } => format!("retrying in {delay:.1?}: {cause}"),
         Event::Delegated { agent, event, .. } => format!("[{agent}] {}", describe(*event)?),
         _ => return None,

@@ -1,10 +1,12 @@
 //! `modis ask`: one prompt, through the agent loop.
 //!
-//! `display` shows the run as it goes.
+//! `input` reads the files that it is given, and `display` shows the run as it goes.
 
 mod display;
+mod input;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -27,6 +29,12 @@ pub(crate) struct Args {
     /// What to ask, or - to read that from stdin
     #[arg(requires = "model")]
     prompt: String,
+    /// An image, a PDF or a text file to go with the prompt; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// A JSON Schema, or a file with one. The answer is then JSON that fits it
+    #[arg(long, value_name = "SCHEMA")]
+    output_schema: Option<String>,
     /// The most requests to the model [default: 30]
     #[arg(long, value_name = "N")]
     max_turns: Option<u64>,
@@ -41,17 +49,31 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let registry = toolkit.registry();
     let client = args.model.client(toolkit)?.ok_or("name a model with --model")?;
     let budget = args.max_turns.into_iter().fold(Budget::new(), Budget::with_max_turns);
-    let client = client.with_budget(budget);
+    let mut client = client.with_budget(budget);
+    if let Some(schema) = &args.output_schema {
+        client = client.with_output_schema(input::schema(schema)?)?;
+    }
+    let files =
+        args.attach.iter().map(|path| input::attachment(path)).collect::<Result<Vec<_>, _>>()?;
     let prompt = if args.prompt == "-" { io::read_to_string(io::stdin())? } else { args.prompt };
 
     let session = registry.session().child();
     terminal::cancel_on_interrupt(&session)?;
-    let display = Arc::new(Display::new(!args.json, session.clone()));
-    let outcome = converse(&client, Run::new(prompt), registry, &session, &display).await;
+    let is_typed = args.output_schema.is_some();
+    let display = Arc::new(Display::new(!args.json && !is_typed, session.clone()));
+    let run = files.into_iter().fold(Run::new(prompt), Run::with_file);
+    let outcome = converse(&client, run, registry, &session, &display).await;
 
+    let run = outcome.as_ref().unwrap_or_else(|error| error.run());
+    let output = run.output::<Value>().ok().filter(|_| is_typed);
     if args.json {
-        let run = outcome.as_ref().unwrap_or_else(|error| error.run());
-        display.print(&format!("{}\n", summary(run, outcome.as_ref().err())));
+        let mut summary = summary(run, outcome.as_ref().err());
+        if is_typed {
+            summary["output"] = output.into();
+        }
+        display.print(&format!("{summary}\n"));
+    } else if let Some(output) = output {
+        display.print(&format!("{output}\n"));
     }
     match display.finish() {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(ExitCode::SUCCESS),
@@ -76,7 +98,9 @@ async fn converse(
 ) -> Result<Run, RunError> {
     loop {
         let listener = display.clone();
-        let ask = client.resume(run, registry).with_session(session);
+        let shows_text = display.shows_text;
+        let ask =
+            client.resume(run, registry).with_session(session).with_text_seen(move || shows_text);
         run = ask.on_event(move |event| listener.show(event)).await?;
         let Some(request) = run.requests().first().copied().cloned() else { return Ok(run) };
         let answer = tokio::select! {
@@ -96,7 +120,10 @@ fn conclude(run: &Run, display: &Display) -> ExitCode {
         Status::Pending => (PENDING, "stdin ended before the request was answered".to_owned()),
         Status::Incomplete(Limit::Output) => {
             let reason = run.stop_reason().unwrap_or("no reason given");
-            (INCOMPLETE, format!("the provider cut the answer off ({reason})"))
+            let explanation =
+                run.stop_details().and_then(|details| details["explanation"].as_str());
+            let explanation = explanation.map(|text| format!(": {text}")).unwrap_or_default();
+            (INCOMPLETE, format!("the provider cut the answer off ({reason}){explanation}"))
         }
         Status::Incomplete(limit) => (INCOMPLETE, format!("the run reached {limit}")),
         _ => (INTERRUPTED, "the run was cancelled".to_owned()),

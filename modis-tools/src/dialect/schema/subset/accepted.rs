@@ -28,7 +28,7 @@ fn openai_accepts(keyword: &str, value: &Value) -> bool {
         "const" | "enum" | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum"
         | "multipleOf" | "minLength" | "maxLength" | "minItems" | "maxItems" => true,
         "format" => is_strict_format(value),
-        "pattern" => value.as_str().is_some_and(|pattern| !has_lookaround(pattern)),
+        "pattern" => true,
         _ => false,
     }
 }
@@ -41,9 +41,7 @@ fn anthropic_accepts(keyword: &str, value: &Value) -> bool {
         "enum" => value.as_array().is_some_and(|values| values.iter().all(is_primitive)),
         "minItems" => value == 0 || value == 1,
         "format" => is_strict_format(value) || value == "uri",
-        "pattern" => value
-            .as_str()
-            .is_some_and(|pattern| !has_lookaround(pattern) && !has_contextual_escape(pattern)),
+        "pattern" => value.as_str().is_some_and(|pattern| !has_contextual_escape(pattern)),
         _ => false,
     }
 }
@@ -59,10 +57,6 @@ fn gemini_accepts(keyword: &str, value: &Value) -> bool {
 
 fn is_strict_format(value: &Value) -> bool {
     value.as_str().is_some_and(|format| STRICT_FORMATS.contains(&format))
-}
-
-fn has_lookaround(pattern: &str) -> bool {
-    ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|opening| pattern.contains(opening))
 }
 
 /// Whether `pattern` has a backreference or a word boundary.

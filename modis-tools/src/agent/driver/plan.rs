@@ -1,0 +1,105 @@
+//! What one turn is made of: the client's settings, as the host's hook has left them.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Driver, Turns};
+use crate::agent::history::recall;
+use crate::agent::model::{AnyModel, Offer};
+use crate::agent::run::State;
+use crate::agent::{Failure, NextTurn, ToolChoice, output};
+use crate::{Dialect, DialectError, Tool, ToolRegistry};
+
+pub(super) struct Plan {
+    pub(super) model: Arc<dyn AnyModel>,
+    pub(super) system_prompt: Option<Arc<str>>,
+    pub(super) registry: ToolRegistry,
+    /// It names a tool by its portable name.
+    pub(super) tool_choice: ToolChoice,
+    pub(super) offer: Arc<Offer>,
+    /// The messages as a hook gave them back.
+    pub(super) messages: Option<Vec<Value>>,
+}
+
+impl Driver {
+    /// The plan for the turn that follows this many replies.
+    pub(super) async fn plan(
+        &self,
+        state: &State,
+        turns: &mut Turns,
+        replies: u64,
+    ) -> Result<Plan, Failure> {
+        turns.shown.refresh(turns.record(&state.messages), &state.view);
+        let mut next = self.next_turn(replies);
+        if let Some(hook) = &self.client.before_turn {
+            next.messages = turns.shown.messages(&state.messages).to_vec();
+            next.usage = self.account.usage();
+            next = hook(next).await;
+        }
+        self.settle(next, state, turns.dialect)
+    }
+
+    pub(super) fn next_turn(&self, replies: u64) -> NextTurn {
+        let is_chosen = replies == 0 || self.client.tool_choice == ToolChoice::None;
+        NextTurn {
+            number: replies.saturating_add(1),
+            usage: Default::default(),
+            session: self.session.clone(),
+            messages: Vec::new(),
+            system_prompt: self.client.system_prompt.clone(),
+            registry: self.registry.clone(),
+            model: self.client.model.clone(),
+            tool_choice: if is_chosen { self.client.tool_choice.clone() } else { ToolChoice::Auto },
+        }
+    }
+
+    pub(super) fn settle(
+        &self,
+        next: NextTurn,
+        state: &State,
+        dialect: Dialect,
+    ) -> Result<Plan, Failure> {
+        let NextTurn { messages, mut system_prompt, registry, model, mut tool_choice, .. } = next;
+        if !model.takes(dialect) {
+            return Err(Failure::OtherDialect {
+                conversation: dialect,
+                model: model.usual_dialect(),
+            });
+        }
+        if let ToolChoice::Tool(name) = &mut tool_choice {
+            let tool = registry
+                .get(name)
+                .ok_or_else(|| Failure::UnknownToolChoice { name: name.clone() })?;
+            tool.definition().portable_name().clone_into(name);
+        }
+        let mut tools = registry.offered();
+        // A tool that search keeps out of view is in view if it is chosen, and then on every turn.
+        for choice in [&self.client.tool_choice, &tool_choice] {
+            if let ToolChoice::Tool(name) = choice
+                && !tools.iter().any(|tool| tool.is_named(name))
+            {
+                tools.extend(registry.get(name).map(|tool| tool.definition().clone()));
+            }
+        }
+        if let Some(output) = &self.client.output {
+            if registry.get(output::NAME).is_some() {
+                return Err(Failure::ReservedName);
+            }
+            tools.push(output.definition.clone());
+            let earlier = system_prompt.map(|text| format!("{text}\n\n")).unwrap_or_default();
+            system_prompt = Some((earlier + &output.instruction(&tool_choice)).into());
+        }
+        let needed = tools.len();
+        if state.view.has_handles() && registry.get(recall::NAME).is_none() {
+            tools.push(recall::DEFINITION.clone());
+        }
+        let offer = match self.client.offer(&tools, dialect) {
+            // A full list has no place for the reader, and the model can still call a tool again.
+            Err(DialectError::TooManyTools { .. }) => self.client.offer(&tools[..needed], dialect),
+            offer => offer,
+        }?;
+        let messages = self.client.before_turn.is_some().then_some(messages);
+        Ok(Plan { model, system_prompt, registry, tool_choice, offer, messages })
+    }
+}

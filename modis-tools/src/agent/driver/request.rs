@@ -1,0 +1,162 @@
+//! Gets one response, and changes what the model is shown until the provider takes the request.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde_json::Value;
+
+use super::plan::Plan;
+use super::rejection::Rejection;
+use super::{Driver, Turns};
+use crate::agent::history::{ServerClearing, weight};
+use crate::agent::run::{Setback, State};
+use crate::agent::{Event, Failure, ModelError, Turn};
+
+/// Each refusal makes the next request smaller by a fifth or more.
+const MAX_REJECTIONS: u32 = 32;
+
+pub(super) struct Answered {
+    pub(super) plan: Plan,
+    pub(super) response: Value,
+    /// Whether the listener has had the reply's text.
+    pub(super) has_spoken: bool,
+}
+
+/// The weight of a request.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub(super) messages: u64,
+    /// The system prompt and the tools.
+    pub(super) overhead: u64,
+}
+
+impl Load {
+    fn of(plan: &Plan, turns: &Turns) -> Self {
+        let messages =
+            plan.messages.as_ref().map_or(turns.shown.weight, |own| own.iter().map(weight).sum());
+        let overhead = plan.offer.json.len() + plan.system_prompt.as_deref().map_or(0, str::len);
+        Self { messages, overhead: overhead as u64 }
+    }
+
+    pub(super) fn total(self) -> u64 {
+        self.messages + self.overhead
+    }
+}
+
+/// What was left out of a request, in words for the host.
+pub(super) type Changes = Vec<&'static str>;
+
+impl Driver {
+    pub(super) async fn request(
+        &self,
+        state: &mut State,
+        turns: &mut Turns,
+    ) -> Result<Answered, Failure> {
+        let (before, mut changes) = ((state.view.clone(), state.gauge.clone()), Changes::new());
+        let outcome = self.negotiate(state, turns, &mut changes).await;
+        if matches!(&outcome, Err(Failure::Model(error)) if Rejection::of(error).is_some()) {
+            // Nothing helped, so the history was not at fault and loses nothing.
+            (state.view, state.gauge) = before;
+            state.setback = Some(Setback::Rejected);
+            return outcome;
+        }
+        changes.sort_unstable();
+        changes.dedup();
+        for change in changes {
+            tracing::info!(change, "trimmed what the model is shown");
+            self.tell(|| Event::Trimmed { change: change.to_owned() });
+        }
+        outcome
+    }
+
+    async fn negotiate(
+        &self,
+        state: &mut State,
+        turns: &mut Turns,
+        changes: &mut Changes,
+    ) -> Result<Answered, Failure> {
+        let (mut rejections, mut may_trim) = (0, true);
+        let mut too_long: Option<ModelError> = None;
+        loop {
+            let plan = self.plan(state, turns, state.turns).await?;
+            let load = Load::of(&plan, turns);
+            if std::mem::take(&mut may_trim) {
+                let window = state.gauge.window(&*plan.model);
+                if let Some(window) = window
+                    && Box::pin(self.make_room(state, turns, &plan, (load, window), changes))
+                        .await?
+                {
+                    too_long = None;
+                    continue;
+                }
+                too_long.take().map_or(Ok(()), Err)?;
+            }
+            let (has_spoken, encoded) = (AtomicBool::new(false), Mutex::default());
+            let turn = Turn {
+                dialect: turns.dialect,
+                system_prompt: plan.system_prompt.as_deref(),
+                messages: plan.messages.as_deref().unwrap_or(turns.shown.messages(&state.messages)),
+                offer: &plan.offer,
+                tool_choice: &plan.tool_choice,
+                server_clearing: state.view.server_clearing.tokens(),
+                traces_content: self.registry.traces_content(),
+                listener: self.listener.as_ref(),
+                is_seen: self.is_seen.as_ref(),
+                has_spoken: &has_spoken,
+                encoded: if plan.messages.is_some() { &encoded } else { &turns.shown.encoded },
+            };
+            let error = match plan.model.reply(turn).await {
+                Ok(response) => {
+                    self.measure(state, turns, &plan, load, &response);
+                    return Ok(Answered { plan, response, has_spoken: has_spoken.into_inner() });
+                }
+                Err(error) => error,
+            };
+            rejections += 1;
+            let may_go_on = rejections < MAX_REJECTIONS && !has_spoken.load(Relaxed);
+            let record = turns.record(&state.messages);
+            match Rejection::of(&error).filter(|_| may_go_on) {
+                Some(Rejection::TooLong) => {
+                    stop_server_clearing(state);
+                    state.gauge.refuse(&*plan.model, load.total());
+                    (too_long, may_trim) = (Some(error), true);
+                }
+                Some(Rejection::StaleReasoning) if state.view.drop_reasoning(record) => {
+                    changes.push(
+                        "earlier reasoning was left out, since the provider no longer takes it",
+                    );
+                }
+                Some(Rejection::Content) if state.view.server_clearing.tokens().is_some() => {
+                    stop_server_clearing(state);
+                    may_trim = true;
+                }
+                Some(Rejection::Content) if state.view.drop_files(record) => {
+                    changes.push("images or files were left out, since the provider refused them");
+                }
+                _ => return Err(error.into()),
+            }
+        }
+    }
+
+    /// Charges a response's tokens, and learns from them how large requests are.
+    fn measure(&self, state: &mut State, turns: &Turns, plan: &Plan, load: Load, response: &Value) {
+        let tokens = turns.api.layout().tokens(response);
+        self.account.charge_tokens(&tokens);
+        // Some servers count only the tokens that were not in their cache.
+        let least =
+            if state.view.server_clearing.tokens().is_some() { 0 } else { load.total() / 10 };
+        state.gauge.accept(
+            &*plan.model,
+            load.total(),
+            Some(tokens.context).filter(|it| *it > least),
+        );
+    }
+}
+
+pub(super) fn stop_server_clearing(state: &mut State) {
+    if state.view.server_clearing.tokens().is_some() {
+        state.view.server_clearing = ServerClearing::Spent;
+        state.gauge.reset();
+    }
+}
