@@ -21,10 +21,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::{Parser, Subcommand};
+use modis_tools::Answer;
 use modis_tools::agent::{Client, Event, Provider, Run, Status};
 use modis_tools::mcp::{McpConfig, ServerConfig};
 use modis_tools::toolkit::{Builtin, PolicyName, Toolkit};
-use modis_tools::{Answer, Dialect};
 
 use crate::notebook::Notebook;
 use crate::store::Store;
@@ -33,7 +33,7 @@ use crate::store::Store;
 #[derive(Parser)]
 struct Options {
     /// The model's name.
-    #[arg(long, env = "ASSISTANT_MODEL", default_value = "gpt-5")]
+    #[arg(long, env = "ASSISTANT_MODEL", default_value = "gpt-6.1-sol")]
     model: String,
     /// An OpenAI-compatible server.
     #[arg(long, env = "OPENAI_BASE_URL", default_value = "https://api.openai.com")]
@@ -72,8 +72,7 @@ async fn main() -> Result<ExitCode> {
 
     // A stored run holds neither tools nor a model, so every process sets up the same ones.
     let toolkit = toolkit(&options.dir).await?;
-    let provider =
-        Provider::new(Dialect::OpenAiChat, options.model).with_base_url(options.base_url);
+    let provider = Provider::for_model(options.model).with_base_url(options.base_url);
     let client = Client::new(provider)
         .with_system_prompt("You are a concise assistant with a notebook and a workspace.")
         .with_system_prompt(toolkit.system_prompt());
