@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use reqwest::RequestBuilder;
 use reqwest::header::HeaderValue;
-use reqwest::{RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 
 use crate::clients::{Call, Client, Protocol, http, load, only_result, send};
@@ -45,8 +45,7 @@ async fn abandon_sessions() {
     }
     let full = server.memory().await;
     for _ in 0..KEPT {
-        let status = initialize(&client).send().await.unwrap().status();
-        assert_eq!(status, StatusCode::TOO_MANY_REQUESTS, "a session too many was not refused");
+        open(&client).await;
     }
     println!("mcp-sessions: {KEPT} abandoned ones hold {:.1} MB", full.heap_mb - empty.heap_mb);
     crate::memory::assert_flat("mcp-sessions, beyond the limit", full, server.memory().await);

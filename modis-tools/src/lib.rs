@@ -80,7 +80,7 @@ pub use crate::call::data::{
     ToolDefinition, ToolError, ToolOutput,
 };
 pub use crate::call::registry::{
-    BatchError, CheckedCall, Decision, Next, Order, RegistryError, ToolRegistry,
+    BatchError, CheckedCall, Decision, LiveTools, Next, Order, RegistryError, ToolRegistry,
 };
 pub use crate::call::session::{
     Answer, Pending, Progress, Refusal, Request, Session, StateError, Suspended, ToolContext,

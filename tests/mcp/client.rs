@@ -35,7 +35,7 @@ async fn every_page_is_read_and_a_bad_tool_costs_only_itself() {
     assert_eq!(registry.names().join(" "), names);
     assert_eq!(parsed(&call(&registry, "s_a_b", "{}").await), "a.b");
     assert_eq!(parsed(&call(&registry, "s_a_b_2", "{}").await), "a_b");
-    assert_has(call(&registry, "s_odd", "{}").await.content(), "\"video\"]\nkept");
+    assert_has(call(&registry, "s_odd", "{}").await.content(), "\"video\"}]\nkept");
 
     let status = &tools.statuses()[0];
     assert_eq!(status.warnings().len(), 2, "{status}");
@@ -59,7 +59,7 @@ async fn servers_fail_one_by_one() {
     let expected = [
         "`good`: connected, 10 tools",
         "`silent`: failed: it did not answer within 300ms (`timeout` is in milliseconds)",
-        "`endless`: failed: its list of tools goes round in circles",
+        "`endless`: connected, 6 tools",
         "`quits`: failed: it exited with code 1 (its stderr ends: no licence)",
         "`joined`: failed: there is no program called `notes-server --fast`; `command` is the program alone, and its arguments go in `args`",
         "`lost`: failed: its `cwd`, /no/such/folder, is not a folder",
@@ -67,7 +67,7 @@ async fn servers_fail_one_by_one() {
     ];
     assert_eq!(tools.statuses().len(), expected.len());
     tools.statuses().iter().zip(expected).for_each(|(status, line)| assert_has(status, line));
-    assert_eq!(tools.tools().len(), 10);
+    assert_eq!(tools.tools().len(), 16);
 }
 
 #[tokio::test]

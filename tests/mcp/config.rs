@@ -164,7 +164,7 @@ fn opencode_has_its_own_spellings() {
     let local = ServerConfig::stdio("npx").with_args(["-y", "notes"]).with_env("A", "b");
     assert_eq!(config.server("local").unwrap(), local.with_timeout(Duration::from_secs(5)));
     let remote = ServerConfig::http("https://notes.invalid").with_header("Key", "k3y");
-    assert_eq!(config.server("remote").unwrap(), remote);
+    assert_eq!(config.server("remote").unwrap(), remote.with_oauth(None));
     assert_has(config.server("broken").unwrap_err(), "gone cannot be read");
 }
 

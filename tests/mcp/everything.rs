@@ -21,6 +21,19 @@ async fn over_stdio() {
     exercise(ServerConfig::stdio(node()).with_args([program(), "stdio".to_owned()])).await;
 }
 
+#[tokio::test]
+async fn a_tool_that_only_runs_as_a_task_asks_and_ends() {
+    let (tools, _) =
+        connect(ServerConfig::stdio(node()).with_args([program(), "stdio".to_owned()])).await;
+    let (mut registry, name) = (modis_tools::ToolRegistry::new(), "s_simulate-research-query");
+    registry.follow(tools.live()).unwrap();
+    registry.wait_for(|_| async { Answer::accept().with_data("snake") });
+    eventually("it is listed", async || registry.latest().get(name).is_some()).await;
+    let report =
+        call(&registry.latest(), name, json!({"topic": "python", "ambiguous": true})).await;
+    assert_has(report.content(), "Research Report: python (snake)");
+}
+
 /// Starts it with one of its transports over HTTP. Gives its process and its root URL.
 async fn listening(transport: &str) -> (Child, String) {
     let address = TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap();
@@ -76,6 +89,16 @@ async fn exercise(server: ServerConfig) {
     let steps = json!({"duration": 0.03, "steps": 3});
     assert!(call(&registry, "s_trigger-long-running-operation", steps).await.is_ok());
     assert_eq!(*heard.lock().unwrap(), [1.0, 2.0, 3.0].map(|done| (done, Some(3.0))));
+
+    let uri = "demo://resource/dynamic/text/1";
+    assert_has(call(&registry, "mcp.list_resources", "{}").await.content(), "text/{resourceId}");
+    let resource = call(&registry, "mcp.read_resource", json!({"server": "s", "uri": uri})).await;
+    assert_has(resource.content(), "Resource 1");
+    assert!(tools.prompts("s").await.unwrap().iter().any(|prompt| prompt.name == "args-prompt"));
+    assert_has(
+        &tools.prompt("s", "args-prompt", &[("city", "Oslo")]).await.unwrap()[0].text,
+        "Oslo",
+    );
 
     // It adds this tool once it has learned that we can elicit.
     let asking = "s_trigger-elicitation-request";

@@ -90,19 +90,23 @@ fn a_config_takes_16_mib() {
         McpConfig::from_file(&file)
     };
     assert_eq!(load(16 << 20).unwrap().names(), ["a"]);
-    assert_has(load((16 << 20) + 1).unwrap_err(), "larger than the limit of 16777216 bytes");
+    assert_has(load((16 << 20) + 1).unwrap_err(), "limit of 16777216 bytes");
 }
 
 #[tokio::test]
 async fn a_list_has_10_000_tools() {
-    assert_eq!(status_of(sized(10_000, 1, 1)).await.tool_count(), 10_000);
-    assert_has(status_of(sized(10_001, 1, 1)).await, "beyond the limit of 10000 tools");
+    for (listed, warnings) in [(10_000, 0), (10_001, 1)] {
+        let status = status_of(sized(listed, 1, 1)).await;
+        assert_eq!((status.tool_count(), status.warnings().len()), (10_000, warnings), "{status}");
+    }
 }
 
 #[tokio::test]
-async fn a_list_has_10_000_pages() {
-    assert_eq!(status_of(sized(1, 1_000, 1)).await.tool_count(), 1);
-    assert_has(status_of(sized(1, 10_001, 1)).await, "or 10000 pages");
+async fn empty_pages_without_end_are_not_followed() {
+    assert_eq!(
+        status_of(sized(1, usize::MAX, 1)).await.to_string(),
+        "MCP server `s`: connected, 1 tool"
+    );
 }
 
 #[tokio::test]
@@ -268,21 +272,29 @@ async fn a_caller_has_64_calls_running_and_4096_open() {
 }
 
 #[tokio::test]
-async fn a_caller_has_1024_sessions_whatever_its_headers_claim() {
+async fn the_session_that_was_idle_longest_makes_room_for_the_1025th() {
     let (_server, url) = serve(registry(), &two_callers()).await;
     let open = async |caller| {
         let request = post(&url, caller, "initialize", hello()).header("mcp-method", "ping");
-        request.send().await.unwrap().status().as_u16()
+        request.send().await.unwrap().headers()["mcp-session-id"].clone()
     };
+    let within = |caller, id, method, params| {
+        post(&url, caller, method, params).header("mcp-session-id", id).send()
+    };
+    let (bobs, busy) = (open("bob").await, open("ann").await);
+    let _running = within("ann", &busy, "tools/call", json!({"name": "wait"})).await.unwrap();
+    let (used, idlest, next) = (open("ann").await, open("ann").await, open("ann").await);
     for _ in 0..1020 {
-        assert_eq!(open("ann").await, 200);
+        open("ann").await;
     }
-    let burst = futures_util::future::join_all((0..20).map(|_| open("ann"))).await;
-    let mut opened = 1020 + burst.iter().filter(|status| **status == 200).count();
-    while opened <= 1024 && open("ann").await == 200 {
-        opened += 1;
+    within("ann", &used, "ping", json!({})).await.unwrap().bytes().await.unwrap();
+    open("ann").await;
+    for (caller, id, status) in
+        [("bob", &bobs, 200), ("ann", &used, 200), ("ann", &idlest, 404), ("ann", &next, 200)]
+    {
+        assert_eq!(within(caller, id, "ping", json!({})).await.unwrap().status(), status);
     }
-    assert_eq!((opened, open("ann").await, open("bob").await), (1024, 429, 200));
+    assert_eq!(text(&call_tool(&url, "ann", json!({"name": "waits"})).await), "[1,0]");
 }
 
 async fn note(url: &str, caller: &str, handle: &Value) -> Value {

@@ -6,10 +6,16 @@ mod config;
 mod conformance;
 mod everything;
 mod limits;
+mod mending;
+mod oauth;
+mod offerings;
 mod python;
+mod recovery;
 mod server;
 mod sse;
 mod stdio;
 mod support;
+mod tasks;
+mod tenants;
 #[path = "peers/tools.rs"]
 mod tools;

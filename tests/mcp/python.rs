@@ -47,6 +47,18 @@ async fn our_client_answers_its_server_and_follows_its_list() {
     assert_eq!(tools.statuses()[0].tool_count(), 3);
 }
 
+#[tokio::test]
+async fn fastmcp_asks_in_mid_call_and_in_rounds() {
+    let server = ServerConfig::stdio(installed("fastmcp/bin/python"))
+        .with_args([script("fastmcp_server.py")]);
+    let (_tools, mut registry) = connect(server.with_env("FASTMCP_CHECK_FOR_UPDATES", "off")).await;
+    assert_eq!(registry.names(), ["s_greet", "s_confirm"]);
+    registry.wait_for(|_| async { Answer::accept().with_data("Ada") });
+    assert_eq!(call(&registry, "s_greet", "{}").await.content(), "Ada, on run 1");
+    assert_eq!(call(&registry, "s_confirm", "{}").await.content(), "accept");
+    assert_eq!(call(&registry, "s_greet", "{}").await.content(), "Ada, on run 2");
+}
+
 async fn drive(mode: &str, target: &[&str]) -> Value {
     let mut client = Command::new(python());
     client.env_clear().arg(script("official_client.py")).arg(mode).args(target);

@@ -68,8 +68,8 @@ async fn an_event_takes_64_mib() {
     let url = server("/old/messages".to_owned()).await;
     let (_tools, registry) = connect(ServerConfig::sse(url).with_header("X-Api-Key", KEY)).await;
     assert!(call(&registry, "s_say", json!({"bytes": 1 << 20})).await.is_ok());
-    let beyond = call(&registry, "s_say", json!({"bytes": 64 << 20})).await;
-    assert_has(beyond.content(), "maximum size of 67108864 bytes");
+    let beyond = call(&registry, "s_say", json!({"bytes": 66 << 20})).await;
+    assert_has(beyond.content(), "limit of 67108864 bytes");
 }
 
 #[tokio::test]

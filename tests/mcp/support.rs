@@ -111,3 +111,23 @@ pub(crate) fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "`{part}` is not in: {text}");
 }
+
+/// The text of a reply, with `ID` for its request's id.
+pub(crate) fn reply(result: Value) -> String {
+    format!(r#"{{"jsonrpc": "2.0", "id": ID, "result": {result}}}"#)
+}
+
+pub(crate) fn hello_with(capabilities: Value) -> Value {
+    json!({"protocolVersion": OLDER, "capabilities": capabilities, "serverInfo": {"name": "c", "version": "1"}})
+}
+
+/// A program with the tool `t`, whose `replies` go before its usual ones.
+pub(crate) fn canned(replies: Value) -> ServerConfig {
+    let mut all = json!({
+        "initialize": reply(hello_with(json!({"tools": {}}))),
+        "tools/list": reply(json!({"tools": [{"name": "t"}]})),
+        "tools/call": reply(json!({"content": [{"type": "text", "text": "fine"}]})),
+    });
+    all.as_object_mut().unwrap().extend(replies.as_object().unwrap().clone());
+    ServerConfig::stdio(python()).with_args([script("canned.py"), all.to_string()])
+}

@@ -1,5 +1,6 @@
 //! The toolkit's builder. The tests of the command cover `modis.toml` and the flags.
 
+mod late_tools;
 mod spawning;
 
 use axum::Router;

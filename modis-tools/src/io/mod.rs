@@ -3,7 +3,7 @@
 //! `text` makes text fit to show, and `names` matches and suggests names. `runtime` is the source of
 //! timers and threads. `read` reads under a limit, and `encoding` turns bytes into text. `paths` finds
 //! where a path leads, and `confined` opens one within a folder. `private` lists the host's own
-//! files. `net` holds what every feature that speaks HTTP shares.
+//! files, and `state` is where they go. `net` holds what every feature that speaks HTTP shares.
 #![cfg_attr(not(feature = "toolkit"), allow(dead_code, reason = "each feature uses a part"))]
 
 #[cfg(feature = "_confined")]
@@ -20,6 +20,8 @@ pub(crate) mod private;
 #[cfg(feature = "_text")]
 pub(crate) mod read;
 pub(crate) mod runtime;
+#[cfg(any(feature = "mcp", feature = "sqlite"))]
+pub(crate) mod state;
 pub(crate) mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -17,22 +17,34 @@
 //!
 //! Both sides speak revision 2026-07-28, and the handshake of the revisions before it.
 //!
-//! Inside, `config` says which servers the `client` connects to, and `serve` is the other side.
-//! Both keep what waits for an answer under `handles`.
+//! Inside, `config` says which servers the `client` connects to, `auth` signs in to them, and `serve`
+//! is the other side. Both sides keep what waits for an answer under `handles`, speak in `lines` on
+//! stdio, pass on a `trace`, and compare `structured` content with its text.
 
+mod auth;
 mod client;
 mod config;
 mod handles;
+mod lines;
 mod serve;
+mod structured;
+mod trace;
 
 use std::time::Duration;
 
+pub use self::auth::{TokenFolder, TokenStore};
 #[cfg(feature = "toolkit")]
 pub(crate) use self::client::tool_name;
-pub use self::client::{McpTools, ServerState, ServerStatus, load_mcp};
-pub use self::config::{McpConfig, McpConfigError, ServerConfig};
-pub use self::serve::{McpServeError, McpServer};
+pub use self::client::{
+    McpError, McpTools, Prompt, PromptArgument, PromptMessage, ServerState, ServerStatus, load_mcp,
+};
+pub use self::config::{McpConfig, McpConfigError, OAuth, ServerConfig};
+pub use self::serve::{
+    Denial, IncomingRequest, McpServeError, McpServer, ProtectedResource, Tenant,
+};
 
+/// The most bytes in one message from a server.
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// How long a call that is held in memory waits for a person's answer.
 const ANSWER_WAIT: Duration = Duration::from_secs(30 * 60);
 /// The most times that one call may stop for input.

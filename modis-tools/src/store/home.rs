@@ -7,13 +7,12 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 pub use super::sql::has_password;
 use super::sql::{side_files, upgrade_copy};
 use super::{StoreError, TaskStore};
-use crate::io::private;
+use crate::io::{private, state};
 
 const OLD_STORE: &str = "modis-tasks.db";
 const MAX_LABEL_CHARS: usize = 32;
@@ -66,8 +65,7 @@ pub async fn open(root: &Path, agent: &str) -> Result<Home, StoreError> {
 }
 
 fn stores() -> io::Result<PathBuf> {
-    let folders = etcetera::base_strategy::choose_native_strategy().map_err(io::Error::other)?;
-    Ok(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("modis").join("tasks"))
+    Ok(state::folder()?.join("tasks"))
 }
 
 /// The words in its name are for people. The digest is what tells two apart, and must never change.
@@ -87,10 +85,7 @@ fn digest(path: &Path, name: &str) -> String {
 
 /// The lock is on a file of its own, so that a backup can read the store meanwhile.
 fn lock(folder: &Path) -> io::Result<File> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    state::create_private_folder(folder)?;
     let file = File::create(folder.join("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),

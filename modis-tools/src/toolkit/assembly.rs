@@ -6,15 +6,16 @@ use futures_util::future::join_all;
 
 use super::builder::Api;
 use super::guards::Guards;
-use super::{About, Toolkit, ToolkitBuilder, ToolkitError};
+use super::{About, Toolkit, ToolkitBuilder, ToolkitError, servers};
 use crate::http::{HttpOptions, OpenApi};
-use crate::mcp::{McpConfig, McpTools, ServerState, tool_name};
+use crate::mcp::{McpTools, ServerState, tool_name};
 use crate::media::{Media, load_media_style};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
 use crate::{AnyTool, Tool, ToolGroup, ToolRegistry, builtins};
 
 const OWN: &str = "your tools";
 const BUILTINS: &str = "builtins";
+const MCP: &str = "MCP";
 
 /// The tools so far, each with the source to name if it cannot be registered.
 #[derive(Default)]
@@ -56,8 +57,11 @@ impl ToolkitBuilder {
         let search_tools = self.search_tools(&definitions, ours, &mut warnings);
         gathered.add("tool search", search_tools);
         let tool_search = self.tool_search.clone();
-        let registry = self.register(gathered, &mut warnings)?;
-        Ok(Toolkit { registry, skills, mcp, tool_search, warnings, root })
+        let registry = self.register(gathered, &mcp, &mut warnings)?;
+        let (skills, about_skills) = skills.unzip();
+        let prompts = about_skills.into_iter().chain([mcp.instructions()]);
+        let prompt = Vec::from_iter(prompts.filter(|prompt| !prompt.is_empty())).join("\n\n");
+        Ok(Toolkit { registry, skills, prompt, mcp, tool_search, warnings, root })
     }
 
     fn add_skills(
@@ -125,10 +129,7 @@ impl ToolkitBuilder {
     }
 
     async fn connect(&mut self, gathered: &mut Gathered) -> Result<McpTools, ToolkitError> {
-        for path in &self.mcp_files {
-            self.mcp.push(McpConfig::from_file(path).about(path.display())?);
-        }
-        let servers = take(&mut self.mcp).into_iter().fold(McpConfig::new(), McpConfig::merge);
+        let servers = self.mcp_config()?;
         let agent_names: Vec<_> = self.agents.iter().map(|agent| agent.name.clone()).collect();
         let agents = join_all(
             take(&mut self.agents).into_iter().map(|agent| async move { agent.connect().await }),
@@ -145,7 +146,7 @@ impl ToolkitBuilder {
                 problems.map(|problem| format!("MCP server `{}`: {problem}", status.name())),
             );
         }
-        gathered.add("MCP", &mcp);
+        gathered.add(MCP, &mcp);
         for ((number, agent), name) in (1..).zip(agents).zip(agent_names) {
             match agent {
                 Ok(tool) => gathered.add("remote agent", [tool]),
@@ -161,17 +162,19 @@ impl ToolkitBuilder {
     fn register(
         mut self,
         gathered: Gathered,
+        mcp: &McpTools,
         warnings: &mut Vec<String>,
     ) -> Result<ToolRegistry, ToolkitError> {
         let guards = Guards { disabled: self.disabled, needing_approval: self.needing_approval };
         let definitions: Vec<_> =
             gathered.tools.iter().map(|(_, tool)| tool.definition()).collect();
         warnings.extend(guards.check(&definitions, &gathered.missing)?);
-        for (source, tool) in gathered.tools {
+        for (source, tool) in gathered.tools.into_iter().filter(|(source, _)| source != MCP) {
             if let Some(tool) = guards.apply(tool) {
                 self.registry.register(tool).about(source)?;
             }
         }
+        servers::follow(&mut self.registry, mcp, guards, self.tool_search).about(MCP)?;
         Ok(self.registry)
     }
 }

@@ -1,7 +1,7 @@
 //! Every source of tools in one registry.
 //!
 //! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`), some of them by
-//! the names in `choices`. Building it (`assembly`, with `local` for the builtins and `guards`) loads and connects
+//! the names in `choices`. Building it (`assembly`, with `local` for the builtins and `servers` for MCP and `guards`) loads and connects
 //! them, and gives a [`Toolkit`]: the registry, the skills' prompt, and what must be shut down.
 //! If it is `large`, it gets tool search.
 //!
@@ -28,6 +28,7 @@ mod file;
 mod guards;
 mod large;
 mod local;
+mod servers;
 
 use std::error::Error;
 use std::fmt;
@@ -42,7 +43,8 @@ use crate::skills::SkillRegistry;
 /// A registry, with the connections that its tools need.
 pub struct Toolkit {
     registry: ToolRegistry,
-    skills: Option<(SkillRegistry, String)>,
+    skills: Option<SkillRegistry>,
+    prompt: String,
     mcp: McpTools,
     tool_search: ToolSearch,
     warnings: Vec<String>,
@@ -55,7 +57,7 @@ impl Toolkit {
         ToolkitBuilder::default()
     }
 
-    /// All of the tools.
+    /// All of the tools, as they were at the start. It [follows](ToolRegistry::follow) the MCP servers.
     pub fn registry(&self) -> &ToolRegistry {
         &self.registry
     }
@@ -67,12 +69,12 @@ impl Toolkit {
 
     /// The skills, if any source of them was named.
     pub fn skills(&self) -> Option<&SkillRegistry> {
-        self.skills.as_ref().map(|(skills, _)| skills)
+        self.skills.as_ref()
     }
 
-    /// What a model's system prompt should say about those skills; empty if there are none.
+    /// What a model's system prompt should say about those skills, and the MCP servers' instructions.
     pub fn system_prompt(&self) -> &str {
-        self.skills.as_ref().map_or("", |(_, prompt)| prompt)
+        &self.prompt
     }
 
     /// The MCP servers, with their statuses.

@@ -8,6 +8,8 @@ mod limits;
 mod plumbing;
 mod scripts;
 mod serving;
+#[cfg(unix)]
+mod signing_in;
 mod sources;
 
 use std::io::{BufRead, BufReader, Write};

@@ -1,5 +1,6 @@
-//! The tools that the conformance suite's server scenarios call.
+//! The tools, resources and prompts that the conformance suite's server scenarios use.
 
+use modis_tools::mcp::McpServer;
 use modis_tools::{
     ContentPart, DynamicTool, Progress, Request, ToolContext, ToolError, ToolOutput, ToolRegistry,
 };
@@ -7,7 +8,34 @@ use serde_json::{Value, json};
 
 type Outcome = Result<ToolOutput, ToolError>;
 
-pub(crate) fn registry() -> ToolRegistry {
+pub(crate) fn server() -> McpServer {
+    let tool = |name: &str, fields: Value, run: fn(Value, &ToolContext) -> Outcome| {
+        let run = move |arguments, context| async move { run(arguments, &context) };
+        let schema = json!({"type": "object", "properties": fields});
+        DynamicTool::new(format!("test_{name}"), "For the suite.", schema, run).unwrap()
+    };
+    let echo = |arguments: Value, _: &ToolContext| Ok(ToolOutput::text(arguments.to_string()));
+    let image = |_, _: &ToolContext| Ok(part("image/png").into());
+    let file = |_, _: &ToolContext| Ok(part("text/plain").into());
+    let asking = |_, context: &ToolContext| {
+        ask(context, "user_context", json!({"context": {"type": "string"}}))
+    };
+    McpServer::new(registry())
+        .with_resource("test://static-text", "text/plain", tool("text", json!({}), echo))
+        .with_resource("test://static-binary", "image/png", tool("binary", json!({}), image))
+        .with_resource(
+            "test://template/{id}/data",
+            "text/plain",
+            tool("data", json!({"id": {}}), echo),
+        )
+        .with_prompt(tool("simple_prompt", json!({}), echo))
+        .with_prompt(tool("prompt_with_arguments", json!({"arg1": {}, "arg2": {}}), echo))
+        .with_prompt(tool("prompt_with_embedded_resource", json!({"resourceUri": {}}), file))
+        .with_prompt(tool("prompt_with_image", json!({}), image))
+        .with_prompt(tool("input_required_result_prompt", json!({}), asking))
+}
+
+fn registry() -> ToolRegistry {
     let mut registry = ToolRegistry::new();
     let mut add = |name: &str, schema: Value, run: fn(&ToolContext) -> Outcome| {
         let run = move |_, context| async move { run(&context) };

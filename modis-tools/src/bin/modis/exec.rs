@@ -110,7 +110,7 @@ impl Stream<'_> {
                 .map_err(|error| format!("The line is not a call such as {EXAMPLE}: {error}")),
         };
         let result = match call {
-            Ok(call) => self.registry.execute_tool_call(&call).await,
+            Ok(call) => self.registry.latest().execute_tool_call(&call).await,
             Err(cause) => ToolResult::new(
                 &ToolCall::new(id, "unknown", ""),
                 Err(ToolError::new(ErrorKind::Validation, cause)),

@@ -9,6 +9,7 @@ mod ask;
 mod call;
 mod exec;
 mod list;
+mod login;
 mod model;
 mod serve;
 mod skills;
@@ -53,6 +54,10 @@ enum ToolCommand {
     Ask(WithSources<ask::Args>),
     /// Serve the tools over MCP and, given a model, as an A2A agent
     Serve(WithSources<serve::Args>),
+    /// Sign in to an MCP server that uses OAuth
+    Login(login::Args),
+    /// Sign out of an MCP server, and remove its tokens
+    Logout(login::Args),
 }
 
 #[derive(clap::Args)]
@@ -95,6 +100,8 @@ fn run(command: Command) -> Outcome {
             ToolCommand::Exec(args) => args.run(exec::run).await,
             ToolCommand::Ask(args) => args.run(ask::run).await,
             ToolCommand::Serve(args) => args.run(serve::run).await,
+            ToolCommand::Login(args) => login::login(args).await,
+            ToolCommand::Logout(args) => login::logout(args).await,
         }
     });
     // A thread may be waiting on stdin, which would never let the runtime end.

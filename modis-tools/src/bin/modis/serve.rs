@@ -62,6 +62,7 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let (log, mut registry) = (Log::start(), toolkit.registry().clone());
     log.calls_of(&mut registry);
     let mcp = McpServer::new(registry.clone()).with_name(&args.name);
+    let mcp = toolkit.skills().into_iter().fold(mcp, McpServer::with_skills);
     let mcp = mcp.with_instructions(toolkit.system_prompt());
     match (&args.listen, args.model.client(toolkit)?) {
         (None, _) => {

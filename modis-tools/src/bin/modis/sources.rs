@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use modis_tools::a2a::RemoteAgent;
+use modis_tools::mcp::McpConfig;
 use modis_tools::toolkit::{
     Builtin, PolicyName, SearchService, Toolkit, ToolkitBuilder, ToolkitError,
 };
@@ -31,6 +32,9 @@ pub(crate) struct Sources {
     /// A file of MCP servers, as Claude, VS Code, Cursor or opencode has it
     #[arg(long, value_name = "FILE")]
     mcp_config: Vec<PathBuf>,
+    /// The value of ${input:ID} in those files. For a secret, set MODIS_INPUT_ID instead
+    #[arg(long, value_name = "ID=VALUE", value_parser = input)]
+    mcp_input: Vec<McpConfig>,
     /// An OpenAPI 3 file or URL, with a tool for each operation
     #[arg(long, value_name = "FILE")]
     openapi: Vec<PathBuf>,
@@ -78,6 +82,11 @@ pub(crate) struct Sources {
     embeddings_model: Option<String>,
 }
 
+fn input(text: &str) -> Result<McpConfig, &'static str> {
+    let (id, value) = text.split_once('=').ok_or("write it as ID=VALUE")?;
+    Ok(McpConfig::new().with_variable(format!("input:{id}"), value))
+}
+
 impl Sources {
     pub(crate) fn into_builder(self) -> Result<ToolkitBuilder, ToolkitError> {
         type B = ToolkitBuilder;
@@ -88,6 +97,7 @@ impl Sources {
         builder = self.allow_read.into_iter().fold(builder, B::allow_read);
         builder = self.skills.into_iter().fold(builder, B::with_skill_dir);
         builder = self.mcp_config.into_iter().fold(builder, B::with_mcp_file);
+        builder = self.mcp_input.into_iter().fold(builder, B::with_mcp);
         builder = self.openapi.into_iter().fold(builder, B::with_openapi_file);
         builder = self.openapi_base_url.into_iter().fold(builder, B::with_openapi_base_url);
         builder = self.agent.into_iter().map(RemoteAgent::new).fold(builder, B::with_agent);

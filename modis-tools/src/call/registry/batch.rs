@@ -141,7 +141,8 @@ impl ToolRegistry {
     }
 
     fn is_harmless(&self, call: &ToolCall) -> bool {
-        self.definition_of(call).is_none_or(|definition| definition.is_read_only())
+        let latest = self.latest_for(call);
+        latest.as_ref().unwrap_or(self).definition_of(call).is_none_or(|it| it.is_read_only())
     }
 
     /// The call, refused if something keeps it from starting now.

@@ -24,6 +24,9 @@ impl ToolRegistry {
         scope: Scope<'a>,
     ) -> Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>> {
         Box::pin(async move {
+            if let Some(latest) = self.latest_for(call) {
+                return latest.execute_in_full(call, session, scope).await;
+            }
             let (settings, target) = (&*self.settings, self.target(call));
             let span = span::open(call, target.as_ref().ok(), settings.traces_content);
             let mut result = match target {

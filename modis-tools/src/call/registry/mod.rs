@@ -4,6 +4,7 @@
 //! from its name to its result, under `supervise`, which contains panics, timeouts and cancellation.
 //! Any other takes the `full` path to its `target`: in a `span`, through `hooks` and the wrappers
 //! `around` it. `batch` decides which calls of one reply run when, and `inner` lets a tool make calls.
+//! `live` keeps up with tools that change.
 
 mod around;
 mod batch;
@@ -11,6 +12,7 @@ mod execute;
 mod full;
 mod hooks;
 mod inner;
+mod live;
 mod settings;
 mod span;
 mod supervise;
@@ -26,6 +28,7 @@ pub(crate) use self::batch::Batch;
 pub use self::batch::{BatchError, Order};
 pub use self::hooks::{CheckedCall, Decision};
 pub(crate) use self::inner::{InnerCalls, Watcher};
+pub use self::live::LiveTools;
 use self::settings::Settings;
 use self::table::Table;
 use crate::{AnyTool, DefinitionError, Session, Tool, ToolDefinition, ToolGroup};

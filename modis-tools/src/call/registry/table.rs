@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::RegistryError;
+use super::live::Following;
 use crate::io::names::{matches, suggestion};
 use crate::{AnyTool, DefinitionError, Tool};
 
@@ -11,6 +12,7 @@ use crate::{AnyTool, DefinitionError, Tool};
 pub(super) struct Table {
     tools: Vec<AnyTool>,
     positions: HashMap<Box<str>, Place, BuildHasherDefault<NameHasher>>,
+    pub(super) following: Following,
 }
 
 #[derive(Clone, Copy)]

@@ -102,6 +102,12 @@ impl AnyTool {
         Self { definition: change(self.definition), ..self }
     }
 
+    /// Whether one is an unchanged clone of the other.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.tool, &other.tool)
+            && std::ptr::eq(self.definition.parameters(), other.definition.parameters())
+    }
+
     #[inline]
     pub(crate) fn start<'a>(
         &'a self,

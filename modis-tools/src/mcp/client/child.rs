@@ -4,17 +4,15 @@ use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rmcp::RoleClient;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::ChildStdout;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::MAX_MESSAGE_BYTES;
 use crate::io::lock;
 use crate::io::net::Secrets;
 use crate::mcp::ServerConfig;
+use crate::mcp::lines::{Input, Output};
 use crate::process::{Child, Command};
 
 /// What launchers such as `npx`, `uvx` and `docker` need, beyond what every program does.
@@ -29,8 +27,6 @@ const LAST_WORDS_BYTES: usize = 1_000;
 const MAX_LINE_BYTES: u64 = 64 << 10;
 const EXIT_WAIT: Duration = Duration::from_secs(2);
 const STOP_GRACE: Duration = Duration::from_secs(1);
-
-type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
 
 /// A running server. Dropping it ends its whole tree of processes.
 pub(super) struct ServerProcess {
@@ -49,7 +45,7 @@ impl ServerProcess {
         name: &str,
         program: &str,
         config: &ServerConfig,
-    ) -> Result<(Self, Pipes), String> {
+    ) -> Result<(Self, (Input, Output)), String> {
         if let Some(workdir) = config.workdir.as_ref().filter(|workdir| !workdir.is_dir()) {
             return Err(format!("its `cwd`, {}, is not a folder", workdir.display()));
         }
@@ -62,8 +58,7 @@ impl ServerProcess {
         };
         let stderr = Arc::new(Stderr::default());
         tokio::spawn(stderr.clone().read(errors, name.to_owned(), config.secrets.clone()));
-        let pipes = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE_BYTES);
-        Ok((Self { child: child.into(), stderr }, pipes))
+        Ok((Self { child: child.into(), stderr }, (Box::new(stdout), Box::new(stdin))))
     }
 
     /// How the process ended, once its stdout has closed.

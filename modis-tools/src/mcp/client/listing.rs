@@ -1,43 +1,72 @@
-//! A server's tools, read page by page, as definitions.
+//! What a server offers: its tools as definitions, and whether it has resources.
 
 use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
 
-use rmcp::ServiceError;
-use rmcp::model::{ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestParams};
+use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::link::Link;
+use super::pages::{self, RESOURCES, TEMPLATES, TOOLS};
+use super::request::OpenRequest;
+use super::trouble::{Kind, Trouble};
 use crate::ToolDefinition;
 use crate::io::names::suggestion;
+use crate::io::net::Secrets;
 use crate::mcp::ServerConfig;
 
-const MAX_PAGES: usize = 10_000;
-const MAX_TOOLS: usize = 10_000;
+/// A server that takes longer to list its resources is taken to have some.
+const RESOURCES_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct Listing {
     /// Under the server's own names.
-    pub(super) definitions: Vec<ToolDefinition>,
+    pub(super) tools: Vec<Listed>,
+    pub(super) has_resources: bool,
     pub(super) warnings: Vec<String>,
+    /// Whether a page could not be read.
+    pub(super) is_cut_short: bool,
+    /// FastMCP marks each of its tools.
+    pub(super) is_fastmcp: bool,
     /// The entries that the definitions were made of.
     taken: Vec<Value>,
 }
 
+#[derive(Clone)]
+pub(super) struct Listed {
+    pub(super) definition: ToolDefinition,
+    /// On 2025-11-25 it is the client that asks for a task.
+    pub(super) needs_task: bool,
+}
+
 impl Listing {
-    pub(super) async fn fetch(link: &Link, config: &ServerConfig) -> Result<Self, String> {
-        let mut entries = all_pages(link).await?;
-        entries.iter_mut().for_each(|entry| config.secrets.hide_in(&mut entry["description"]));
+    pub(super) async fn fetch(
+        link: &Arc<Link>,
+        config: &ServerConfig,
+        secrets: &Secrets,
+    ) -> Result<Self, Trouble> {
+        let pages = pages::all(link, &TOOLS, config.time_limit()).await?;
+        let mut entries = pages.entries;
+        entries.iter_mut().for_each(|entry| secrets.hide_in(&mut entry["description"]));
         let names: Vec<_> = entries.iter().map(name_of).collect();
         let idle = config.idle_patterns(&names).into_iter().map(|pattern| {
             format!("no tool matches `{pattern}`.{}", suggestion(pattern, names.iter().copied()))
         });
-        let mut listing = Self { warnings: idle.collect(), ..Self::default() };
-
+        let mut listing = Self {
+            warnings: pages.warning.into_iter().chain(idle).collect(),
+            is_cut_short: pages.is_cut_short,
+            is_fastmcp: entries.iter().any(|entry| entry["_meta"].get("fastmcp").is_some()),
+            has_resources: config.takes_resources() && has_resources(link).await,
+            ..Self::default()
+        };
         let mut seen = HashSet::new();
         for entry in entries.iter().filter(|entry| config.takes_tool(name_of(entry))) {
             match definition(entry, config) {
                 Ok(definition) if seen.insert(name_of(entry)) => {
-                    listing.definitions.push(definition);
+                    let needs_task = entry["execution"]["taskSupport"] == "required";
+                    listing.tools.push(Listed { definition, needs_task });
                     listing.taken.push(entry.clone());
                 }
                 Ok(twin) => listing.warnings.push(format!("left out a second `{}`", twin.name())),
@@ -47,39 +76,30 @@ impl Listing {
         Ok(listing)
     }
 
+    pub(super) fn note_stale(&mut self, reason: &str) {
+        const STALE: &str = "its tools may be out of date";
+        self.warnings.retain(|known| !known.starts_with(STALE));
+        self.warnings.push(format!("{STALE}: {reason}"));
+    }
+
     pub(super) fn differs_from(&self, other: &Self) -> bool {
-        self.taken != other.taken
+        self.taken != other.taken || self.has_resources != other.has_resources
     }
 }
 
-/// Entries stay plain JSON, so that one malformed tool does not cost the others.
-async fn all_pages(link: &Link) -> Result<Vec<Value>, String> {
-    let (mut entries, mut cursors) = (Vec::new(), HashSet::new());
-    let mut params = PaginatedRequestParams::default();
-    while cursors.len() < MAX_PAGES && entries.len() <= MAX_TOOLS {
-        let request = ClientRequest::ListToolsRequest(ListToolsRequest::with_param(params.clone()));
-        let mut page = match link.peer().send_request(request).await {
-            Ok(page) => serde_json::to_value(page).unwrap_or_default(),
-            // A server may offer only prompts or resources.
-            Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => {
-                return Ok(entries);
+/// The Python SDKs declare resources for every server, so it takes a look at the lists.
+async fn has_resources(link: &Arc<Link>) -> bool {
+    let is_empty = |page: &Value, key: &str| page[key] == json!([]) && page["nextCursor"].is_null();
+    let has_none = async {
+        let resources = OpenRequest::ask_quietly(link, RESOURCES.method).await;
+        resources.is_ok_and(|page| is_empty(&page, RESOURCES.key))
+            && match OpenRequest::ask_quietly(link, TEMPLATES.method).await {
+                Ok(page) => is_empty(&page, TEMPLATES.key),
+                Err(trouble) => trouble.kind == Kind::Refused(ErrorCode::METHOD_NOT_FOUND.0),
             }
-            Err(error) => return Err(link.explain(&error).await),
-        };
-        let Some(Value::Array(tools)) = page.get_mut("tools").map(Value::take) else {
-            return Err("its answer to `tools/list` has no list of `tools`".to_owned());
-        };
-        entries.extend(tools.into_iter().filter(Value::is_object));
-        match page["nextCursor"].as_str() {
-            None if entries.len() > MAX_TOOLS => break,
-            None => return Ok(entries),
-            Some(cursor) if cursors.insert(cursor.to_owned()) => {
-                params.cursor = Some(cursor.into())
-            }
-            Some(_) => return Err("its list of tools goes round in circles".to_owned()),
-        }
-    }
-    Err(format!("its list is beyond the limit of {MAX_TOOLS} tools or {MAX_PAGES} pages"))
+    };
+    let is_declared = link.peer().peer_info().is_some_and(|it| it.capabilities.resources.is_some());
+    is_declared && timeout(RESOURCES_WAIT, has_none).await != Ok(true)
 }
 
 fn name_of(entry: &Value) -> &str {

@@ -1,23 +1,43 @@
 //! Other servers' tools as our own.
 //!
 //! [`McpTools`] holds a `remote` for each server, and gives their tools `names`. A remote has a
-//! `status`, and keeps its `listing` current and a `link` alive. An `attempt` makes one: to a `child`
-//! process, over `http`, or over the older `sse`. Each tool's `call` sends a `request`, which hears of
-//! its progress and questions through `routing`, and makes its `output` of the result.
+//! `status` and a `listing`, read in `pages`, and its `upkeep` keeps those current. It also gives
+//! `resources`, `prompts` and `instructions`, and a host can `sign_in` to it.
+//!
+//! An `attempt` makes a `link`: through `pipes` to a `child` process, over `http`, or over the older
+//! `sse`, both of which read `events`. All that arrives goes through `repair` and `mend`.
+//!
+//! A `call` is an `exchange` of one `request` or more, a `round` for each, which hear of progress and
+//! of a `question` through `routing`. It may become a `task`, and ends in an `output` or in `trouble`.
 
 mod attempt;
 mod call;
 mod child;
+mod events;
+mod exchange;
 mod http;
+mod instructions;
 mod link;
 mod listing;
+mod mend;
 mod names;
 mod output;
+mod pages;
+mod pipes;
+mod prompts;
+mod question;
 mod remote;
+mod repair;
 mod request;
+mod resources;
+mod round;
 mod routing;
+mod sign_in;
 mod sse;
 mod status;
+mod task;
+mod trouble;
+mod upkeep;
 
 use std::fmt;
 use std::path::Path;
@@ -26,18 +46,27 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::join_all;
 use tokio::sync::watch;
 
-use self::call::RemoteTool;
+use self::call::{RemoteTool, sign_in_tool};
 use self::names::Names;
 #[cfg(feature = "toolkit")]
 pub(crate) use self::names::tool_name;
+pub use self::prompts::{Prompt, PromptArgument, PromptMessage};
 use self::remote::Remote;
 pub use self::status::{ServerState, ServerStatus};
-use super::{McpConfig, McpConfigError};
+use super::{McpConfig, McpConfigError, TokenFolder};
 use crate::io::lock;
-use crate::{AnyTool, ToolGroup};
+use crate::{AnyTool, LiveTools, ToolGroup};
 
-/// The most bytes in one message from a server.
-const MAX_MESSAGE_BYTES: usize = 64 << 20;
+/// What the host asked of a server cannot be done. The message names the server and the cause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct McpError(String);
+
+impl McpError {
+    fn new(server: &str, reason: &str) -> Self {
+        Self(format!("MCP server `{server}`: {reason}"))
+    }
+}
 
 /// Connects to the servers of a config file. Short for [`McpConfig::from_file`] and
 /// [`McpConfig::connect`].
@@ -51,32 +80,38 @@ pub async fn load_mcp(path: impl AsRef<Path>) -> Result<McpTools, McpConfigError
 impl McpConfig {
     /// Starts all enabled servers at once, and lists their tools. Each one connects or fails by itself.
     pub async fn connect(&self) -> McpTools {
-        let (changes, _) = watch::channel(());
+        // Whichever store this host uses, the user's own sign-ins are closed to the model.
+        drop(TokenFolder::default());
+        let changes = watch::Sender::default();
         let server = |name: &str| match self.server(name) {
             Ok(config) if config.is_enabled => {
-                Server::Remote(Remote::new(name, config, changes.clone()))
+                Server::Remote(Remote::new(name, config, self, changes.clone()))
             }
             Ok(_) => Server::Idle(ServerStatus::new(name, ServerState::Disabled)),
             Err(error) => Server::Idle(ServerStatus::failed(name, error.reason)),
         };
         let servers = self.names().into_iter().map(server).collect();
-        let mut tools = McpTools { servers, names: Arc::default(), changes: changes.subscribe() };
+        let names = Arc::new(Mutex::new(Names::new()));
+        let mut tools = McpTools { servers, names, seen: changes.subscribe(), changes };
         tools.refresh().await;
-        tools.changes.mark_unchanged();
+        tools.seen.mark_unchanged();
+        tools.remotes().filter(|remote| !remote.has_listed()).for_each(upkeep::keep_trying);
         tools
     }
 }
 
 /// The tools of some MCP servers, each named `server_tool`. [Include](crate::ToolRegistry::include)
-/// it, or a reference to it, in a registry.
+/// it, or a reference to it, in a registry; or have the registry follow it, [`live`](Self::live).
 ///
 /// Clones share the connections. A server's process ends with [`shutdown`](Self::shutdown), or once
 /// this and all its tools are dropped.
+#[doc = include_str!("rules.md")]
 #[derive(Clone)]
 pub struct McpTools {
     servers: Arc<[Server]>,
     names: Arc<Mutex<Names>>,
-    changes: watch::Receiver<()>,
+    changes: watch::Sender<u64>,
+    seen: watch::Receiver<u64>,
 }
 
 enum Server {
@@ -93,15 +128,34 @@ impl McpTools {
         })
     }
 
-    /// The tools that the servers offer now.
+    fn remote(&self, server: &str) -> Result<&Arc<Remote>, McpError> {
+        let found = self.remotes().find(|remote| remote.name() == server);
+        found.ok_or_else(|| McpError::new(server, "there is no such server, or it is not enabled"))
+    }
+
+    /// The tools that the servers offer now. A server that waits for a person to sign in has the one
+    /// tool `SERVER_sign_in`. If any has resources, `mcp.list_resources` and `mcp.read_resource` come last.
     pub fn tools(&self) -> Vec<AnyTool> {
         let mut names = lock(&self.names);
         let mut tools = Vec::new();
         for remote in self.remotes() {
-            let listed = remote.definitions().into_iter();
-            tools.extend(listed.map(|definition| names.give(RemoteTool::new(remote, definition))));
+            let tool = |listed| RemoteTool { remote: remote.clone(), listed };
+            tools.extend(remote.tools().into_iter().map(|it| names.give(remote.name(), tool(it))));
+            if remote.offers_sign_in() {
+                tools.push(names.give(remote.name(), sign_in_tool(remote)));
+            }
         }
+        tools.extend(resources::tools(
+            self.remotes().filter(|it| it.has_resources()).cloned().collect(),
+        ));
         tools
+    }
+
+    /// The same tools for a registry to [follow](crate::ToolRegistry::follow), as servers come up and
+    /// change their lists.
+    pub fn live(&self) -> LiveTools {
+        let servers = self.clone();
+        LiveTools::counted_by(self.changes.clone(), move || servers.tools())
     }
 
     /// How each server of the config is doing.
@@ -114,12 +168,8 @@ impl McpTools {
     }
 
     /// Completes once a server's tools have changed since this last completed.
-    ///
-    /// A registry is a snapshot, so include the tools in a fresh clone of the one that lacks them.
     pub async fn changed(&mut self) {
-        if self.changes.changed().await.is_err() {
-            std::future::pending().await
-        }
+        _ = self.seen.changed().await;
     }
 
     /// Lists every server's tools again, connecting to those that have failed or stopped.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::call::RemoteTool;
+use super::resources;
 use crate::io::text::first_chars;
 use crate::{AnyTool, Tool};
 
@@ -10,16 +10,20 @@ use crate::{AnyTool, Tool};
 const MAX_NAME_CHARS: usize = 240;
 
 /// The names given so far. One is never given again, so no server can take over another's.
-#[derive(Default)]
 pub(super) struct Names {
     given: HashMap<(String, String), String>,
     portable: HashSet<String>,
 }
 
 impl Names {
+    pub(super) fn new() -> Self {
+        let reserved = resources::NAMES.map(|name| name.replace('.', "_"));
+        Self { given: HashMap::new(), portable: reserved.into() }
+    }
+
     /// The tool as `server_tool`; if that is taken, as `server_tool_2`.
-    pub(super) fn give(&mut self, tool: RemoteTool) -> AnyTool {
-        let key = (tool.server_name().to_owned(), tool.definition().name().to_owned());
+    pub(super) fn give(&mut self, server: &str, tool: impl Tool) -> AnyTool {
+        let key = (server.to_owned(), tool.definition().name().to_owned());
         let wanted = tool_name(&key.0, &key.1);
         let tool = AnyTool::new(tool);
         let name = self.given.entry(key).or_insert_with(|| {

@@ -1,40 +1,59 @@
-//! A server's result as a tool's output.
+//! A server's result as a tool's output. Whatever it holds reaches the model.
 
-use rmcp::model::ServerResult;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::io::net::Secrets;
+use crate::mcp::structured::is_in_texts;
 use crate::{ContentPart, ErrorKind, ToolError, ToolOutput};
 
-/// Reads the result as plain JSON, so that a block of an unknown kind does not cost the others.
-pub(super) fn read(result: ServerResult, secrets: &Secrets) -> Result<ToolOutput, ToolError> {
-    let Value::Object(mut result) = serde_json::to_value(result)? else {
-        return Err("The MCP server's answer is not a tool's result.".into());
-    };
-    if result.get("resultType").is_some_and(|kind| kind != "complete") {
-        return Err("The MCP server's answer is of a kind that this client does not take.".into());
-    }
-    let mut structured = result.remove("structuredContent").filter(|value| !value.is_null());
-    structured.iter_mut().for_each(|value| secrets.hide_in(value));
+/// A block of an unknown kind may hold a whole video.
+const MAX_UNKNOWN_CHARS: usize = 2_000;
 
-    let (mut texts, mut parts) = (Vec::new(), Vec::new());
-    for block in result.get("content").and_then(Value::as_array).into_iter().flatten() {
-        match part(block) {
-            Some(part) => parts.push(part),
-            None => texts.push(text(block)),
+pub(super) fn read(result: Value, secrets: &Secrets) -> Result<ToolOutput, ToolError> {
+    let mut result = match result {
+        Value::Object(result) => result,
+        bare => Map::from_iter([("content".to_owned(), bare)]),
+    };
+    result.retain(|key, field| !field.is_null() && key != "_meta" && key != "resultType");
+    let is_error = result.remove("isError").is_some_and(|flag| flag == true || flag == "true");
+    let mut structured = result.remove("structuredContent");
+    structured.iter_mut().for_each(|value| secrets.hide_in(value));
+    let (mut texts, parts) = blocks(result.remove("content").unwrap_or_default(), secrets);
+
+    // What is left belongs to no revision: the server has put its answer where a result goes.
+    let rest = Some(Value::from(result)).filter(|rest| rest != &Value::from(Map::new()));
+    for value in structured.iter().chain(&rest) {
+        if texts.iter().all(|text| text.trim().is_empty()) {
+            texts = vec![secrets.hide(&value.to_string())];
+        } else if !is_in_texts(value, &texts) {
+            texts.push(secrets.hide(&value.to_string()));
         }
     }
-    let text = match (texts.join("\n"), &structured) {
-        (text, Some(structured)) if text.trim().is_empty() => structured.to_string(),
-        (text, _) => secrets.hide(&text),
-    };
-    if result.get("isError") == Some(&Value::Bool(true)) {
+    let text = texts.join("\n");
+    if is_error {
         let message = if text.is_empty() { "It gave no reason.".to_owned() } else { text };
         let error = ToolError::new(ErrorKind::Internal, message);
         return Err(structured.into_iter().fold(error, ToolError::with_details));
     }
     let output = structured.into_iter().fold(ToolOutput::text(text), ToolOutput::with_structured);
     Ok(parts.into_iter().fold(output, ToolOutput::with_part))
+}
+
+/// The texts and the parts in a list of blocks, or in one.
+pub(super) fn blocks(content: Value, secrets: &Secrets) -> (Vec<String>, Vec<ContentPart>) {
+    let blocks = match content {
+        Value::Array(blocks) => blocks,
+        Value::Null => Vec::new(),
+        block => vec![block],
+    };
+    let (mut texts, mut parts) = (Vec::new(), Vec::new());
+    for block in &blocks {
+        match part(block) {
+            Some(part) => parts.push(part),
+            None => texts.push(secrets.hide(&text(block, secrets))),
+        }
+    }
+    (texts, parts)
 }
 
 /// An image, a sound or an embedded file.
@@ -51,16 +70,24 @@ fn part(block: &Value) -> Option<ContentPart> {
 }
 
 /// A link stays text: as a part, a provider would try to fetch it.
-fn text(block: &Value) -> String {
-    let field = |holder: &Value, key| holder[key].as_str().unwrap_or_default().to_owned();
+fn text(block: &Value, secrets: &Secrets) -> String {
+    let shown = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    };
     let resource = &block["resource"];
     match block["type"].as_str() {
-        Some("text") => field(block, "text"),
-        Some("resource") => format!("{}:\n{}", field(resource, "uri"), field(resource, "text")),
+        Some("resource") => format!("{}:\n{}", shown(&resource["uri"]), shown(&resource["text"])),
         Some("resource_link") => {
-            let link = format!("[{}]({})", field(block, "name"), field(block, "uri"));
-            format!("{link} {}", field(block, "description")).trim_end().to_owned()
+            let link = format!("[{}]({})", shown(&block["name"]), shown(&block["uri"]));
+            format!("{link} {}", shown(&block["description"])).trim_end().to_owned()
         }
-        _ => format!("[content of the unknown type {}]", block["type"]),
+        Some("text") | None if block.get("text").is_some() => shown(&block["text"]),
+        None => shown(block),
+        Some(_) => {
+            let block = secrets.quote(&block.to_string(), MAX_UNKNOWN_CHARS);
+            format!("[content of an unknown kind: {block}]")
+        }
     }
 }

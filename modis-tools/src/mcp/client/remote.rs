@@ -1,212 +1,290 @@
 //! One server for as long as the host uses it, through any number of connections.
 
-use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use rmcp::model::SubscriptionFilter;
-use rmcp::{Peer, RoleClient};
-use tokio::sync::{Notify, watch};
-use tokio::time::{sleep, timeout};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::watch;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::link::{Link, spelled};
-use super::listing::Listing;
-use super::request::Parked;
-use super::{ServerState, ServerStatus};
-use crate::ToolDefinition;
+use super::attempt::{Revision, Route};
+use super::exchange::Parked;
+use super::link::Link;
+use super::listing::{Listed, Listing};
+use super::pages::{self, List};
+use super::trouble::{Kind, Trouble};
+use super::{ServerState, ServerStatus, upkeep};
 use crate::io::lock;
+use crate::io::net::Secrets;
+use crate::mcp::auth::Auth;
 use crate::mcp::handles::HandleStore;
-use crate::mcp::{ANSWER_WAIT, ServerConfig};
+use crate::mcp::trace::Inject;
+use crate::mcp::{ANSWER_WAIT, McpConfig, ServerConfig};
+use crate::{ErrorKind, ToolError};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// An error page is seldom worth more of a model's context than this.
 const MAX_REASON_CHARS: usize = 2_000;
-/// The least time between two listings that a server asks for.
-const RELIST_PAUSE: Duration = Duration::from_millis(100);
-/// The time before a subscription that has ended is made again.
-const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
 
 pub(super) struct Remote {
-    pub(super) name: String,
-    pub(super) config: ServerConfig,
+    pub(super) route: Route,
+    pub(super) trace: Option<Inject>,
     /// Calls of the older revisions that wait, still open, for a person's answer.
     pub(super) parked: HandleStore<Parked>,
     state: Mutex<State>,
     /// Held while connecting or listing, so that callers share one attempt and lists keep their order.
     turn: tokio::sync::Mutex<()>,
-    closed: CancellationToken,
-    changes: watch::Sender<()>,
+    pub(super) closed: CancellationToken,
+    _close_on_drop: DropGuard,
+    changes: watch::Sender<u64>,
 }
 
 #[derive(Default)]
 struct State {
     link: Option<Arc<Link>>,
-    listing: Listing,
-    error: Option<String>,
+    /// For FastMCP, whose tools can ask in mid-call only on an older revision, and in rounds only on
+    /// the newest. Its `link` is of the first kind, and this one is opened for the second.
+    newest_link: Option<Arc<Link>>,
+    is_fastmcp: bool,
+    listing: Option<Listing>,
+    trouble: Option<Trouble>,
+}
+
+impl State {
+    fn offers_sign_in(&self) -> bool {
+        self.listing.is_none()
+            && self.trouble.as_ref().is_some_and(|it| it.kind == Kind::NeedsSignIn)
+    }
 }
 
 impl Remote {
-    pub(super) fn new(name: &str, config: ServerConfig, changes: watch::Sender<()>) -> Arc<Self> {
+    pub(super) fn new(
+        name: &str,
+        config: ServerConfig,
+        host: &McpConfig,
+        changes: watch::Sender<u64>,
+    ) -> Arc<Self> {
+        let (auth, closed) =
+            (Auth::new(name, &config, host.token_store()), CancellationToken::new());
         Arc::new(Self {
-            name: name.to_owned(),
-            config,
+            route: Route { name: name.to_owned(), config, auth },
+            trace: host.inject_trace.clone(),
             parked: HandleStore::new(ANSWER_WAIT),
             state: Mutex::default(),
             turn: tokio::sync::Mutex::default(),
-            closed: CancellationToken::new(),
+            _close_on_drop: closed.clone().drop_guard(),
+            closed,
             changes,
         })
     }
 
-    pub(super) fn definitions(&self) -> Vec<ToolDefinition> {
-        lock(&self.state).listing.definitions.clone()
+    pub(super) fn name(&self) -> &str {
+        &self.route.name
+    }
+
+    pub(super) fn tools(&self) -> Vec<Listed> {
+        lock(&self.state).listing.as_ref().map(|listing| listing.tools.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn has_listed(&self) -> bool {
+        lock(&self.state).listing.is_some()
+    }
+
+    pub(super) fn has_resources(&self) -> bool {
+        lock(&self.state).listing.as_ref().is_some_and(|listing| listing.has_resources)
+    }
+
+    /// Whether its tools are unknown until somebody signs in.
+    pub(super) fn offers_sign_in(&self) -> bool {
+        lock(&self.state).offers_sign_in()
+    }
+
+    pub(super) fn is_fastmcp(&self) -> bool {
+        lock(&self.state).is_fastmcp
     }
 
     pub(super) fn status(&self) -> ServerStatus {
-        let link = self.open_link();
+        let (link, secrets) = (self.open_link(), self.secrets());
         let state = lock(&self.state);
-        let mut status = ServerStatus::new(&self.name, ServerState::Stopped);
+        let mut status = ServerStatus::new(self.name(), ServerState::Stopped);
         if let Some(info) = link.and_then(|link| link.peer().peer_info()) {
             status.state = ServerState::Connected;
             status.protocol_version = Some(info.protocol_version.to_string());
-            status.instructions = info.instructions.as_deref().map(|text| self.hide(text));
-        } else if state.error.is_some() {
-            (status.state, status.error) = (ServerState::Failed, state.error.clone());
+            status.instructions = info.instructions.as_deref().map(|text| secrets.hide(text));
+        } else if let Some(Trouble { kind, reason }) = &state.trouble {
+            status.state = if *kind == Kind::NeedsSignIn {
+                ServerState::NeedsSignIn
+            } else {
+                ServerState::Failed
+            };
+            status.error = Some(reason.clone());
         }
-        status.tool_count = state.listing.definitions.len();
-        status.warnings = state.listing.warnings.iter().map(|text| self.hide(text)).collect();
+        if let Some(listing) = &state.listing {
+            status.tool_count = listing.tools.len();
+            status.warnings = listing.warnings.iter().map(|text| self.quote(text)).collect();
+        }
         status
     }
 
-    pub(super) fn hide(&self, text: &str) -> String {
-        self.config.secrets.hide(text)
+    /// Those of its settings, and its tokens.
+    pub(super) fn secrets(&self) -> Secrets {
+        self.route
+            .auth
+            .as_ref()
+            .map_or_else(|| self.route.config.secrets.clone(), |it| it.secrets())
     }
 
     /// Why something failed, which may be in the server's own words.
     pub(super) fn quote(&self, reason: &str) -> String {
-        self.config.secrets.quote(reason, MAX_REASON_CHARS)
+        self.secrets().quote(reason, MAX_REASON_CHARS)
     }
 
-    fn open_link(&self) -> Option<Arc<Link>> {
-        lock(&self.state).link.clone().filter(|link| link.is_open())
+    pub(super) fn failure(&self, what: &str) -> ToolError {
+        let message = format!("The MCP server `{}` {what}.", self.name());
+        ToolError::new(ErrorKind::custom("mcp_server"), self.secrets().hide(&message))
+    }
+
+    /// The connection, unless it has ended. One that has is let go, so that its process ends.
+    pub(super) fn open_link(&self) -> Option<Arc<Link>> {
+        let link = &mut lock(&self.state).link;
+        link.take_if(|link| !link.is_open());
+        link.clone()
     }
 
     /// The connection, which is made anew if the last one has ended.
-    pub(super) async fn link(self: &Arc<Self>) -> Result<Arc<Link>, String> {
+    pub(super) async fn link(self: &Arc<Self>) -> Result<Arc<Link>, Trouble> {
         if let Some(link) = self.open_link() {
-            return Ok(link);
+            link.settled().await;
+            if link.is_open() {
+                return Ok(link);
+            }
         }
         let _turn = self.turn.lock().await;
         if let Some(link) = self.open_link() {
             return Ok(link);
         }
-        let connecting = self.closed.run_until_cancelled(Box::pin(self.connect())).await;
-        let link = connecting.ok_or("it has been shut down")?.map_err(|reason| self.quote(&reason));
-        if let Err(error) = &link {
-            tracing::warn!(server = self.name, error, "an MCP server did not connect");
+        let link = self.unless_closed(Box::pin(self.connect())).await;
+        let (mut state, trouble) = (lock(&self.state), link.clone().err());
+        let is_news = trouble != state.trouble && !self.closed.is_cancelled();
+        if let Some(Trouble { reason, .. }) = trouble.as_ref().filter(|_| is_news) {
+            tracing::warn!(server = self.name(), error = reason, "an MCP server did not connect");
         }
-        let mut state = lock(&self.state);
-        (state.link, state.error) = (link.clone().ok(), link.clone().err());
+        let offered_sign_in = state.offers_sign_in();
+        (state.link, state.trouble) =
+            (link.clone().ok(), trouble.filter(|_| !self.closed.is_cancelled()));
+        if state.offers_sign_in() != offered_sign_in {
+            self.changes.send_modify(|version| *version += 1);
+        }
         link
     }
 
-    async fn connect(self: &Arc<Self>) -> Result<Arc<Link>, String> {
-        let deadline = tokio::time::Instant::now().checked_add(self.time_limit());
-        let link = Arc::new(Link::open(&self.name, &self.config, self.time_limit()).await?);
-        let left = deadline.map_or(Duration::MAX, |at| at - tokio::time::Instant::now());
-        self.list(&link, left).await?;
-        let follower = follow_changes(Arc::downgrade(self), link.peer().clone(), link.changed());
-        link.run_while_open(follower);
+    pub(super) async fn newest_link(&self) -> Result<Arc<Link>, Trouble> {
+        let _turn = self.turn.lock().await;
+        if let Some(link) = lock(&self.state).newest_link.clone().filter(|link| link.is_open()) {
+            return Ok(link);
+        }
+        let link = self.unless_closed(Link::open(&self.route, Revision::Newest)).await?;
+        Ok(lock(&self.state).newest_link.insert(link).clone())
+    }
+
+    async fn unless_closed(
+        &self,
+        connecting: impl Future<Output = Result<Arc<Link>, Trouble>>,
+    ) -> Result<Arc<Link>, Trouble> {
+        let link = self.closed.run_until_cancelled(connecting).await;
+        link.ok_or("it has been shut down".to_owned())?.map_err(|trouble| {
+            let kind =
+                if trouble.kind == Kind::NeedsSignIn { trouble.kind } else { Kind::Unavailable };
+            kind.because(self.quote(&trouble.reason))
+        })
+    }
+
+    async fn connect(self: &Arc<Self>) -> Result<Arc<Link>, Trouble> {
+        let is_older = self.route.config.uses_handshake || self.is_fastmcp();
+        let revision = if is_older { Revision::Older } else { Revision::Any };
+        let (mut link, mut listing) = self.open(revision).await?;
+        if listing.is_fastmcp {
+            // Its tools would fail halfway, where they ask, and could not be sent again.
+            if !link.is_older() {
+                link.close().await;
+                (link, listing) = match self.open(Revision::Older).await {
+                    Ok(older) => older,
+                    Err(_) => self.open(Revision::Newest).await?,
+                };
+            }
+            lock(&self.state).is_fastmcp = link.is_older();
+        }
+        self.keep(listing);
+        upkeep::follow(self, &link);
         Ok(link)
     }
 
-    fn time_limit(&self) -> Duration {
-        self.config.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    async fn open(&self, revision: Revision) -> Result<(Arc<Link>, Listing), Trouble> {
+        let link = Link::open(&self.route, revision).await?;
+        let listing = Listing::fetch(&link, &self.route.config, &self.secrets()).await?;
+        Ok((link, listing))
     }
 
-    async fn list(&self, link: &Link, limit: Duration) -> Result<(), String> {
-        let late = |_| format!("it did not list its tools within {}", spelled(self.time_limit()));
-        let listing = timeout(limit, Listing::fetch(link, &self.config)).await.map_err(late)??;
+    /// A whole list that is known beats a part of a newer one.
+    fn keep(&self, listing: Listing) {
         let mut state = lock(&self.state);
-        if listing.differs_from(&state.listing) {
-            self.changes.send_replace(());
+        match &mut state.listing {
+            Some(known) if listing.is_cut_short && !known.is_cut_short => {
+                known.note_stale(listing.warnings.first().map_or("", String::as_str));
+            }
+            known => {
+                if known.as_ref().is_none_or(|known| listing.differs_from(known)) {
+                    self.changes.send_modify(|version| *version += 1);
+                }
+                *known = Some(listing);
+            }
         }
-        state.listing = listing;
-        Ok(())
     }
 
     /// Lists the tools again. If that fails, the last list stays.
-    async fn relist(&self) {
-        const STALE: &str = "its tools may be out of date";
+    pub(super) async fn relist(&self) {
         let _turn = self.turn.lock().await;
-        if let Some(link) = self.open_link()
-            && let Err(error) = self.list(&link, self.time_limit()).await
-        {
-            let warnings = &mut lock(&self.state).listing.warnings;
-            warnings.retain(|known| !known.starts_with(STALE));
-            warnings.push(format!("{STALE}: {}", self.quote(&error)));
+        let Some(link) = self.open_link() else { return };
+        match Listing::fetch(&link, &self.route.config, &self.secrets()).await {
+            Ok(listing) => self.keep(listing),
+            Err(trouble) => {
+                lock(&self.state).listing.iter_mut().for_each(|it| it.note_stale(&trouble.reason));
+            }
         }
     }
 
     pub(super) async fn refresh(self: &Arc<Self>) {
-        match self.open_link() {
-            Some(_) => self.relist().await,
-            None => _ = self.link().await,
-        }
+        self.relist().await;
+        _ = self.link().await;
     }
 
-    /// Has the next call connect anew. Calls that are using the link keep it until they end.
-    pub(super) fn abandon(&self, link: &Arc<Link>) {
-        lock(&self.state).link.take_if(|current| Arc::ptr_eq(current, link));
+    /// Reads one of its other lists, on a new connection if the last one turns out to have ended.
+    pub(super) async fn list(self: &Arc<Self>, list: &List) -> Result<pages::Pages, String> {
+        let limit = self.route.config.time_limit();
+        let read = || async move { pages::all(&self.link().await?, list, limit).await };
+        let mut pages = match read().await {
+            Err(Trouble { kind: Kind::Unsent | Kind::Lost, .. }) => read().await,
+            pages => pages,
+        }
+        .map_err(|trouble| self.quote(&trouble.reason))?;
+        let secrets = self.secrets();
+        pages.entries.iter_mut().for_each(|entry| secrets.hide_in(entry));
+        pages.warning = pages.warning.map(|warning| self.quote(&warning));
+        Ok(pages)
     }
 
     pub(super) async fn shutdown(&self) {
         self.closed.cancel();
         // A first look spares waiting for a listing; the second finds a link that was being made.
-        self.close_link().await;
+        self.close_links().await;
         let _turn = self.turn.lock().await;
-        self.close_link().await;
+        self.close_links().await;
     }
 
-    async fn close_link(&self) {
-        let link = lock(&self.state).link.take();
-        if let Some(link) = link {
+    async fn close_links(&self) {
+        let links = {
+            let mut state = lock(&self.state);
+            [state.link.take(), state.newest_link.take()]
+        };
+        for link in links.into_iter().flatten() {
             link.close().await;
         }
-    }
-}
-
-/// Lists the tools again whenever the server says that they have changed.
-async fn follow_changes(remote: Weak<Remote>, peer: Peer<RoleClient>, changed: Arc<Notify>) {
-    let relisting = async {
-        loop {
-            changed.notified().await;
-            let Some(remote) = remote.upgrade() else { return };
-            remote.relist().await;
-            drop(remote);
-            sleep(RELIST_PAUSE).await;
-        }
-    };
-    tokio::join!(relisting, subscribe(&peer, &changed));
-}
-
-/// Since 2026-07-28 a server tells of changes only to those who listen.
-async fn subscribe(peer: &Peer<RoleClient>, changed: &Notify) {
-    let is_offered = peer.peer_info().is_some_and(|info| {
-        let tools = info.capabilities.tools.as_ref();
-        !info.protocol_version.has_initialize()
-            && tools.is_some_and(|tools| tools.list_changed == Some(true))
-    });
-    let mut filter = SubscriptionFilter::default();
-    filter.tools_list_changed = Some(true);
-    while is_offered && !peer.is_transport_closed() {
-        if let Ok(mut subscription) = peer.listen(filter.clone()).await {
-            // The tools may have changed while nobody listened.
-            changed.notify_one();
-            while let Ok(Some(_)) = subscription.next().await {
-                changed.notify_one();
-            }
-        }
-        sleep(RESUBSCRIBE_PAUSE).await;
     }
 }

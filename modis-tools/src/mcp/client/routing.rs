@@ -17,6 +17,7 @@ use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::json;
 use tokio::sync::{Notify, mpsc, oneshot};
 
+use super::mend::Mender;
 use crate::{Progress, Session};
 
 /// What a call hears before its result.
@@ -34,6 +35,7 @@ pub(super) struct Line {
 
 pub(super) struct RoutingTransport<T> {
     transport: T,
+    mender: Mender,
     /// Oldest first.
     calls: Vec<OpenCall>,
 }
@@ -48,17 +50,18 @@ struct OpenCall {
 }
 
 impl<T> RoutingTransport<T> {
-    pub(super) fn new(transport: T) -> Self {
-        Self { transport, calls: Vec::new() }
+    pub(super) fn new(transport: T, mender: Mender) -> Self {
+        Self { transport, mender, calls: Vec::new() }
     }
 
     fn note_outgoing(&mut self, message: &ClientJsonRpcMessage) {
         match message {
             JsonRpcMessage::Request(sent) => {
-                if let ClientRequest::CallToolRequest(call) = &sent.request
+                if let ClientRequest::CustomRequest(call) = &sent.request
                     && let Some(line) = call.extensions.get::<Line>().cloned()
                 {
-                    let (id, tool) = (sent.id.clone(), call.params.name.to_string());
+                    let name = call.params.as_ref().and_then(|params| params["name"].as_str());
+                    let (id, tool) = (sent.id.clone(), name.unwrap_or(&call.method).to_owned());
                     let token = sent.request.get_meta().get_progress_token();
                     self.calls.retain(|call| !call.line.events.is_closed());
                     self.calls.push(OpenCall { id, tool, token, line, question: None });
@@ -95,6 +98,7 @@ impl<T> RoutingTransport<T> {
     }
 
     fn hang_up(&mut self, id: Option<&RequestId>) {
+        self.mender.abandon(id);
         self.calls.retain(|call| Some(&call.id) != id);
     }
 
@@ -136,8 +140,14 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for RoutingTransport<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.mender.note_sent(&message);
         self.note_outgoing(&message);
-        self.transport.send(message)
+        let id = match &message {
+            JsonRpcMessage::Request(request) => Some(request.id.clone()),
+            _ => None,
+        };
+        let (sending, mender) = (self.transport.send(message), self.mender.clone());
+        async move { sending.await.inspect_err(|_| mender.abandon(id.as_ref())) }
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
@@ -164,7 +174,7 @@ impl Listener {
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
-        let mut capabilities = ClientCapabilities::default();
+        let mut capabilities = ClientCapabilities::builder().enable_tasks().build();
         capabilities.elicitation = serde_json::from_value(json!({"form": {}, "url": {}})).ok();
         let us = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
         let mut info = ClientConfig::new(capabilities, us);
@@ -188,6 +198,10 @@ impl ClientHandler for Listener {
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.changed.notify_one();
+    }
+
+    async fn on_resource_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.changed.notify_one();
     }
 }

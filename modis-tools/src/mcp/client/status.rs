@@ -22,8 +22,11 @@ pub enum ServerState {
     Connected,
     /// The config switches it off.
     Disabled,
-    /// Its entry is faulty, or the last attempt to connect failed.
+    /// Its entry is faulty, or the last attempt to connect failed. Until it has once listed its
+    /// tools, it is tried again, after a second at first and then at least once a minute.
     Failed,
+    /// It waits for a person to sign in, which its tool `SERVER_sign_in` asks for.
+    NeedsSignIn,
     /// It was connected. Unless it was shut down, the next call connects again.
     Stopped,
 }
@@ -56,7 +59,7 @@ impl ServerStatus {
         self.state
     }
 
-    /// Why it failed.
+    /// Why it cannot be called.
     pub fn error(&self) -> Option<&str> {
         self.error.as_deref()
     }
@@ -66,7 +69,8 @@ impl ServerStatus {
         self.protocol_version.as_deref()
     }
 
-    /// Its advice on using its tools, which a host may put in the model's prompt.
+    /// Its advice on using its tools, whole. [`McpTools::instructions`](super::McpTools::instructions)
+    /// has it in a form for a model.
     pub fn instructions(&self) -> Option<&str> {
         self.instructions.as_deref()
     }
@@ -90,6 +94,7 @@ impl fmt::Display for ServerStatus {
             (ServerState::Connected, count) => write!(f, "connected, {count} tools")?,
             (ServerState::Disabled, _) => f.write_str("disabled")?,
             (ServerState::Failed, _) => write!(f, "failed: {}", self.error().unwrap_or_default())?,
+            (ServerState::NeedsSignIn, _) => f.write_str(self.error().unwrap_or_default())?,
             (ServerState::Stopped, _) => f.write_str("stopped")?,
         }
         self.warnings.iter().try_for_each(|warning| write!(f, "; {warning}"))

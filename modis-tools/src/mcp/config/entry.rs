@@ -8,7 +8,7 @@ use super::ServerConfig;
 use super::variables::Variables;
 
 /// Each setting's spellings, ours first.
-type Key = &'static [&'static str];
+pub(super) type Key = &'static [&'static str];
 
 const TYPE: Key = &["type", "transport", "transportType"];
 const COMMAND: Key = &["command"];
@@ -41,11 +41,14 @@ const DENIED_TOOLS: Key = &[
 ];
 const TRUSTED: Key = &["trusted"];
 const HANDSHAKE: Key = &["olderHandshake", "older_handshake"];
+const OAUTH: Key = &["oauth", "auth"];
+const INSTRUCTIONS: Key = &["instructions"];
+const RESOURCES: Key = &["resources"];
 
 #[rustfmt::skip]
-const KEYS: [Key; 16] = [
+const KEYS: [Key; 19] = [
     TYPE, COMMAND, ARGS, ENV, ENV_FILE, INHERIT_ENV, WORKDIR, URL, HEADERS, ENABLED, DISABLED,
-    TIMEOUT, TOOLS, DENIED_TOOLS, TRUSTED, HANDSHAKE,
+    TIMEOUT, TOOLS, DENIED_TOOLS, TRUSTED, HANDSHAKE, OAUTH, INSTRUCTIONS, RESOURCES,
 ];
 
 /// Whether a value says where a server is, and so is no mere container of entries.
@@ -76,7 +79,7 @@ pub(super) fn read(entry: &Value, variables: Variables<'_>) -> Result<ServerConf
     if entry.flag(DISABLED)? == Some(true) || entry.flag(ENABLED)? == Some(false) {
         return Ok(ServerConfig::stdio("").with_enabled(false));
     }
-    entry.refuse_misspelled_keys()?;
+    entry.refuse_misspelled_keys(&KEYS)?;
     let mut server = entry.located()?;
     server = entry.filtered(server)?;
     if let Some(timeout) = entry.timeout()? {
@@ -85,18 +88,22 @@ pub(super) fn read(entry: &Value, variables: Variables<'_>) -> Result<ServerConf
     server.is_trusted = entry.flag(TRUSTED)?.unwrap_or_default();
     server.inherits_env = entry.flag(INHERIT_ENV)?.unwrap_or_default();
     server.uses_handshake = entry.flag(HANDSHAKE)?.unwrap_or_default();
+    // Other programs keep texts and lists under these two.
+    let switch = |key| entry.get(key).map(|found| found.and_then(|(_, value)| boolean(value)));
+    server.gives_instructions = switch(INSTRUCTIONS)?.unwrap_or(true);
+    server.gives_resources = switch(RESOURCES)?;
     entry.variables.add_secrets_to(&mut server.secrets);
     Ok(server)
 }
 
-struct Reader<'a> {
-    fields: &'a Map<String, Value>,
+pub(super) struct Reader<'a> {
+    pub(super) fields: &'a Map<String, Value>,
     variables: Variables<'a>,
 }
 
 impl<'a> Reader<'a> {
     /// The spelling that is used, and its value. Null is as good as absent.
-    fn get(&self, key: Key) -> Result<Option<(&'static str, &'a Value)>, String> {
+    pub(super) fn get(&self, key: Key) -> Result<Option<(&'static str, &'a Value)>, String> {
         let fields = self.fields;
         let present = key.iter().filter_map(|name| Some((*name, fields.get(*name)?)));
         let mut present = present.filter(|(_, value)| !value.is_null());
@@ -108,8 +115,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn refuse_misspelled_keys(&self) -> Result<(), String> {
-        let known = || KEYS.iter().flat_map(|key| key.iter().copied());
+    pub(super) fn refuse_misspelled_keys(&self, keys: &[Key]) -> Result<(), String> {
+        let known = || keys.iter().flat_map(|key| key.iter().copied());
         for key in self.fields.keys().filter(|key| !known().any(|known| known == *key)) {
             if let Some(meant) = known().find(|known| is_slip_for(key, known)) {
                 let meant = if key == "cmd" { "command" } else { meant };
@@ -145,6 +152,7 @@ impl<'a> Reader<'a> {
     fn remote(&mut self, at: fn(String) -> ServerConfig) -> Result<ServerConfig, String> {
         let server = at(self.text(URL)?.ok_or("it lacks `url`")?.trim().to_owned());
         let before = self.variables.used.len();
+        let server = server.with_oauth(self.oauth(OAUTH)?);
         let headers = self.table(HEADERS)?.into_iter();
         self.variables.used[before..].iter_mut().for_each(|(name, _)| *name = "secret".into());
         Ok(headers.fold(server, |server, (name, value)| server.with_header(name, value)))
@@ -197,16 +205,16 @@ impl<'a> Reader<'a> {
         timeout.map(Some).ok_or("`timeout` must be a number of milliseconds, 1 or more".to_owned())
     }
 
-    fn flag(&self, key: Key) -> Result<Option<bool>, String> {
+    pub(super) fn flag(&self, key: Key) -> Result<Option<bool>, String> {
         let read = |(key, value)| boolean(value).ok_or(format!("`{key}` must be true or false"));
         self.get(key)?.map(read).transpose()
     }
 
-    fn text(&mut self, key: Key) -> Result<Option<String>, String> {
+    pub(super) fn text(&mut self, key: Key) -> Result<Option<String>, String> {
         self.get(key)?.map(|(key, value)| self.scalar(key, value)).transpose()
     }
 
-    fn list(&mut self, key: Key) -> Result<Option<Vec<String>>, String> {
+    pub(super) fn list(&mut self, key: Key) -> Result<Option<Vec<String>>, String> {
         let Some((key, value)) = self.get(key)? else { return Ok(None) };
         let items = value.as_array().ok_or(format!("`{key}` must be a list of strings"))?;
         let read = |(at, item)| self.scalar(&format!("{key}[{at}]"), item);

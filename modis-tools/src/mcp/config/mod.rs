@@ -1,11 +1,14 @@
 //! Which servers to connect to.
 //!
 //! `file` finds the entries in a `text`, whichever program it was written for. `entry` reads one
-//! into a `server`'s settings, filling in its `variables`. An `error` in one entry spares the others.
+//! into a `server`'s settings, and `oauth_entry` its `oauth`, filling in its `variables`. An `error`
+//! in one entry spares the others.
 
 mod entry;
 mod error;
 mod file;
+mod oauth;
+mod oauth_entry;
 mod server;
 mod text;
 mod variables;
@@ -18,9 +21,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use self::error::McpConfigError;
+pub use self::oauth::OAuth;
 pub(super) use self::server::ServerAddress;
 pub use self::server::ServerConfig;
 use self::variables::{Origin, Variables};
+use super::auth::{Store, TokenFolder, TokenStore};
+use super::trace::Inject;
+use crate::io::names::suggestion;
 
 /// A set of MCP servers, from config files or from code.
 ///
@@ -41,6 +48,8 @@ use self::variables::{Origin, Variables};
 pub struct McpConfig {
     entries: Vec<(String, Entry)>,
     variables: HashMap<String, String>,
+    token_store: Option<Arc<dyn Store>>,
+    pub(super) inject_trace: Option<Inject>,
 }
 
 #[derive(Clone)]
@@ -57,6 +66,7 @@ impl McpConfig {
     }
 
     /// Reads a file of Claude Desktop, Claude Code, VS Code, Cursor, opencode or toolnexus.
+    #[doc = include_str!("spellings.md")]
     ///
     /// # Errors
     /// It cannot be read, is over 16 MiB, is not JSON (comments and trailing commas aside), or
@@ -111,6 +121,8 @@ impl McpConfig {
             self.set(name, entry);
         }
         self.variables.extend(other.variables);
+        self.token_store = other.token_store.or(self.token_store);
+        self.inject_trace = other.inject_trace.or(self.inject_trace);
         self
     }
 
@@ -126,6 +138,30 @@ impl McpConfig {
     pub fn with_variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.variables.insert(name.into(), value.into());
         self
+    }
+
+    /// Sets where the tokens of OAuth are kept. The default is [`TokenFolder::default`].
+    pub fn with_token_store(self, store: impl TokenStore) -> Self {
+        Self { token_store: Some(Arc::new(store)), ..self }
+    }
+
+    pub(super) fn token_store(&self) -> Arc<dyn Store> {
+        self.token_store.clone().unwrap_or_else(|| Arc::new(TokenFolder::default()))
+    }
+
+    /// Has `inject` give each call its `traceparent`, `tracestate` and `baggage`. It runs within the
+    /// call's span. Without it, only a call that is itself being served over MCP passes its own on.
+    ///
+    /// ```text
+    /// config.with_trace_context(|carrier| {
+    ///     TraceContextPropagator::new().inject_context(&tracing::Span::current().context(), carrier);
+    /// })
+    /// ```
+    pub fn with_trace_context(
+        self,
+        inject: impl Fn(&mut HashMap<String, String>) + Send + Sync + 'static,
+    ) -> Self {
+        Self { inject_trace: Some(Arc::new(inject)), ..self }
     }
 
     /// The names of all servers, those that are disabled or faulty too.
@@ -144,7 +180,10 @@ impl McpConfig {
             Some((_, Entry::Written(written, origin))) => {
                 entry::read(written, Variables::new(&self.variables, origin))
             }
-            None => Err("the config has no such server".to_owned()),
+            None => {
+                let advice = suggestion(name, self.names().into_iter());
+                Err(format!("the config has no such server.{advice}"))
+            }
         };
         let server = server.and_then(|server| server.check().map(|()| server));
         server.map_err(|reason| McpConfigError {

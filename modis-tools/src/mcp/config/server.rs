@@ -7,8 +7,11 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::OAuth;
 use crate::io::names::matches;
 use crate::io::net::{self, Secrets};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How to reach one MCP server, and which of its tools to take. Its text is used as it is given:
 /// only config files have variables.
@@ -35,6 +38,9 @@ pub struct ServerConfig {
     pub(in crate::mcp) is_trusted: bool,
     pub(in crate::mcp) inherits_env: bool,
     pub(in crate::mcp) uses_handshake: bool,
+    pub(in crate::mcp) gives_instructions: bool,
+    pub(super) gives_resources: Option<bool>,
+    pub(in crate::mcp) oauth: Option<OAuth>,
     pub(in crate::mcp) secrets: Secrets,
 }
 
@@ -80,6 +86,9 @@ impl ServerConfig {
             is_trusted: false,
             inherits_env: false,
             uses_handshake: false,
+            gives_instructions: true,
+            gives_resources: None,
+            oauth: Some(OAuth::new()),
             secrets,
         }
     }
@@ -124,9 +133,30 @@ impl ServerConfig {
         self
     }
 
-    /// Limits the time to connect and list the tools, and that of each call. By default the first
-    /// is 30 seconds, and calls have the registry's limit. Past it, the server has failed or the
-    /// call is cancelled.
+    /// Sets how to sign in, or with `None` that nobody does. A server with an `Authorization` header
+    /// of its own uses no OAuth.
+    pub fn with_oauth(mut self, oauth: impl Into<Option<OAuth>>) -> Self {
+        self.oauth = oauth.into();
+        let secret = self.oauth.iter().filter_map(|oauth| oauth.client_secret.as_ref());
+        secret.for_each(|secret| self.secrets.add(secret));
+        self
+    }
+
+    /// Sets whether the server's advice is among the [instructions](crate::mcp::McpTools::instructions)
+    /// for the model. By default it is.
+    pub fn with_instructions(self, gives_instructions: bool) -> Self {
+        Self { gives_instructions, ..self }
+    }
+
+    /// Sets whether the model may list and read the server's resources. By default it may, unless
+    /// only [some tools](Self::allow_tool) are taken.
+    pub fn with_resources(self, gives_resources: bool) -> Self {
+        Self { gives_resources: Some(gives_resources), ..self }
+    }
+
+    /// Limits the time to connect, that to list the tools, and that of each call. By default the
+    /// first two are 30 seconds, and calls have the registry's limit. Past it, the server has failed
+    /// or the call is cancelled.
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
     }
@@ -155,8 +185,8 @@ impl ServerConfig {
     }
 
     /// Sets whether to open with the handshake of the revisions before 2026-07-28. By default the
-    /// newest is tried first, which costs ten seconds with an old server that ignores what it does
-    /// not know.
+    /// newest is tried first, which costs a fifth of the [time limit](Self::with_timeout), and at
+    /// most eight seconds, with an old server that ignores what it does not know.
     pub fn with_older_handshake(self, uses_handshake: bool) -> Self {
         Self { uses_handshake, ..self }
     }
@@ -164,6 +194,15 @@ impl ServerConfig {
     /// Sets whether the server is started. By default it is; otherwise it only has a status.
     pub fn with_enabled(self, is_enabled: bool) -> Self {
         Self { is_enabled, ..self }
+    }
+
+    pub(in crate::mcp) fn time_limit(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    pub(in crate::mcp) fn takes_resources(&self) -> bool {
+        let takes_all = self.allowed.as_ref().is_none_or(|all| all.iter().any(|it| it == "*"));
+        self.gives_resources.unwrap_or(takes_all && !self.denied.iter().any(|it| it == "*"))
     }
 
     /// Whether the filters let through the tool that the server calls `name`.
@@ -189,7 +228,13 @@ impl ServerConfig {
             ServerAddress::Program(program) if program.contains(char::is_control) => {
                 r"`command` has a control character; in JSON, write each `\` of a path as `\\`"
             }
-            _ => return Ok(()),
+            _ => {
+                return self
+                    .oauth
+                    .as_ref()
+                    .and_then(OAuth::fault)
+                    .map_or(Ok(()), |it| Err(it.into()));
+            }
         };
         Err(fault.to_owned())
     }

@@ -50,8 +50,9 @@ impl<'a> Variables<'a> {
     }
 
     pub(super) fn expand(&mut self, text: &str) -> Result<String, String> {
-        let mut unreadable = None;
+        let (mut unreadable, mut last) = (None, String::new());
         let expanded = net::expand(&with_dollar_signs(text), |name| {
+            name.clone_into(&mut last);
             let value = match name.strip_prefix("file:") {
                 Some(path) => self.read_file(path).map_err(|reason| unreadable = Some(reason)).ok(),
                 None => self.look_up(name),
@@ -61,7 +62,11 @@ impl<'a> Variables<'a> {
             self.used.push((if is_secret { "secret" } else { name }.to_owned(), value.clone()));
             Some(value)
         });
-        expanded.map_err(|unset| unreadable.unwrap_or(unset.to_string()))
+        expanded.map_err(|unset| {
+            let (unset, input) =
+                (unset.to_string(), last.strip_prefix("input:").map(input_variable));
+            unreadable.or(input.map(|name| format!("{unset}; {name} can give it"))).unwrap_or(unset)
+        })
     }
 
     fn look_up(&self, name: &str) -> Option<String> {
@@ -74,8 +79,9 @@ impl<'a> Variables<'a> {
             "workspaceFolderBasename" => Some(text(self.workspace().file_name()?.as_ref())),
             "userHome" => std::env::home_dir().as_deref().map(text),
             "pathSeparator" | "/" => Some(MAIN_SEPARATOR_STR.to_owned()),
-            _ => match self.origin.input(name) {
-                Some(input) => input["default"].as_str().map(str::to_owned),
+            _ => match name.strip_prefix("input:") {
+                Some(id) => net::from_environment(&input_variable(id))
+                    .or_else(|| Some(self.origin.input(name)?["default"].as_str()?.to_owned())),
                 None => net::from_environment(name),
             },
         }
@@ -118,6 +124,12 @@ impl<'a> Variables<'a> {
         };
         settings.map(read).collect()
     }
+}
+
+/// Where the environment has an input's value, which keeps it out of the list of processes.
+fn input_variable(id: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
+    format!("MODIS_INPUT_{}", String::from_iter(id.chars().map(plain)))
 }
 
 fn read_named(path: &Path) -> Result<String, String> {

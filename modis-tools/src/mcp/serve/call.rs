@@ -1,4 +1,4 @@
-//! One `tools/call`: finding its session, running it, and stopping for input.
+//! One call: finding its session, running it, and stopping for input.
 //!
 //! Before 2026-07-28 the server asks in the middle of the call. Since then it returns the question,
 //! and the client calls again with the answer. The suspended call stays here in the meantime: the
@@ -6,197 +6,207 @@
 
 use std::pin::pin;
 
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, InputRequiredResult,
-    InputResponses,
-};
+use rmcp::model::{InputRequiredResult, InputResponses};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
+use tracing::Instrument;
+use tracing::field::Empty;
 
-use super::catalog::{SESSION_ARGUMENT, owns_session_argument};
+use super::catalog::SESSION_ARGUMENT;
 use super::elicitation::Form;
 use super::progress::Reporter;
-use super::state::{Conversation, Handler, MAX_OPEN, Suspension, Tenant, is_stateless};
-use crate::io::names::suggestion;
+use super::state::{Conversation, Handler, MAX_OPEN, Suspension, furnish, is_stateless};
 use crate::io::runtime::until;
-use crate::io::text::shortened;
-use crate::mcp::MAX_ROUNDS;
-use crate::{Dialect, ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolResult};
+use crate::mcp::{MAX_ROUNDS, trace};
+use crate::{
+    ErrorKind, Pending, Session, ToolCall, ToolContext, ToolError, ToolRegistry, ToolResult,
+};
 
-/// The key in a result's `_meta` under which a program finds a new session's handle.
-const SESSION_META: &str = "modis-tools/session";
-/// The most of an unknown name that is searched for and quoted.
-const MAX_NAME_CHARS: usize = 256;
+/// A request that runs a tool: one of the registry's, or that of a prompt or a resource.
+pub(super) struct Job<'a> {
+    pub(super) handler: &'a Handler,
+    pub(super) registry: &'a ToolRegistry,
+    pub(super) context: &'a RequestContext<RoleServer>,
+    pub(super) method: &'static str,
+    pub(super) call: ToolCall,
+}
 
-type Context = RequestContext<RoleServer>;
+pub(super) enum Start {
+    /// In the connection's session.
+    Plain,
+    /// In the session of this handle, or without one in a new session that may be given one.
+    WithHandle(Option<Value>),
+    /// From where it stopped, with these answers.
+    Resume(String, InputResponses),
+}
 
-pub(super) async fn answer(
-    handler: &Handler,
-    request: CallToolRequestParams,
-    context: &Context,
-) -> Result<CallToolResponse, ErrorData> {
-    let (tenant, name) = (&*handler.tenant, &*request.name);
-    let tool = tenant.offer.catalog.get(name).ok_or_else(|| unknown_tool(tenant, name))?;
-    let mut arguments = request.arguments.unwrap_or_default();
-    let uses_handles = handler.uses_session_handles(context) && !owns_session_argument(tool);
-    let handle = uses_handles.then(|| arguments.remove(SESSION_ARGUMENT)).flatten();
-    let call = ToolCall::from_value(context.id.to_string(), name, &arguments.into());
-    let Ok(_open) = tenant.open.try_acquire() else {
-        let message = format!("This caller has {MAX_OPEN} calls open. Try again once some end.");
-        return Ok(failure(&call, ErrorKind::NotStarted, message));
-    };
-
-    if let Some(state) = request.request_state {
-        let responses = request.input_responses.unwrap_or_default();
-        return Box::pin(resume(tenant, &state, &call, responses, context)).await;
+impl Start {
+    pub(super) fn unless_resumed(
+        self,
+        state: Option<String>,
+        answers: Option<InputResponses>,
+    ) -> Self {
+        state.map_or(self, |state| Self::Resume(state, answers.unwrap_or_default()))
     }
-    let conversation = match handle.filter(|handle| !handle.is_null() && handle != "") {
-        None => Conversation::new(handler.session().clone(), uses_handles),
-        Some(handle) => match handle.as_str().and_then(|handle| tenant.sessions.renew(handle)) {
-            Some(session) => Conversation::new(session, false),
-            None => return Ok(failure(&call, ErrorKind::InvalidArguments, unknown_session())),
-        },
-    };
-    proceed(tenant, &call, conversation, context).await
 }
 
-fn unknown_tool(tenant: &Tenant, name: &str) -> ErrorData {
-    let name = &*shortened(name, MAX_NAME_CHARS);
-    let advice = suggestion(name, tenant.offer.registry.names().into_iter());
-    ErrorData::invalid_params(format!("There is no tool called `{name}`.{advice}"), None)
+pub(super) enum Outcome {
+    /// With the handle of the session that it has started, if it left state there.
+    Done(ToolResult, Option<String>),
+    Asks(Box<InputRequiredResult>),
 }
 
-fn unknown_session() -> String {
-    format!("`{SESSION_ARGUMENT}` is unknown or has expired. Leave it out to start afresh.")
-}
+impl Job<'_> {
+    /// Runs it in a span whose parent is the client's.
+    pub(super) async fn run(&self, start: Start) -> Result<Outcome, ErrorData> {
+        let span = tracing::info_span!(
+            "mcp_request",
+            otel.name = format!("{} {}", self.method, self.call.name()),
+            otel.kind = "server",
+            mcp.method.name = self.method,
+            "error.type" = Empty,
+        );
+        let received = trace::read(&self.context.meta);
+        let extract = self.handler.account.offer.server.extract_trace.as_ref();
+        extract.filter(|_| !received.is_empty()).inspect(|extract| extract(&span, &received));
+        let running = pin!(self.begin(start));
+        let outcome = trace::RECEIVED.scope(received, running).instrument(span.clone()).await;
+        if matches!(&outcome, Ok(Outcome::Done(result, _)) if !result.is_ok()) {
+            span.record("error.type", "tool_error");
+        }
+        outcome
+    }
 
-async fn resume(
-    tenant: &Tenant,
-    state: &str,
-    call: &ToolCall,
-    mut responses: InputResponses,
-    context: &Context,
-) -> Result<CallToolResponse, ErrorData> {
-    let parts = |call: &ToolCall| {
-        (call.name().to_owned(), serde_json::from_str::<Value>(call.arguments()).ok())
-    };
-    let suspension = tenant.suspended.take(state);
-    let Some(suspension) = suspension.filter(|found| parts(found.pending.call()) == parts(call))
-    else {
-        let message = "`requestState` is unknown, used, expired, or belongs to another call.";
-        return Err(ErrorData::invalid_params(message, None));
-    };
-    let request = suspension.pending.request();
-    let response = responses.remove(request.kind());
-    let Some(answer) = response.and_then(|response| Form::new(request).read(response).ok()) else {
-        return suspend(tenant, suspension, context);
-    };
-    let Suspension { pending, mut conversation } = suspension;
-    conversation.answer(&pending, answer);
-    proceed(tenant, pending.call(), conversation, context).await
-}
-
-/// Runs a call until it has a result, or must go back to the client for an answer.
-async fn proceed(
-    tenant: &Tenant,
-    call: &ToolCall,
-    mut conversation: Conversation,
-    context: &Context,
-) -> Result<CallToolResponse, ErrorData> {
-    let mut reporter = context.meta.get_progress_token().map(Reporter::new);
-    loop {
-        let result = execute(tenant, call, &conversation.session, &mut reporter, context).await;
-        let Some(pending) = result.pending() else {
-            if conversation.answers > 0 {
-                // A call that was cancelled before it ran has left its answers in the session.
-                drop(ToolContext::new(&conversation.session, call));
-            }
-            return Ok(finish(tenant, result, conversation).into());
+    async fn begin(&self, start: Start) -> Result<Outcome, ErrorData> {
+        let (account, request) = (&self.handler.account, &self.context.extensions);
+        let Ok(_open) = account.open.try_acquire() else {
+            let message =
+                format!("This caller has {MAX_OPEN} calls open. Try again once some end.");
+            return Ok(self.failure(ErrorKind::NotStarted, message));
         };
-        if conversation.answers == MAX_ROUNDS {
-            let message = format!("It asked over {MAX_ROUNDS} questions.");
-            return Ok(failure(call, ErrorKind::Internal, message));
-        }
-        if is_stateless(context) {
-            return suspend(tenant, Suspension { pending: pending.clone(), conversation }, context);
-        }
-        match Box::pin(Form::new(pending.request()).ask_now(context)).await {
-            Ok(answer) => conversation.answer(pending, answer),
-            Err(reason) => return Ok(unanswerable(pending, &reason)),
+        let conversation = match start {
+            Start::Resume(state, answers) => return Box::pin(self.resume(&state, answers)).await,
+            Start::Plain => Conversation::new(self.handler.session(request), false),
+            Start::WithHandle(Some(handle)) if !handle.is_null() && handle != "" => {
+                let session = handle.as_str().and_then(|handle| account.sessions.renew(handle));
+                let Some(session) = session.filter(|session| furnish(session, request)) else {
+                    let message = format!(
+                        "`{SESSION_ARGUMENT}` is unknown or has expired. Leave it out to start afresh."
+                    );
+                    return Ok(self.failure(ErrorKind::InvalidArguments, message));
+                };
+                Conversation::new(session, false)
+            }
+            Start::WithHandle(_) => Conversation::new(self.handler.session(request), true),
+        };
+        self.proceed(&self.call, conversation).await
+    }
+
+    async fn resume(&self, state: &str, mut answers: InputResponses) -> Result<Outcome, ErrorData> {
+        let parts = |call: &ToolCall| {
+            (call.name().to_owned(), serde_json::from_str::<Value>(call.arguments()).ok())
+        };
+        let suspension = self.handler.account.suspended.take(state).filter(|found| {
+            parts(found.pending.call()) == parts(&self.call)
+                && furnish(&found.conversation.session, &self.context.extensions)
+        });
+        let Some(suspension) = suspension else {
+            let message = "`requestState` is unknown, used, expired, or belongs to another call.";
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let request = suspension.pending.request();
+        let reply = answers.remove(request.kind());
+        let Some(answer) = reply.and_then(|reply| Form::new(request).read(reply).ok()) else {
+            return self.suspend(suspension);
+        };
+        let Suspension { pending, mut conversation } = suspension;
+        conversation.answer(&pending, answer);
+        self.proceed(pending.call(), conversation).await
+    }
+
+    /// Runs a call until it has a result, or must go back to the client for an answer.
+    async fn proceed(
+        &self,
+        call: &ToolCall,
+        mut conversation: Conversation,
+    ) -> Result<Outcome, ErrorData> {
+        let mut reporter = self.context.meta.get_progress_token().map(Reporter::new);
+        loop {
+            let result = self.execute(call, &conversation.session, &mut reporter).await;
+            let Some(pending) = result.pending() else {
+                let Conversation { session, needs_handle, answers } = conversation;
+                if answers > 0 {
+                    // A call that was cancelled before it ran has left its answers in the session.
+                    drop(ToolContext::new(&session, call));
+                }
+                let kept = Some(session).filter(|session| needs_handle && session.has_state());
+                let handle = kept.map(|session| self.handler.account.sessions.put(session));
+                return Ok(Outcome::Done(result, handle));
+            };
+            if conversation.answers == MAX_ROUNDS {
+                let message = format!("It asked over {MAX_ROUNDS} questions.");
+                return Ok(self.failure(ErrorKind::Internal, message));
+            }
+            if is_stateless(self.context) {
+                return self.suspend(Suspension { pending: pending.clone(), conversation });
+            }
+            match Box::pin(Form::new(pending.request()).ask_now(self.context)).await {
+                Ok(answer) => conversation.answer(pending, answer),
+                Err(reason) => return Ok(self.unanswerable(pending, &reason)),
+            }
         }
     }
-}
 
-fn suspend(
-    tenant: &Tenant,
-    suspension: Suspension,
-    context: &Context,
-) -> Result<CallToolResponse, ErrorData> {
-    let request = suspension.pending.request();
-    let form = Form::new(request);
-    form.check_support(context)?;
-    let requests = match form.input_request() {
-        Ok(input) => [(request.kind().to_owned(), input)].into(),
-        Err(reason) => return Ok(unanswerable(&suspension.pending, &reason)),
-    };
-    Ok(InputRequiredResult::new(Some(requests), Some(tenant.suspended.put(suspension))).into())
-}
-
-/// Runs the tool once, passing on its progress and the client's cancellation.
-async fn execute(
-    tenant: &Tenant,
-    call: &ToolCall,
-    session: &Session,
-    reporter: &mut Option<Reporter>,
-    context: &Context,
-) -> ToolResult {
-    let session = session.child();
-    let running = pin!(async {
-        // A call that is cancelled while it waits gives up its place at once.
-        let turn = until(tenant.running.acquire(), context.ct.cancelled()).await;
-        let _permit = turn.map_err(|()| session.cancel());
-        tenant.offer.registry.execute_tool_call_with(call, &session).await
-    });
-    let reporting = async {
-        match reporter {
-            Some(reporter) => reporter.relay(&session, running, &context.peer).await,
-            None => running.await,
-        }
-    };
-    let cancelling = async {
-        context.ct.cancelled().await;
-        session.cancel();
-        // The executor still gives the tool its time to clean up.
-        std::future::pending::<std::convert::Infallible>().await
-    };
-    let Ok(result) = until(reporting, cancelling).await;
-    result
-}
-
-fn finish(tenant: &Tenant, result: ToolResult, conversation: Conversation) -> CallToolResult {
-    let mut result = translated(result);
-    if conversation.needs_handle && conversation.session.has_state() {
-        let handle = tenant.sessions.put(conversation.session);
-        result.content.push(ContentBlock::text(format!(
-            "To go on from here, pass \"{SESSION_ARGUMENT}\": \"{handle}\" in later calls to this server."
-        )));
-        result.meta.get_or_insert_default().insert(SESSION_META.to_owned(), handle.into());
+    fn suspend(&self, suspension: Suspension) -> Result<Outcome, ErrorData> {
+        let request = suspension.pending.request();
+        let form = Form::new(request);
+        form.check_support(self.context)?;
+        let requests = match form.input_request() {
+            Ok(input) => [(request.kind().to_owned(), input)].into(),
+            Err(reason) => return Ok(self.unanswerable(&suspension.pending, &reason)),
+        };
+        let state = self.handler.account.suspended.put(suspension);
+        Ok(Outcome::Asks(Box::new(InputRequiredResult::new(Some(requests), Some(state)))))
     }
-    result
-}
 
-fn translated(result: ToolResult) -> CallToolResult {
-    let message = Dialect::Mcp.result_messages(&[result]).pop().unwrap_or_default();
-    serde_json::from_value(message).expect("the MCP dialect writes MCP results")
-}
+    /// Runs the tool once, passing on its progress and the client's cancellation.
+    async fn execute(
+        &self,
+        call: &ToolCall,
+        session: &Session,
+        reporter: &mut Option<Reporter>,
+    ) -> ToolResult {
+        let (session, context) = (session.child(), self.context);
+        let running = pin!(async {
+            // A call that is cancelled while it waits gives up its place at once.
+            let turn = until(self.handler.account.running.acquire(), context.ct.cancelled()).await;
+            let _permit = turn.map_err(|()| session.cancel());
+            self.registry.execute_tool_call_with(call, &session).await
+        });
+        let reporting = async {
+            match reporter {
+                Some(reporter) => reporter.relay(&session, running, &context.peer).await,
+                None => running.await,
+            }
+        };
+        let cancelling = async {
+            context.ct.cancelled().await;
+            session.cancel();
+            // The executor still gives the tool its time to clean up.
+            std::future::pending::<std::convert::Infallible>().await
+        };
+        let Ok(result) = until(reporting, cancelling).await;
+        result
+    }
 
-fn unanswerable(pending: &Pending, reason: &str) -> CallToolResponse {
-    let prompt = pending.request().prompt();
-    let message = format!("It needs a person's answer, but {reason}. It asked: {prompt}");
-    failure(pending.call(), ErrorKind::Declined, message)
-}
+    fn unanswerable(&self, pending: &Pending, reason: &str) -> Outcome {
+        let prompt = pending.request().prompt();
+        let message = format!("It needs a person's answer, but {reason}. It asked: {prompt}");
+        self.failure(ErrorKind::Declined, message)
+    }
 
-fn failure(call: &ToolCall, kind: ErrorKind, message: String) -> CallToolResponse {
-    translated(ToolResult::new(call, Err(ToolError::new(kind, message)))).into()
+    fn failure(&self, kind: ErrorKind, message: String) -> Outcome {
+        Outcome::Done(ToolResult::new(&self.call, Err(ToolError::new(kind, message))), None)
+    }
 }

@@ -10,6 +10,8 @@ use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServiceError};
 use serde_json::{Map, Value, json};
 
+use super::accept::JsonOnly;
+use super::state::from_http;
 use crate::mcp::ANSWER_WAIT;
 use crate::{Answer, Arguments, Refusal, Request, ToolDefinition};
 
@@ -75,6 +77,9 @@ impl<'a> Form<'a> {
         context: &RequestContext<RoleServer>,
     ) -> Result<Answer, String> {
         self.check_support(context).map_err(|_| "this client cannot ask for one")?;
+        if from_http::<JsonOnly>(&context.extensions).is_some() {
+            return Err("this client accepts no event stream to be asked on".to_owned());
+        }
         let left =
             |expiry: SystemTime| expiry.duration_since(SystemTime::now()).unwrap_or_default();
         let wait = self.request.expiry().map_or(ANSWER_WAIT, left).min(ANSWER_WAIT);

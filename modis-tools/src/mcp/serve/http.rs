@@ -3,27 +3,26 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{Extension, Request, State};
+use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
+use futures_util::StreamExt;
 use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::state::{Handler, Offer, SESSION_LIFETIME, Tenant};
+use super::accept::{self, JsonOnly};
+use super::sessions::{MAX_SESSIONS, Sessions};
+use super::state::{Account, Handler, Offer};
+use super::{Denial, IncomingRequest, MAX_REQUEST_BYTES, protected};
 use crate::io::lock;
 use crate::server::Caller;
-
-/// As on stdio. The registry's own limit on arguments is lower, and the model is told of that one.
-const MAX_REQUEST_BYTES: usize = 16 << 20;
-/// The most sessions of the older revisions that one caller may have open.
-const MAX_SESSIONS: usize = 1024;
-/// How long such a session keeps a reply for a client that reconnects, which is told to after 3 s.
-const REPLY_LIFETIME: Duration = Duration::from_secs(5);
 
 struct CallerServices {
     offer: Arc<Offer>,
@@ -32,17 +31,19 @@ struct CallerServices {
 
 struct CallerService {
     service: StreamableHttpService<Handler, LocalSessionManager>,
-    sessions: Arc<LocalSessionManager>,
+    sessions: Sessions,
     /// Every connection holds a clone.
-    tenant: Arc<Tenant>,
-    /// Every request that may be about to open a session holds a clone.
-    opening: Arc<()>,
+    account: Arc<Account>,
 }
 
 pub(super) fn router<S: Clone + Send + Sync + 'static>(offer: Offer) -> Router<S> {
-    let endpoints = CallerServices { offer: Arc::new(offer), by_caller: Mutex::default() };
-    let router = Router::new().route("/mcp", any(respond)).with_state(Arc::new(endpoints));
-    crate::server::body::bounded(router, MAX_REQUEST_BYTES)
+    let offer = Arc::new(offer);
+    let endpoints = CallerServices { offer: offer.clone(), by_caller: Mutex::default() };
+    let routes = Router::new().route("/mcp", any(respond)).route("/mcp/", any(respond));
+    let routes =
+        crate::server::body::bounded(routes.with_state(Arc::new(endpoints)), MAX_REQUEST_BYTES);
+    // A request that is refused must not have its body read.
+    routes.route_layer(from_fn_with_state(offer, admit))
 }
 
 async fn respond(
@@ -50,31 +51,40 @@ async fn respond(
     Extension(caller): Extension<Caller>,
     request: Request,
 ) -> Response {
-    let Some(endpoint) = endpoints.of(caller) else {
-        let message = "This server has as many callers as it takes. Try again later.";
-        return (StatusCode::SERVICE_UNAVAILABLE, message).into_response();
-    };
-    let opening = may_open_session(&request).then(|| endpoint.opening.clone());
-    if opening.is_some() && endpoint.is_overfull().await {
-        let message = format!("This caller has {MAX_SESSIONS} open sessions. Close one first.");
-        return (StatusCode::TOO_MANY_REQUESTS, message).into_response();
+    let (head, body) = request.into_parts();
+    match endpoints.of(caller) {
+        Some(endpoint) => endpoint.respond(head, body).await,
+        None => {
+            let message = "This server has as many callers as it takes. Try again later.";
+            (StatusCode::SERVICE_UNAVAILABLE, message).into_response()
+        }
     }
-    let closes_session = request.method() == Method::DELETE;
-    let mut response = endpoint.service.handle(request).await.into_response();
-    // The official Python client reports rmcp's 202 as a failure to close.
-    if closes_session && response.status() == StatusCode::ACCEPTED {
-        *response.status_mut() = StatusCode::OK;
+}
+
+/// Asks the host whom the request is from, and leaves the tenant and its caller in it.
+async fn admit(State(offer): State<Arc<Offer>>, request: Request, next: Next) -> Response {
+    let ((mut head, body), resource) = (request.into_parts(), offer.server.protected.as_ref());
+    if let Some(admit) = &offer.server.admit {
+        let tenant = match admit(IncomingRequest::new(&head)).await {
+            Ok(tenant) => tenant,
+            Err(denial) => return protected::refuse(&denial, resource),
+        };
+        head.extensions.insert(tenant.caller.clone());
+        head.extensions.insert(tenant);
     }
-    response
+    if resource.is_some() && head.extensions.get().and_then(Caller::name).is_none() {
+        return protected::refuse(&Denial::Unauthorized, resource);
+    }
+    next.run(Request::from_parts(head, body)).await
 }
 
 /// Requests of 2026-07-28 have no sessions, and name their method in a header. In no older request
 /// is that header checked against the body.
-fn may_open_session(request: &Request) -> bool {
-    let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
+fn may_open_session(request: &Parts) -> bool {
+    let header = |name: &str| request.headers.get(name).and_then(|value| value.to_str().ok());
     let is_checked = header("mcp-protocol-version")
         .is_some_and(|version| version >= ProtocolVersion::STANDARD_HEADERS.as_str());
-    request.method() == Method::POST
+    request.method == Method::POST
         && header("mcp-session-id").is_none()
         && !(is_checked && header("mcp-method").is_some_and(|method| method != "initialize"))
 }
@@ -86,10 +96,10 @@ impl CallerServices {
         if let Some(endpoint) = by_caller.get(&caller) {
             return Some(endpoint.clone());
         }
-        if by_caller.len() >= self.offer.max_callers {
+        if by_caller.len() >= self.offer.server.max_callers {
             by_caller.retain(|_, endpoint| !endpoint.is_vacant());
         }
-        if by_caller.len() >= self.offer.max_callers {
+        if by_caller.len() >= self.offer.server.max_callers {
             return None;
         }
         let endpoint = Arc::new(CallerService::new(self.offer.clone(), caller.clone()));
@@ -100,37 +110,60 @@ impl CallerServices {
 
 impl CallerService {
     fn new(offer: Arc<Offer>, caller: Caller) -> Self {
-        let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(SESSION_LIFETIME);
-        sessions.session_config.completed_cache_ttl = REPLY_LIFETIME;
-        let sessions = Arc::new(sessions);
-
         // Host and Origin have been checked by the guard.
         let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
         config.max_request_body_bytes = MAX_REQUEST_BYTES;
         config.json_response = true;
 
-        let tenant = Arc::new(Tenant::new(offer, Some(caller)));
-        let shared = Arc::downgrade(&tenant);
+        let (account, sessions) = (Arc::new(Account::new(offer, Some(caller))), Sessions::new());
+        let shared = Arc::downgrade(&account);
         let connect =
             move || Ok(Handler::new(shared.upgrade().ok_or(io::ErrorKind::NotConnected)?));
-        let service = StreamableHttpService::new(connect, sessions.clone(), config);
-        Self { service, sessions, tenant, opening: Arc::default() }
+        let service = StreamableHttpService::new(connect, sessions.manager.clone(), config);
+        Self { service, sessions, account }
+    }
+
+    async fn respond(&self, mut head: Parts, body: Body) -> Response {
+        let place =
+            if may_open_session(&head) { Some(self.sessions.reserve().await) } else { None };
+        if let Some(None) = place {
+            let message =
+                format!("This caller has {MAX_SESSIONS} sessions in use. Close one first.");
+            return (StatusCode::TOO_MANY_REQUESTS, message).into_response();
+        }
+        let in_use = match head.headers.get("mcp-session-id").and_then(|id| id.to_str().ok()) {
+            Some(id) => self.sessions.enter(id).await,
+            None => None,
+        };
+        self.account.note_tenant(head.extensions.get());
+        accept::widen(&mut head);
+        let wants_json = head.extensions.get::<JsonOnly>().is_some();
+        let closes_session = head.method == Method::DELETE;
+
+        let request = Request::from_parts(head, body);
+        let mut response = self.service.handle(request).await.into_response();
+        // The official Python client reports rmcp's 202 as a failure to close.
+        if closes_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::OK;
+        }
+        match (accept::is_stream(&response), in_use) {
+            (true, _in_use) if wants_json => accept::result_alone(response).await,
+            (true, Some(in_use)) => response.map(|body| {
+                Body::from_stream(body.into_data_stream().inspect(move |_| {
+                    let _held = &in_use;
+                }))
+            }),
+            _ => response,
+        }
     }
 
     /// Whether the caller would lose nothing if this were dropped.
     fn is_vacant(self: &Arc<Self>) -> bool {
         Arc::strong_count(self) == 1
-            && Arc::strong_count(&self.tenant) == 1
-            && self.sessions.sessions.try_read().is_ok_and(|sessions| sessions.is_empty())
-            && self.tenant.sessions.is_empty()
-            && self.tenant.suspended.is_empty()
-    }
-
-    /// Counts the sessions that are being opened too, so that a burst cannot pass the limit.
-    async fn is_overfull(&self) -> bool {
-        let open = self.sessions.sessions.read().await;
-        open.len() + Arc::strong_count(&self.opening) - 1 > MAX_SESSIONS
+            && Arc::strong_count(&self.account) == 1
+            && self.sessions.is_empty()
+            && self.account.sessions.is_empty()
+            && self.account.suspended.is_empty()
     }
 }
 

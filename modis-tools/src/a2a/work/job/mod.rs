@@ -111,7 +111,8 @@ impl Job {
         };
 
         let job = self.clone();
-        let ask = self.replica.client.resume(run, &self.replica.registry);
+        let registry = self.replica.registry.as_at_start_of(&self.session);
+        let ask = self.replica.client.resume(run, &registry);
         let ask = ask.with_session(&self.session).on_event(self.relay());
         let error = match ask.on_checkpoint(move |run| job.clone().checkpoint(run)).await {
             Ok(run) => return self.conclude(Some(&run), |task| task.settle(&run)).await,

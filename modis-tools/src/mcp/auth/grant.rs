@@ -1,0 +1,97 @@
+//! What signing in gives, and its place in a store.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::{Challenge, Store};
+use crate::io::text::first_chars;
+
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Grant {
+    pub(super) version: u32,
+    /// Nothing of this grant is sent to any other.
+    pub(super) issuer: String,
+    pub(super) client_id: String,
+    /// Only one that came with a registration. The host's own stays in its config.
+    pub(super) client_secret: Option<String>,
+    pub(super) access_token: String,
+    pub(super) refresh_token: Option<String>,
+    /// In seconds since 1970, a little before the access token expires.
+    pub(super) renew_at: Option<u64>,
+    /// Those that were asked for.
+    pub(super) scopes: Vec<String>,
+    /// The server's `WWW-Authenticate`, which leads to the issuer.
+    pub(super) challenge: Option<String>,
+}
+
+pub(super) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+impl Grant {
+    pub(super) fn is_due(&self) -> bool {
+        self.renew_at.is_some_and(|time| time <= now())
+    }
+
+    pub(super) fn challenge(&self) -> Challenge {
+        Challenge { header: self.challenge.clone(), lacking: None }
+    }
+
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.access_token).chain(&self.refresh_token).chain(&self.client_secret)
+    }
+}
+
+/// One server's entry in a store. Its key comes from the whole address and not from the name, so
+/// a config that gives the name to another server gets no token.
+pub(super) struct Shelf {
+    store: Arc<dyn Store>,
+    key: String,
+}
+
+impl Shelf {
+    pub(super) fn new(store: Arc<dyn Store>, url: &Url, client_id: Option<&str>) -> Self {
+        let digest = Sha256::digest(format!("{url} {}", client_id.unwrap_or_default()));
+        let digest: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let host =
+            url.host_str().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        Self { store, key: format!("{}-{digest}", first_chars(&host, 64)) }
+    }
+
+    /// An entry that is damaged is as good as none, and signing in replaces it.
+    pub(super) async fn load(&self) -> Result<Option<Grant>, String> {
+        let text = self.store.load(&self.key).await.map_err(failed)?.unwrap_or_default();
+        let entry: Value =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        match entry["version"].as_u64().filter(|version| *version > VERSION.into()) {
+            Some(version) => Err(format!(
+                "its tokens are stored in format {version}, and this release reads format {VERSION}"
+            )),
+            None => Ok(serde_json::from_value(entry).ok()),
+        }
+    }
+
+    pub(super) async fn save(&self, grant: &Grant) -> Result<(), String> {
+        self.store.save(&self.key, &serde_json::json!(grant).to_string()).await.map_err(failed)
+    }
+
+    pub(super) async fn remove(&self) -> Result<(), String> {
+        self.store.remove(&self.key).await.map_err(failed)
+    }
+
+    pub(super) async fn lock(&self) -> Result<Box<dyn Send>, String> {
+        self.store.lock(&self.key).await.map_err(failed)
+    }
+}
+
+fn failed(error: io::Error) -> String {
+    format!("the token store failed: {error}")
+}
