@@ -1,5 +1,7 @@
 //! Dispatch (a name and argument text in, result text out) beside the least that any program must
 //! do: `serde_json::from_str`, the function, `serde_json::to_string`.
+//!
+//! With the argument `small` it times the small call alone, and with `profile` it only repeats it.
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -168,10 +170,32 @@ fn repair_is_linear(registry: &ToolRegistry) {
     }
 }
 
+/// The small call by hand and dispatched, 100,000 times each, for a profiler to count.
+fn profile(registry: &ToolRegistry) {
+    #[inline(never)]
+    fn by_hand() -> String {
+        order_by_hand(black_box(ORDER))
+    }
+    #[inline(never)]
+    fn dispatched(registry: &ToolRegistry) {
+        let [id, name, text] = black_box(["call_1", "lookup_order", ORDER]);
+        black_box(now(registry.execute_tool_call(&ToolCall::new(id, name, text))).content());
+    }
+    repeat(100_000, by_hand)();
+    repeat(100_000, || dispatched(registry))();
+}
+
 fn main() {
     let mut registry = ToolRegistry::new();
     registry.include([AnyTool::new(LookupOrderTool), AnyTool::new(CreateInvoiceTool)]).unwrap();
+    let is_given = |word| std::env::args().any(|argument| argument == word);
+    if is_given("profile") {
+        return profile(&registry);
+    }
     beside_floor(&registry, "lookup_order", ORDER, order_by_hand, 1.25);
+    if is_given("small") {
+        return;
+    }
     beside_floor(&registry, "create_invoice", INVOICE, invoice_by_hand, 1.1);
 
     let lines = vec![json!({ "sku": "A1", "quantity": 2, "unit_price": 4.5 }); 24_000];

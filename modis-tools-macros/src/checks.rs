@@ -24,6 +24,7 @@ pub(crate) fn tool(tool: &Tool) -> Result<()> {
     for parameter in tool.parameters() {
         flatten(parameter)?;
         bounds(parameter)?;
+        pattern(parameter)?;
         // Of two parameters under `#[cfg]`, only one may exist.
         if parameter.options.flatten || !syntax::conditions(&parameter.syntax.attrs).is_empty() {
             continue;
@@ -106,6 +107,10 @@ fn bounds(parameter: &Parameter) -> Result<()> {
             ("min_len" | "max_len", name) if NUMBERS.contains(&name) => {
                 format!("`{key}` limits a length; to limit a number, use `{}`", &key[..3])
             }
+            ("pattern", name) if NUMBERS.contains(&name) || matches!(name, "bool" | "Vec") => {
+                "`pattern` is for a string; remove it, or put it on a string type of your own"
+                    .to_owned()
+            }
             _ => continue,
         };
         return Err(Error::new(*span, message));
@@ -118,7 +123,33 @@ fn bounds(parameter: &Parameter) -> Result<()> {
     in_order(("min", min), ("max", max))?;
     in_order(("min_len", options.min_len.as_ref()), ("max_len", options.max_len.as_ref()))?;
     in_order(("min", min), ("default", default))?;
-    in_order(("default", default), ("max", max))
+    in_order(("default", default), ("max", max))?;
+    in_order(("min", min), ("example", options.example.as_ref()))?;
+    in_order(("example", options.example.as_ref()), ("max", max))
+}
+
+/// Checks a literal pattern, and a literal example against it. Registration checks any other.
+fn pattern(parameter: &Parameter) -> Result<()> {
+    let literal = |expr: &Option<Expr>| match expr {
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => Some(text.clone()),
+        _ => None,
+    };
+    let Some(pattern) = literal(&parameter.options.pattern) else { return Ok(()) };
+    match (regex_lite::Regex::new(&pattern.value()), literal(&parameter.options.example)) {
+        // Well formed, and enforced if the build has the feature that registration names.
+        (Err(error), _) if error.to_string().contains("not supported") => Ok(()),
+        (Err(error), _) => {
+            let fix = "correct it, or put `\\` before a character that is meant as itself";
+            Err(Error::new(pattern.span(), format!("malformed pattern: {error}; {fix}")))
+        }
+        // Beyond ASCII, the schema's dialect reads some classes differently.
+        (Ok(regex), Some(example))
+            if example.value().is_ascii() && !regex.is_match(&example.value()) =>
+        {
+            Err(Error::new(example.span(), "this example does not match the pattern; change one"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn in_order(low: (&str, Option<&Expr>), high: (&str, Option<&Expr>)) -> Result<()> {

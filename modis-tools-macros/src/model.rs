@@ -9,7 +9,7 @@ use syn::{Error, FnArg, Pat, PatType, Result};
 use crate::docs::{Docs, Entry};
 use crate::options::{self, ArgOptions, ToolOptions};
 use crate::syntax::Function;
-use crate::types::{self, Holding};
+use crate::types::{self, Holding, HostValue};
 
 pub(crate) struct Tool<'a> {
     pub(crate) function: &'a Function,
@@ -24,6 +24,7 @@ pub(crate) struct Tool<'a> {
 
 pub(crate) enum Input<'a> {
     Context(&'a PatType),
+    FromSession(&'a PatType, HostValue),
     Parameter(Box<Parameter<'a>>),
 }
 
@@ -67,7 +68,7 @@ impl<'a> Tool<'a> {
     pub(crate) fn parameters(&self) -> impl Iterator<Item = &Parameter<'a>> {
         self.inputs.iter().filter_map(|input| match input {
             Input::Parameter(parameter) => Some(&**parameter),
-            Input::Context(_) => None,
+            _ => None,
         })
     }
 
@@ -80,7 +81,7 @@ impl<'a> Tool<'a> {
                 return Err(Error::new(entry.span, message));
             }
             Some(Input::Parameter(parameter)) => parameter.description = entry.description,
-            Some(Input::Context(_)) => {}
+            Some(_) => {}
             None if name.trim_start_matches('&') == "self" => {}
             None => {
                 let keys: Vec<_> = self.parameters().map(|parameter| &*parameter.key).collect();
@@ -105,6 +106,14 @@ impl<'a> Input<'a> {
                 None => Ok(Self::Context(syntax)),
             };
         }
+        if options.from_session {
+            if let Some((key, span)) = options.keys.iter().find(|(key, _)| *key != "from_session") {
+                let message =
+                    format!("the model never sees a `from_session` value; remove `{key}`");
+                return Err(Error::new(*span, message));
+            }
+            return Ok(Self::FromSession(syntax, HostValue::of(&syntax.ty)?));
+        }
         let key = match (&options.rename, identifier(&syntax.pat)) {
             (Some(rename), _) => rename.value(),
             // A leading underscore speaks to the compiler, not to the model.
@@ -122,7 +131,7 @@ impl<'a> Input<'a> {
 
     fn is_called(&self, name: &str) -> bool {
         let (syntax, key) = match self {
-            Self::Context(syntax) => (*syntax, None),
+            Self::Context(syntax) | Self::FromSession(syntax, _) => (*syntax, None),
             Self::Parameter(parameter) => (parameter.syntax, Some(&*parameter.key)),
         };
         key == Some(name) || identifier(&syntax.pat).as_deref() == Some(name)

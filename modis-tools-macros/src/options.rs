@@ -5,9 +5,11 @@ use std::time::Duration;
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
+use syn::parse::{Parse, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, LitStr, Meta, Path, Result, Token, parse_quote};
+use syn::{Attribute, Error, Expr, Ident, LitStr, Meta, Path, Result, Token, parse_quote};
+
+const CRATE_EXAMPLE: &str = "crate = my_tools";
 
 #[derive(Default)]
 pub(crate) struct ToolOptions {
@@ -47,7 +49,7 @@ impl ToolOptions {
                 "requires_approval" => self.requires_approval = Some(flag(key, meta)?),
                 "strict" => self.strict = Some(flag(key, meta)?),
                 "timeout" => self.timeout = Some(duration(&text(meta, r#"timeout = "30s""#)?)?),
-                _ => self.runtime = Some(crate_path(meta)?),
+                _ => self.runtime = Some(word(meta, CRATE_EXAMPLE)?),
             }
             Ok(())
         })
@@ -57,15 +59,22 @@ impl ToolOptions {
 #[derive(Default)]
 pub(crate) struct GroupOptions {
     pub(crate) prefix: Option<LitStr>,
+    /// The method that gives the tools, for a type that has several groups.
+    pub(crate) name: Option<Ident>,
     pub(crate) runtime: Option<Path>,
 }
 
 impl GroupOptions {
     pub(crate) fn read(&mut self, tokens: TokenStream) -> Result<()> {
-        read_keys(tokens, &["prefix", "crate"], &mut Vec::new(), |key, meta| {
+        read_keys(tokens, &["prefix", "name", "crate"], &mut Vec::new(), |key, meta| {
             match key {
                 "prefix" => self.prefix = Some(text(meta, r#"prefix = "billing""#)?),
-                _ => self.runtime = Some(crate_path(meta)?),
+                "name" => {
+                    // Even with a faulty name, this is not the type's own group.
+                    self.name = Some(Ident::new("__misnamed_tools", Span::call_site()));
+                    self.name = Some(word(meta, "name = admin_tools")?);
+                }
+                _ => self.runtime = Some(word(meta, CRATE_EXAMPLE)?),
             }
             Ok(())
         })
@@ -84,8 +93,11 @@ pub(crate) struct ArgOptions {
     pub(crate) max: Option<Expr>,
     pub(crate) min_len: Option<Expr>,
     pub(crate) max_len: Option<Expr>,
+    pub(crate) pattern: Option<Expr>,
+    pub(crate) example: Option<Expr>,
     pub(crate) rename: Option<LitStr>,
     pub(crate) flatten: bool,
+    pub(crate) from_session: bool,
     /// Every key that was given, and where.
     pub(crate) keys: Vec<(&'static str, Span)>,
 }
@@ -98,7 +110,18 @@ pub(crate) enum DefaultValue {
 }
 
 impl ArgOptions {
-    const KEYS: &[&str] = &["default", "min", "max", "min_len", "max_len", "rename", "flatten"];
+    const KEYS: &[&str] = &[
+        "default",
+        "min",
+        "max",
+        "min_len",
+        "max_len",
+        "pattern",
+        "example",
+        "rename",
+        "flatten",
+        "from_session",
+    ];
 
     pub(crate) fn read(attrs: &[Attribute]) -> Result<Self> {
         let (mut options, mut keys) = (Self::default(), Vec::new());
@@ -118,6 +141,9 @@ impl ArgOptions {
             "max" => self.max = Some(value(meta, "max = 100")?),
             "min_len" => self.min_len = Some(value(meta, "min_len = 1")?),
             "max_len" => self.max_len = Some(value(meta, "max_len = 100")?),
+            "pattern" => self.pattern = Some(value(meta, r#"pattern = r"^A-\d+$""#)?),
+            "example" => self.example = Some(value(meta, r#"example = "A-17""#)?),
+            "from_session" => self.from_session = flag(key, meta).map(|_| true)?,
             "rename" => self.rename = Some(text(meta, r#"rename = "from""#)?),
             _ => self.flatten = flag(key, meta).map(|_| true)?,
         }
@@ -201,12 +227,14 @@ fn text(meta: &ParseNestedMeta, example: &str) -> Result<LitStr> {
         .map_err(|_| Error::new_spanned(value, format!("expected a string, as in `{example}`")))
 }
 
-fn crate_path(meta: &ParseNestedMeta) -> Result<Path> {
-    let tokens = value(meta, "crate = my_tools")?.into_token_stream();
-    match syn::parse2::<LitStr>(tokens.clone()) {
+/// A name or a path, with or without quotes.
+fn word<T: Parse>(meta: &ParseNestedMeta, example: &str) -> Result<T> {
+    let tokens = value(meta, example)?.into_token_stream();
+    let word = match syn::parse2::<LitStr>(tokens.clone()) {
         Ok(quoted) => quoted.parse(),
-        Err(_) => syn::parse2(tokens),
-    }
+        Err(_) => syn::parse2(tokens.clone()),
+    };
+    word.map_err(|_| Error::new_spanned(tokens, format!("expected a name, as in `{example}`")))
 }
 
 fn duration(literal: &LitStr) -> Result<Duration> {

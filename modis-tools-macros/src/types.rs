@@ -65,6 +65,31 @@ impl Holding {
     }
 }
 
+/// What an `#[arg(from_session)]` parameter borrows.
+pub(crate) struct HostValue {
+    pub(crate) ty: TokenStream,
+    pub(crate) is_optional: bool,
+}
+
+impl HostValue {
+    pub(crate) fn of(ty: &Type) -> Result<Self> {
+        let message = match bare(option_of(ty).unwrap_or(ty)) {
+            Type::Reference(reference) if reference.mutability.is_none() => {
+                let target = bare(&reference.elem);
+                if !matches!(target, Type::Slice(_) | Type::TraitObject(_))
+                    && !matches!(last_name(target).as_deref(), Some("str" | "Path"))
+                {
+                    let is_optional = option_of(ty).is_some();
+                    return Ok(Self { ty: target.to_token_stream(), is_optional });
+                }
+                "a session finds a value by the type that was inserted; wrap this in a struct of your own"
+            }
+            _ => "calls share their session's values; take this one as `&T` or `Option<&T>`",
+        };
+        Err(Error::new_spanned(ty, message))
+    }
+}
+
 fn owned(ty: &Type) -> Result<TokenStream> {
     let is_borrow = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == '&');
     match find(ty.to_token_stream(), &is_borrow) {
@@ -96,25 +121,35 @@ pub(crate) fn find_impl(ty: &Type) -> Option<Span> {
     find(ty.to_token_stream(), &|token| matches!(token, TokenTree::Ident(word) if word == "impl"))
 }
 
+/// The `impl` block that a method stands in.
+pub(crate) struct Home {
+    pub(crate) self_type: TokenStream,
+    /// `<Type>` or `<Type as Trait>`.
+    pub(crate) qualified: TokenStream,
+    /// The block's associated types, which only the qualified path can name.
+    pub(crate) types: Vec<Ident>,
+}
+
 /// A type as it can be written away from its function: lifetimes `'static`, and `Self` spelled out.
-pub(crate) fn detached(ty: TokenStream, self_type: Option<&Type>) -> TokenStream {
-    let mut after_tick = false;
-    let detach = |token: TokenTree| {
-        let is_tick = matches!(&token, TokenTree::Punct(p) if p.as_char() == '\'');
-        match (token, std::mem::replace(&mut after_tick, is_tick), self_type) {
-            (TokenTree::Ident(name), true, _) => {
-                Ident::new("static", name.span()).into_token_stream()
-            }
-            (TokenTree::Ident(name), _, Some(ty)) if name == "Self" => ty.to_token_stream(),
-            (TokenTree::Group(group), ..) => {
-                let mut copy = Group::new(group.delimiter(), detached(group.stream(), self_type));
-                copy.set_span(group.span());
-                copy.into_token_stream()
-            }
-            (other, ..) => other.into_token_stream(),
+pub(crate) fn detached(ty: TokenStream, home: Option<&Home>) -> TokenStream {
+    let tokens: Vec<_> = ty.into_iter().collect();
+    let is_tick = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == '\'');
+    let detach = |(at, token): (usize, &TokenTree)| match (token, home) {
+        (TokenTree::Ident(name), _) if tokens[..at].last().is_some_and(is_tick) => {
+            Ident::new("static", name.span()).into_token_stream()
         }
+        (TokenTree::Ident(name), Some(home)) if name == "Self" => match tokens.get(at + 3) {
+            Some(TokenTree::Ident(member)) if home.types.contains(member) => home.qualified.clone(),
+            _ => home.self_type.clone(),
+        },
+        (TokenTree::Group(group), _) => {
+            let mut copy = Group::new(group.delimiter(), detached(group.stream(), home));
+            copy.set_span(group.span());
+            copy.into_token_stream()
+        }
+        (other, _) => other.to_token_stream(),
     };
-    ty.into_iter().map(detach).collect()
+    tokens.iter().enumerate().map(detach).collect()
 }
 
 fn find(tokens: TokenStream, wanted: &dyn Fn(&TokenTree) -> bool) -> Option<Span> {

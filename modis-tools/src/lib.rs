@@ -74,7 +74,7 @@ pub use modis_tools_macros::tool;
 pub use modis_tools_macros::tool_group;
 pub use {schemars, serde_json};
 
-pub use crate::call::arguments::Arguments;
+pub use crate::call::arguments::{Arguments, OwnedArguments};
 pub use crate::call::data::{
     CallError, ContentPart, DefinitionError, ErrorKind, IntoToolOutput, PartKind, ToolCall,
     ToolDefinition, ToolError, ToolOutput,

@@ -5,9 +5,13 @@ mod arguments;
 // These build their own copy of the library, and rustc lists more types when features add them.
 #[cfg(not(feature = "full"))]
 mod compile_errors;
+mod corrections;
 mod descriptions;
+mod errors;
 mod executor;
+mod groups;
 mod hooks;
+mod host_values;
 mod keywords;
 mod layers;
 mod limits;

@@ -41,7 +41,7 @@ fn every_form_that_serde_has_is_written_alike() {
         Form::Empty {},
     ];
     assert_written_alike(forms);
-    assert_written_alike((0.1_f32, f64::NAN, 1e300, c"bytes", std::time::Duration::ZERO));
+    assert_written_alike((0.1_f32, 1e300, c"bytes", std::time::Duration::ZERO));
     assert_written_alike((
         BTreeMap::from([(Newtype(-1), true)]),
         BTreeMap::from([(false, 1)]),
@@ -51,6 +51,27 @@ fn every_form_that_serde_has_is_written_alike() {
 
     let error = ToolOutput::json(&BTreeMap::from([((1, 2), 3)])).unwrap_err().to_string();
     assert!(error.contains("what it returned cannot be written as JSON"), "{error}");
+}
+
+#[test]
+fn a_number_that_json_lacks_is_an_error_and_never_null() {
+    let outputs = [
+        ToolOutput::json(&f64::NAN),
+        ToolOutput::json(&[Some(f32::INFINITY)]),
+        ToolOutput::json(&BTreeMap::from([("low", f64::NEG_INFINITY)])),
+    ];
+    for (output, number) in outputs.into_iter().zip(["NaN", "inf", "-inf"]) {
+        let error = output.unwrap_err().to_string();
+        assert!(error.contains(&format!("it holds the number {number},")), "{error}");
+    }
+
+    let session = modis_tools::Session::new();
+    let means = session.stored_state::<std::sync::Mutex<Vec<Option<f64>>>>("means").unwrap();
+    means.lock().unwrap().push(None);
+    assert!(session.save_state().is_ok());
+    means.lock().unwrap().push(Some(f64::NAN));
+    let error = session.save_state().unwrap_err().to_string();
+    assert!(error.contains("`means` cannot be saved") && error.contains("NaN"), "{error}");
 }
 
 proptest! {

@@ -295,3 +295,46 @@ fn a_tool_can_come_from_macro_rules() {
     doubler!(context, &str, "ab");
     assert_eq!(accepted(&holding(ContextTool), "{}"), "abab");
 }
+
+#[test]
+fn a_pattern_is_shown_and_enforced_and_an_example_must_fit() {
+    /// Refund.
+    #[tool]
+    async fn refund(
+        #[arg(pattern = r"^A-\d+$", example = "A-17")] order: &str,
+        #[arg(pattern = "^[a-z]+$")] reason: Option<String>,
+        #[arg(default, example = [1, 2])] lines: Vec<u8>,
+    ) -> String {
+        format!("{order} {reason:?} {lines:?}")
+    }
+    /// Count.
+    #[tool]
+    async fn count(#[arg(example = "many")] _times: u8) {}
+
+    let shown = &RefundTool.definition().parameters()["properties"];
+    assert_eq!(
+        shown["order"],
+        json!({ "type": "string", "pattern": r"^A-\d+$", "examples": ["A-17"] })
+    );
+    assert_eq!(shown["lines"]["examples"], json!([[1, 2]]));
+    let registry = holding(RefundTool);
+    assert_eq!(accepted(&registry, r#"{"order":"A-1","reason":null}"#), "A-1 None []");
+    crate::refused(&registry, r#"{"order":"all"}"#, &["order", r"^A-\d+$"]);
+    crate::refused(&registry, r#"{"order":"A-1","reason":"NO"}"#, &["reason"]);
+
+    let error = modis_tools::ToolRegistry::new().register(CountTool).unwrap_err().to_string();
+    assert!(error.contains("`times`: its example does not fit"), "{error}");
+}
+
+#[test]
+fn arguments_can_be_cloned_and_kept_with_the_hosts_defaults() {
+    let tool = crate::echo(json!({ "properties": { "a": { "type": "integer" }, "b": {} } }));
+    let tool = tool.with_defaults(json!({ "b": 2 })).unwrap();
+    let text = String::from(r#"{"a":"1"}"#);
+    let arguments = modis_tools::Arguments::new(&text, tool.definition());
+    let kept = arguments.clone().into_owned();
+    assert_eq!(arguments.parse::<serde_json::Value>().unwrap(), json!({ "a": 1, "b": 2 }));
+    drop((text, tool));
+    let parsed = std::thread::spawn(move || kept.parse::<serde_json::Value>().unwrap());
+    assert_eq!(parsed.join().unwrap(), json!({ "a": 1, "b": 2 }));
+}

@@ -124,3 +124,25 @@ fn image_data_is_a_content_part_and_never_text() {
     assert_eq!(serde_json::from_value::<ToolResult>(wire).unwrap().parts(), result.parts());
     assert!(!format!("{} {result:?}", result.to_chat_message()).contains("cGl4ZWxz"));
 }
+
+#[test]
+fn a_definition_says_that_its_tool_needs_approval() {
+    let plain = modis_tools::ToolDefinition::new("pay", "Pay.", json!({})).unwrap();
+    assert_eq!(json!(plain).get("requiresApproval"), None);
+    let written = json!(plain.with_approval(true));
+    assert_eq!(written["requiresApproval"], true);
+    let read: modis_tools::ToolDefinition = serde_json::from_value(written).unwrap();
+    assert!(read.requires_approval());
+}
+
+#[test]
+fn a_call_of_any_length_keeps_its_parts() {
+    for length in 0..150 {
+        let (id, arguments) = ("é".repeat(length / 3), "x".repeat(length));
+        let call = ToolCall::new(&id, "名", &arguments);
+        for call in [call.clone(), call.refused("No.")] {
+            assert_eq!((call.id(), call.name(), call.arguments()), (&*id, "名", &*arguments));
+            assert_eq!(serde_json::from_value::<ToolCall>(json!(call)).unwrap(), call);
+        }
+    }
+}

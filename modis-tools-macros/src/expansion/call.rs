@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ReturnType;
 use syn::spanned::Spanned;
+use syn::{PatType, ReturnType};
 
 use super::{Site, codec_name, default_name, local};
 use crate::model::{Input, Parameter};
 use crate::syntax;
-use crate::types::Passing;
+use crate::types::{HostValue, Passing};
 
 /// The code that one parameter adds to each step of a call.
 #[derive(Default)]
@@ -28,12 +28,13 @@ impl Site<'_> {
             ["arguments", "context", "fields", "key", "rest"].map(local);
         let mut steps = Steps::default();
         let mut index = 0;
-        for input in &self.tool.inputs {
+        for (at, input) in self.tool.inputs.iter().enumerate() {
             match input {
                 Input::Context(typed) => {
                     let conditions = syntax::conditions(&typed.attrs);
                     steps.pass.extend(quote!(#(#conditions)* #context,));
                 }
+                Input::FromSession(typed, value) => self.inject(&mut steps, at, typed, value),
                 Input::Parameter(parameter) => {
                     self.add(&mut steps, index, parameter);
                     index += 1;
@@ -62,11 +63,22 @@ impl Site<'_> {
                 ::core::result::Result::Ok(())
             })?;
             #settle
+            if __modis::is_rehearsal(&#arguments) {
+                return ::core::result::Result::Ok(::core::default::Default::default());
+            }
             #run
         };
         // Not an `async fn`, which would keep a second copy of the arguments in its future.
         // The span makes the error for a future that is not `Send` point at the function's name.
         quote_spanned! {self.tool.function.sig.ident.span()=>
+            fn check(
+                &self,
+                #arguments: #runtime::Arguments<'_>,
+                #context: &#runtime::ToolContext,
+            ) -> ::core::result::Result<(), #runtime::ToolError> {
+                #runtime::__private::rehearse(self, #arguments, #context)
+            }
+
             #[allow(clippy::manual_async_fn)]
             fn call(
                 &self,
@@ -76,6 +88,18 @@ impl Site<'_> {
                 async move { #body }
             }
         }
+    }
+
+    fn inject(&self, steps: &mut Steps, at: usize, typed: &PatType, value: &HostValue) {
+        let (context, slot) = (local("context"), local(&format!("host_{at}")));
+        let (conditions, ty) = (syntax::conditions(&typed.attrs), self.detached(&value.ty));
+        let found = quote!(#context.value::<#ty>());
+        let (found, passed) = match value.is_optional {
+            true => (found, quote!(#slot.as_deref())),
+            false => (quote!(__modis::required(#found)?), quote!(&*#slot)),
+        };
+        steps.declare.extend(quote!(#(#conditions)* let #slot = #found;));
+        steps.pass.extend(quote!(#(#conditions)* #passed,));
     }
 
     fn add(&self, steps: &mut Steps, index: usize, parameter: &Parameter) {
@@ -136,8 +160,8 @@ impl Site<'_> {
         // With the span of the `self` that `call` declares.
         let this = quote_spanned!(name.span()=> self);
         let receiver = sig.receiver().map(|_| quote!(&#group,));
-        let call = match self.self_type {
-            Some(self_type) => quote!(<#self_type>::#name(#receiver #passed)),
+        let call = match self.home.map(|home| &home.qualified) {
+            Some(qualified) => quote!(#qualified::#name(#receiver #passed)),
             None => quote!(#name(#passed)),
         };
         // Errors about what a tool may return point at the return type.

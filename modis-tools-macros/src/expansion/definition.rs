@@ -14,7 +14,7 @@ impl Site<'_> {
         let Self { tool, runtime, .. } = self;
         let (name, description, options) = (&tool.name, &tool.description, tool.options);
         let builder = local("builder");
-        let parameters = tool.parameters().enumerate().map(|(n, p)| declaration(n, p));
+        let parameters = tool.parameters().enumerate().map(|(n, p)| self.declaration(n, p));
         let output = self.output_schema();
 
         let flags = [
@@ -53,31 +53,34 @@ impl Site<'_> {
             _ => quote!(::core::option::Option::None),
         }
     }
-}
 
-fn declaration(index: usize, parameter: &Parameter) -> TokenStream {
-    let Parameter { syntax, options, key, description, .. } = parameter;
-    let (builder, codec) = (local("builder"), codec_name(index));
-    let conditions = syntax::conditions(&syntax.attrs);
-    if options.flatten {
-        return quote!(#(#conditions)* #builder.flatten(#key, #codec););
-    }
-    let description = description.iter();
-    let default = options.default.as_ref().map(|_| {
+    fn declaration(&self, index: usize, parameter: &Parameter) -> TokenStream {
+        let Parameter { syntax, options, key, description, .. } = parameter;
+        let (builder, codec) = (local("builder"), codec_name(index));
+        let conditions = syntax::conditions(&syntax.attrs);
+        if options.flatten {
+            return quote!(#(#conditions)* #builder.flatten(#key, #codec););
+        }
+        let description = description.iter();
+        let default = options.default.as_ref().map(|_| {
         let (default, value) = (default_name(index), local("value"));
         quote!(.optional({ let #value = #default(&()); __modis::Probe::of(&#value).shown(#value) }))
     });
-    let bounds = [
-        (&options.min, quote!(min)),
-        (&options.max, quote!(max)),
-        (&options.min_len, quote!(min_len)),
-        (&options.max_len, quote!(max_len)),
-    ];
-    let bounds = bounds.into_iter().filter_map(|(value, setter)| {
-        value.as_ref().map(|value| quote_spanned!(value.span()=> .#setter(#value)))
-    });
-    quote! {
-        #(#conditions)*
-        #builder.parameter(#key, #codec) #(.describe(#description))* #default #(#bounds)*;
+        let bounds = [
+            (&options.min, quote!(min)),
+            (&options.max, quote!(max)),
+            (&options.min_len, quote!(min_len)),
+            (&options.max_len, quote!(max_len)),
+            (&options.pattern, quote!(pattern)),
+            (&options.example, quote!(example)),
+        ];
+        let bounds = bounds.into_iter().filter_map(|(value, setter)| {
+            let value = self.detached(value.as_ref()?);
+            Some(quote_spanned!(value.span()=> .#setter(#value)))
+        });
+        quote! {
+            #(#conditions)*
+            #builder.parameter(#key, #codec) #(.describe(#description))* #default #(#bounds)*;
+        }
     }
 }

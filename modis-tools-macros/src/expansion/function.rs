@@ -34,7 +34,7 @@ pub(crate) fn function(keys: TokenStream, item: TokenStream) -> TokenStream {
     let name = struct_name(&function.sig.ident);
     let header = quote!(impl #runtime::Tool for #name);
     let items = match tool.and_then(|tool| checks::tool(&tool).map(|()| tool)) {
-        Ok(tool) => Site { tool: &tool, runtime, self_type: None }.items(header),
+        Ok(tool) => Site { tool: &tool, runtime, home: None }.items(header),
         Err(error) => {
             let error = error.into_compile_error();
             quote!(#error #runtime::__stand_in!(#name);)

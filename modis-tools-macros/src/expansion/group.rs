@@ -2,13 +2,14 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Error, Path, Result, parse_quote};
+use syn::{Attribute, Error, ImplItem, Path, Result, parse_quote};
 
 use super::{HANDLED, Site, local};
 use crate::checks;
 use crate::model::Tool;
 use crate::options::{self, GroupOptions, ToolOptions};
 use crate::syntax::{self, Function, ImplBlock, Member};
+use crate::types::Home;
 
 pub(crate) fn group(keys: TokenStream, item: TokenStream) -> TokenStream {
     let mut block = match syn::parse2::<ImplBlock>(item.clone()) {
@@ -23,6 +24,7 @@ pub(crate) fn group(keys: TokenStream, item: TokenStream) -> TokenStream {
     let sound = options.read(keys).and_then(|()| check(&block, &options, &members));
     let mut group = Group {
         block: &block,
+        home: home(&block, &members),
         prefix: options.prefix.filter(|_| sound.is_ok()).map(|prefix| prefix.value()),
         runtime: options::runtime_path(options.runtime.as_ref()),
         names: Vec::new(),
@@ -51,11 +53,24 @@ pub(crate) fn group(keys: TokenStream, item: TokenStream) -> TokenStream {
     let error = sound.err().map(Error::into_compile_error);
     let ImplBlock { attrs, generics, implemented, self_type, inner_attrs, .. } = &block;
     let (implemented, bounds) = (implemented.iter(), &generics.where_clause);
-    let impls = group.impls(tools);
+    let impls = group.impls(options.name.as_ref(), tools);
     quote! {
         #error
         #(#attrs)* impl #generics #(#implemented for)* #self_type #bounds { #(#inner_attrs)* #written }
         #impls
+    }
+}
+
+fn home(block: &ImplBlock, members: &[Member]) -> Home {
+    let (self_type, implemented) = (&block.self_type, block.implemented.iter());
+    let types = members.iter().filter_map(|member| match member {
+        Member::Other(item) if let ImplItem::Type(alias) = &**item => Some(alias.ident.clone()),
+        _ => None,
+    });
+    Home {
+        self_type: self_type.to_token_stream(),
+        qualified: quote!(<#self_type #(as #implemented)*>),
+        types: types.collect(),
     }
 }
 
@@ -64,11 +79,6 @@ fn is_tool(attr: &Attribute) -> bool {
 }
 
 fn check(block: &ImplBlock, options: &GroupOptions, members: &[Member]) -> Result<()> {
-    if let Some(implemented) = &block.implemented {
-        let message =
-            "`#[tool_group]` goes on the type's own `impl` block; call the trait from there";
-        return Err(Error::new_spanned(implemented, message));
-    }
     let has_tool =
         |member: &Member| matches!(member, Member::Function(f) if f.attrs.iter().any(is_tool));
     if !members.iter().any(has_tool) {
@@ -80,6 +90,7 @@ fn check(block: &ImplBlock, options: &GroupOptions, members: &[Member]) -> Resul
 
 struct Group<'a> {
     block: &'a ImplBlock,
+    home: Home,
     prefix: Option<String>,
     runtime: Path,
     /// The tools so far, but for those under `#[cfg]`.
@@ -105,39 +116,47 @@ impl Group<'_> {
         let (runtime, self_type) = (&self.runtime, &self.block.self_type);
         let (generics, _, bounds) = self.block.generics.split_for_impl();
         let header = quote!(impl #generics #runtime::Tool for __Method<#self_type> #bounds);
-        let items = Site { tool: &tool, runtime, self_type: Some(self_type) }.items(header);
-        let tools = local("tools");
+        let items = Site { tool: &tool, runtime, home: Some(&self.home) }.items(header);
+        let [tools, shared] = ["tools", "shared"].map(local);
         Ok(quote! {
             #(#conditions)*
             {
                 struct __Method<G>(::std::sync::Arc<G>);
                 #items
-                #tools.push(#runtime::AnyTool::new(__Method(::std::sync::Arc::clone(&self))));
+                #tools.push(#runtime::AnyTool::new(__Method(::std::sync::Arc::clone(#shared))));
             }
         })
     }
 
-    fn impls(&self, blocks: TokenStream) -> TokenStream {
-        let (runtime, self_type, tools) = (&self.runtime, &self.block.self_type, local("tools"));
+    /// The type's own group or, with a name, a method that gives these tools.
+    fn impls(&self, name: Option<&Ident>, blocks: TokenStream) -> TokenStream {
+        let (runtime, self_type) = (&self.runtime, &self.block.self_type);
+        let [tools, shared] = ["tools", "shared"].map(local);
         let (generics, _, bounds) = self.block.generics.split_for_impl();
         let conditions = syntax::conditions(&self.block.attrs);
+        let (implemented, method) = match name {
+            Some(name) => {
+                let method = quote! {
+                    /// The tools of one of this type's groups, which share this value.
+                    #[allow(unreachable_pub)]
+                    pub fn #name(self: &::std::sync::Arc<Self>)
+                };
+                (None, method)
+            }
+            None => (
+                Some(quote!(#runtime::__private::GiveEachFurtherToolGroupAName for)),
+                quote!(fn shared_tools(self: ::std::sync::Arc<Self>)),
+            ),
+        };
         quote! {
             #(#conditions)*
-            #[automatically_derived]
             #[allow(deprecated)]
-            impl #generics #runtime::__private::SharedGroup for #self_type #bounds {
-                fn shared_tools(self: ::std::sync::Arc<Self>) -> ::std::vec::Vec<#runtime::AnyTool> {
+            impl #generics #implemented #self_type #bounds {
+                #method -> ::std::vec::Vec<#runtime::AnyTool> {
+                    let #shared: &::std::sync::Arc<Self> = &self;
                     let mut #tools = ::std::vec::Vec::new();
                     #blocks
                     #tools
-                }
-            }
-
-            #(#conditions)*
-            #[automatically_derived]
-            impl #generics #runtime::ToolGroup for #self_type #bounds {
-                fn into_tools(self) -> ::std::vec::Vec<#runtime::AnyTool> {
-                    #runtime::__private::SharedGroup::shared_tools(::std::sync::Arc::new(self))
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Writes the code. `function` and `group` frame a tool; `definition` and `call` fill in the two
+//! Writes the code. `function` and `group` frame a tool; `definition` and `call` fill in the
 //! methods of its `Tool` impl, which lean on the runtime's hidden module `__private`.
 
 mod call;
@@ -9,7 +9,7 @@ mod group;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprLit, Lit, Path, Type};
+use syn::{Expr, ExprLit, Lit, Path};
 
 pub(crate) use self::{function::function, group::group};
 use crate::model::{Input, Parameter, Tool};
@@ -23,8 +23,8 @@ const HANDLED: &str = "__handled_by_tool_group";
 struct Site<'a> {
     tool: &'a Tool<'a>,
     runtime: &'a Path,
-    /// The group's type, for a method.
-    self_type: Option<&'a Type>,
+    /// The group's block, for a method.
+    home: Option<&'a types::Home>,
 }
 
 impl Site<'_> {
@@ -43,9 +43,10 @@ impl Site<'_> {
         }
     }
 
-    /// A plain function needs its session to be cancelled; an async one, only if it takes the context.
+    /// A plain function needs its session to be cancelled; an async one, only to take something from it.
     fn uses_session(&self) -> Option<TokenStream> {
-        let takes_context = self.tool.inputs.iter().any(|input| matches!(input, Input::Context(_)));
+        let takes_context =
+            self.tool.inputs.iter().any(|input| !matches!(input, Input::Parameter(_)));
         self.tool.function.sig.asyncness.filter(|_| !takes_context)?;
         let aliases = self.tool.parameters().enumerate().map(|(index, parameter)| {
             let (conditions, codec) =
@@ -83,7 +84,7 @@ impl Site<'_> {
     }
 
     fn detached(&self, tokens: impl ToTokens) -> TokenStream {
-        types::detached(tokens.into_token_stream(), self.self_type)
+        types::detached(tokens.into_token_stream(), self.home)
     }
 }
 

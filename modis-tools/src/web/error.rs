@@ -1,8 +1,8 @@
 //! Why a search or a fetch failed.
 
 use reqwest::StatusCode;
-use serde_json::json;
 
+use crate::call::data::Label;
 use crate::io::net::{self, BodyError};
 use crate::{ErrorKind, ToolError};
 
@@ -83,11 +83,10 @@ impl WebErrorKind {
 
 /// A failed search or fetch. Its message names the cause and holds no key.
 ///
-/// In a tool of your own, `?` passes on the message under the kind `internal`, as it does for any
-/// error. [`into_tool_error`](Self::into_tool_error) passes on the kind too:
+/// In a tool of your own, `?` passes on its kind and status too:
 ///
 /// ```
-/// use modis_tools::web::{Fetcher, WebError};
+/// use modis_tools::web::Fetcher;
 /// use modis_tools::{ToolCall, ToolError, ToolRegistry, tool};
 ///
 /// /// Get a page's title.
@@ -96,7 +95,7 @@ impl WebErrorKind {
 ///     /// The page's URL.
 ///     url: &str,
 /// ) -> Result<String, ToolError> {
-///     let page = Fetcher::new().read(url).await.map_err(WebError::into_tool_error)?;
+///     let page = Fetcher::new().read(url).await?;
 ///     Ok(page.title().to_owned())
 /// }
 ///
@@ -112,19 +111,20 @@ impl WebErrorKind {
 pub struct WebError {
     kind: WebErrorKind,
     message: String,
-    status: Option<u16>,
+    #[source]
+    label: Label,
 }
 
 impl WebError {
     /// An error with a message for the model.
     pub fn new(kind: WebErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), status: None }
+        Self { kind, message: message.into(), label: Label { kind: kind.as_str(), status: None } }
     }
 
     /// Records the HTTP status with which a server refused.
     #[must_use]
     pub fn with_status(self, status: u16) -> Self {
-        Self { status: Some(status), ..self }
+        Self { label: Label { status: Some(status), ..self.label }, ..self }
     }
 
     /// The kind of failure.
@@ -134,20 +134,13 @@ impl WebError {
 
     /// The HTTP status, if a server's answer was the failure.
     pub fn status(&self) -> Option<u16> {
-        self.status
+        self.label.status
     }
 
-    /// The error for a tool to return, as the built-in tools do: with this kind in place of
-    /// `internal`, and any status in its details and metadata.
+    /// The error for a tool to return, as `?` makes it: with this kind, and any status in its
+    /// details and metadata.
     pub fn into_tool_error(self) -> ToolError {
-        let (kind, status) = (ErrorKind::custom(self.kind.as_str()), self.status);
-        let error = ToolError::from(self).with_kind(kind);
-        match status {
-            Some(status) => {
-                error.with_details(json!({ "status": status })).with_metadata("status", status)
-            }
-            None => error,
-        }
+        self.into()
     }
 
     /// A page's server answered with `status`, which is no success.

@@ -4,17 +4,20 @@
 //! as the request's state. So the request rises level by level, and its answer comes down the same way.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tracing::Instrument;
 
 use crate::agent::driver::Caller;
 use crate::agent::event::Listener;
 use crate::agent::{Client, Event, Limit, Run, Status};
 use crate::io::lock;
-use crate::io::runtime::until;
+use crate::io::runtime::{handle, until};
 use crate::{AnyTool, DefinitionError, DynamicTool, ErrorKind, Session, Tool, ToolContext};
 use crate::{ToolDefinition, ToolError, ToolOutput, ToolRegistry};
 
@@ -129,7 +132,13 @@ impl Delegate {
         let session = conversation.child();
         let ask = self.client.resume(run, &self.registry).with_session(&session);
         let listener = listener.flatten().map(|listener| self.relay(listener));
-        let mut running = ask.under(account.clone(), listener).into_future();
+        // On a task of its own, so that agents which nest take no stack. Dropping the set ends it.
+        let mut task = JoinSet::new();
+        task.spawn_on(
+            ask.under(account.clone(), listener).into_future().in_current_span(),
+            &handle(),
+        );
+        let mut running = pin!(task.join_next());
         let outcome = match until(context.cancelled(), &mut running).await {
             Err(outcome) => outcome,
             Ok(()) => {
@@ -137,7 +146,11 @@ impl Delegate {
                 running.await
             }
         };
-        Ok(outcome?)
+        match outcome {
+            Some(Ok(run)) => Ok(run?),
+            Some(Err(error)) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            _ => Err(ToolError::new(ErrorKind::Cancelled, "The agent was cancelled.")),
+        }
     }
 
     fn relay(&self, listener: Listener) -> Listener {

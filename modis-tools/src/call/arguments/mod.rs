@@ -5,6 +5,7 @@
 //! slips or explains every problem, and hands clean text back to `strict`.
 
 mod checked;
+mod owned;
 
 use std::sync::OnceLock;
 
@@ -12,9 +13,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::checked::check_default;
+pub use self::owned::OwnedArguments;
 use crate::call::schema::RuleId;
 use crate::call::strict::{ReadError, Reader, Strict, exact_value};
-use crate::{ToolContext, ToolDefinition, ToolError};
+use crate::{ToolCall, ToolContext, ToolDefinition, ToolError};
 
 /// How much a host accepts.
 #[derive(Clone, Copy, Debug)]
@@ -22,19 +24,25 @@ pub(crate) struct Limits {
     pub(crate) max_bytes: usize,
     pub(crate) max_depth: usize,
     pub(crate) repair: bool,
+    /// A `#[tool]` reads its arguments, and returns without running its function.
+    pub(crate) is_rehearsal: bool,
 }
 
 impl Limits {
-    pub(crate) const DEFAULT: Self = Self { max_bytes: 4 << 20, max_depth: 64, repair: true };
+    pub(crate) const DEFAULT: Self =
+        Self { max_bytes: 4 << 20, max_depth: 64, repair: true, is_rehearsal: false };
 }
 
 /// A call's arguments, not yet read. See [`Tool`](crate::Tool) for an example.
+#[derive(Clone)]
 pub struct Arguments<'a> {
     text: &'a str,
     definition: &'a ToolDefinition,
     limits: &'a Limits,
     /// The call that repairs are noted on.
     context: Option<&'a ToolContext>,
+    /// Whether numbers still have the digits that the model wrote.
+    digits_as_sent: bool,
     /// The text after the checked path, once that has run.
     clean: OnceLock<Box<str>>,
 }
@@ -42,7 +50,14 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     /// Arguments for calling a tool directly, as a test might, under the default limits.
     pub fn new(text: &'a str, definition: &'a ToolDefinition) -> Self {
-        Self { text, definition, limits: &Limits::DEFAULT, context: None, clean: OnceLock::new() }
+        Self {
+            text,
+            definition,
+            limits: &Limits::DEFAULT,
+            context: None,
+            digits_as_sent: true,
+            clean: OnceLock::new(),
+        }
     }
 
     #[inline]
@@ -52,7 +67,34 @@ impl<'a> Arguments<'a> {
         limits: &'a Limits,
         context: &'a ToolContext,
     ) -> Self {
-        Self { text, definition, limits, context: Some(context), clean: OnceLock::new() }
+        let digits_as_sent = context.call().has_digits_as_sent();
+        Self {
+            text,
+            definition,
+            limits,
+            context: Some(context),
+            digits_as_sent,
+            clean: OnceLock::new(),
+        }
+    }
+
+    /// The arguments of `call`, whose context need not know it.
+    #[inline]
+    pub(crate) fn as_sent(
+        call: &'a ToolCall,
+        definition: &'a ToolDefinition,
+        limits: &'a Limits,
+        context: &'a ToolContext,
+    ) -> Self {
+        let (text, digits_as_sent) = (call.arguments(), call.has_digits_as_sent());
+        Self {
+            text,
+            definition,
+            limits,
+            context: Some(context),
+            digits_as_sent,
+            clean: OnceLock::new(),
+        }
     }
 
     /// Checks the arguments against the tool's schema, repairs harmless slips, and reads them.
@@ -62,6 +104,17 @@ impl<'a> Arguments<'a> {
     /// problem, ready to return to the model.
     pub fn parse<'de, T: Deserialize<'de>>(&'de self) -> Result<T, ToolError> {
         self.read(|strict| T::deserialize(strict))
+    }
+
+    /// Gives `rehearse` the same arguments, marked so that a `#[tool]` only reads them.
+    pub(crate) fn as_rehearsal<T>(&self, rehearse: impl FnOnce(Arguments<'_>) -> T) -> T {
+        let limits = &Limits { is_rehearsal: true, ..*self.limits };
+        rehearse(Arguments { limits, ..self.clone() })
+    }
+
+    #[inline]
+    pub(crate) fn is_rehearsal(&self) -> bool {
+        self.limits.is_rehearsal
     }
 
     /// The arguments as the tool will see them, by way of the checked path.
@@ -101,9 +154,8 @@ impl<'a> Arguments<'a> {
         if let Some(clean) = self.clean.get() {
             return Ok(clean);
         }
-        let digits_as_sent = self.context.is_none_or(|context| context.call().has_digits_as_sent());
         let (clean, repairs) =
-            checked::check(self.text, self.definition, self.limits, digits_as_sent)?;
+            checked::check(self.text, self.definition, self.limits, self.digits_as_sent)?;
         if let Some(context) = self.context.filter(|_| !repairs.is_empty()) {
             context.note_repairs(repairs);
         }

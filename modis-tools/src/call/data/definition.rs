@@ -14,7 +14,8 @@ const MAX_NAME_BYTES: usize = 256;
 
 /// A tool's name, description, parameters and hints. Cheap to clone.
 ///
-/// With serde it is a MoDIS definition, which holds the name, description, parameters and `strict`.
+/// With serde it is a MoDIS definition, which holds the name, description, parameters and `strict`,
+/// and `requiresApproval` if that is so.
 #[derive(Clone)]
 pub struct ToolDefinition(Arc<Inner>);
 
@@ -154,6 +155,12 @@ impl ToolDefinition {
     fn with(mut self, change: impl FnOnce(&mut Inner)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+
+    /// Notes what registration is to report, unless something is wrong already.
+    pub(crate) fn with_fault(self, reason: String) -> Self {
+        let fault = self.error(reason);
+        self.with(|inner| _ = inner.fault.get_or_insert(fault))
     }
 
     pub(crate) fn with_name(self, name: String) -> Self {

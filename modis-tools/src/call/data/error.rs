@@ -5,9 +5,13 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::redact::without_credentials;
 use crate::io::text::message_with_causes;
+
+/// The most causes of an error that are searched for its kind.
+const MAX_CAUSES: usize = 16;
 
 /// What kind of failure a call had: the `type` of a MoDIS error.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -122,9 +126,10 @@ impl Error for CallError {
 pub struct ToolError(Box<(CallError, Map<String, Value>)>);
 
 impl ToolError {
-    /// An error of a given kind, with a message for the model.
+    /// An error of a given kind, with a message for the model. Credentials in its URLs are left out.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let error = CallError { kind, message: message.into(), details: None, source: None };
+        let message = without_credentials(message.into());
+        let error = CallError { kind, message, details: None, source: None };
         Self(Box::new((error, Map::new())))
     }
 
@@ -154,6 +159,21 @@ impl ToolError {
         &self.0.0.kind
     }
 
+    /// The words and the kind of an error.
+    #[cold]
+    pub(crate) fn describing(error: &(dyn Error + 'static)) -> Self {
+        let message = message_with_causes(error);
+        let causes = std::iter::successors(error.source(), |cause| (*cause).source());
+        let label = causes.take(MAX_CAUSES).find_map(|cause| cause.downcast_ref());
+        let Some(&Label { kind, status }) = label else {
+            return Self::new(ErrorKind::Internal, message);
+        };
+        let message = message.strip_suffix(&format!(": {kind}")).unwrap_or(&message);
+        let error = Self::new(ErrorKind::custom(kind), message);
+        let Some(status) = status else { return error };
+        error.with_details(json!({ "status": status })).with_metadata("status", status)
+    }
+
     pub(crate) fn into_parts(self) -> (CallError, Map<String, Value>) {
         *self.0
     }
@@ -163,10 +183,19 @@ impl<E: Into<Box<dyn Error + Send + Sync>>> From<E> for ToolError {
     #[cold]
     fn from(error: E) -> Self {
         let source = error.into();
-        let mut error = Self::new(ErrorKind::Internal, message_with_causes(&*source));
+        let mut error = Self::describing(&*source);
         error.0.0.source = Some(source.into());
         error
     }
+}
+
+/// The source of a library error that has a kind of its own. As a source, it survives `?` and `anyhow`.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{kind}")]
+pub(crate) struct Label {
+    pub(crate) kind: &'static str,
+    /// The HTTP status, if a server's answer was the failure.
+    pub(crate) status: Option<u16>,
 }
 
 impl fmt::Display for ToolError {

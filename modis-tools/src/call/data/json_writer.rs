@@ -1,17 +1,20 @@
-//! Writes what a tool returns, byte for byte as `serde_json::to_string` would, in less time.
+//! Writes what a tool returns, as `serde_json::to_string` would, but in less time, and refusing
+//! NaN and infinity, which that turns into null.
 //!
 //! serde_json branches on each byte of each key and string, which shows in a small
 //! call. Here a string that needs no escapes is copied whole, and for a field's name the compiler
 //! knows that already. Numbers and escapes are still written by serde_json.
+
+use std::io;
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result};
 
 #[inline]
 pub(crate) fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
-    let mut writer = Writer(Vec::with_capacity(128));
+    let mut writer = Writer(String::with_capacity(128));
     value.serialize(&mut writer)?;
-    String::from_utf8(writer.0).map_err(Error::custom)
+    Ok(writer.0)
 }
 
 #[inline(always)]
@@ -27,12 +30,30 @@ fn needs_escapes(text: &str) -> bool {
     text.bytes().fold(false, |any, byte| any | IS_ESCAPED[usize::from(byte)])
 }
 
-struct Writer(Vec<u8>);
+#[cold]
+fn not_finite(float: f64) -> Error {
+    Error::custom(format_args!("it holds the number {float}, which JSON does not have"))
+}
+
+struct Writer(String);
+
+/// For serde_json, which writes whole characters.
+impl io::Write for Writer {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.push_str(str::from_utf8(bytes).map_err(io::Error::other)?);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 impl Writer {
     #[inline(always)]
     fn write(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
+        self.0.push_str(text);
     }
 
     #[inline]
@@ -40,33 +61,31 @@ impl Writer {
         if needs_escapes(text) {
             return self.by_serde_json(text);
         }
+        self.0.reserve(text.len() + 2);
         self.write("\"");
         self.write(text);
         self.write("\"");
         Ok(())
     }
 
-    /// Writes `"name":` after `before`. The room is made once, so a field's name becomes one constant.
+    /// Writes `"name":` after `before`. The room is made once.
     #[inline(always)]
     fn key(&mut self, before: &str, name: &str) -> Result<()> {
         if needs_escapes(name) {
             self.write(before);
             return self.by_serde_json(name).map(|()| self.write(":"));
         }
-        let start = self.0.len();
-        self.0.resize(start + before.len() + name.len() + 3, 0);
-        let mut room = &mut self.0[start..];
-        for piece in [before, "\"", name, "\":"] {
-            let (place, rest) = room.split_at_mut(piece.len());
-            place.copy_from_slice(piece.as_bytes());
-            room = rest;
-        }
+        self.0.reserve(before.len() + name.len() + 3);
+        self.write(before);
+        self.write("\"");
+        self.write(name);
+        self.write("\":");
         Ok(())
     }
 
     #[inline(never)]
     fn by_serde_json<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        serde_json::to_writer(&mut self.0, value)
+        serde_json::to_writer(self, value)
     }
 
     #[inline(always)]
@@ -104,7 +123,17 @@ impl<'a> Serializer for &'a mut Writer {
     by_serde_json! {
         serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64, serialize_i128 i128,
         serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128,
-        serialize_f32 f32, serialize_f64 f64, serialize_char char, serialize_bytes &[u8]
+        serialize_char char, serialize_bytes &[u8]
+    }
+
+    #[inline]
+    fn serialize_f32(self, float: f32) -> Result<()> {
+        if float.is_finite() { self.by_serde_json(&float) } else { Err(not_finite(float.into())) }
+    }
+
+    #[inline]
+    fn serialize_f64(self, float: f64) -> Result<()> {
+        if float.is_finite() { self.by_serde_json(&float) } else { Err(not_finite(float)) }
     }
 
     #[inline]
@@ -291,13 +320,13 @@ impl ser::SerializeMap for Members<'_> {
         let writer = self.next();
         let start = writer.0.len();
         key.serialize(&mut *writer)?;
-        match writer.0.get(start) {
+        match writer.0.as_bytes().get(start) {
             Some(b'"') => {}
             Some(b'[' | b'{' | b'n') | None => {
                 return Err(Error::custom("a map's key must be a string or a number"));
             }
             Some(_) => {
-                writer.0.insert(start, b'"');
+                writer.0.insert(start, '"');
                 writer.write("\"");
             }
         }

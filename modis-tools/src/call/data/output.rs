@@ -60,7 +60,7 @@ impl ToolOutput {
     /// `Empty results.`
     ///
     /// # Errors
-    /// The value cannot be written as JSON, as a map with tuples for keys cannot.
+    /// The value cannot be written as JSON, as NaN, infinity and a map with tuples for keys cannot.
     #[inline]
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
         let text = super::json_writer::to_string(value).map_err(unwritable)?;

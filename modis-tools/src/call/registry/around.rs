@@ -87,10 +87,9 @@ impl Attempts {
             }
         };
         let is_cancelled = context.session().is_cancelled();
-        let (call, notes) = context.finish();
-        let is_unsafe = notes.as_ref().is_some_and(|notes| notes.has_running_thread)
-            && !self.tool.definition().is_read_only();
-        let result = conclude((call, notes), self.call.name(), outcome, scope);
+        let notes = context.take_notes();
+        let is_unsafe = notes.has_running_thread && !self.tool.definition().is_read_only();
+        let result = conclude(&self.call, notes, self.call.name(), outcome, scope);
         if is_cancelled || is_unsafe || result.pending().is_some() {
             self.last_word.get_or_init(|| result.clone());
         }
@@ -160,14 +159,13 @@ pub(super) async fn run(
     });
     let wrapped = contained(Next { attempts: attempts.clone(), wrapper: 0 }.run(call.clone()));
     let outcome = until(wrapped, on_heap(|| attempts.stalled())).await.flatten();
-    let (sent, notes) = call.context().clone().finish();
-    let notes = notes.unwrap_or_default();
+    let notes = call.context().take_notes();
     match outcome {
         // A wrapper may ask, as a tool may.
-        Ok(result) if !matches!(notes.stop, Some(Stop::Waiting(_))) => annotate(result, *notes),
+        Ok(result) if !matches!(notes.stop, Some(Stop::Waiting(_))) => annotate(result, notes),
         outcome => {
             let outcome = outcome.map(|_| Default::default());
-            conclude((sent, Some(notes)), call.name(), outcome, scope)
+            conclude(&call, notes, call.name(), outcome, scope)
         }
     }
 }

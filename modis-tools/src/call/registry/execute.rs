@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
-use super::supervise::{FirstPoll, Running, contain, interruption, on_heap, supervise};
+use super::supervise::{FirstPoll, Running, contain, finish, on_heap};
 use super::{ToolRegistry, Watcher, span};
 use crate::call::session::{Notes, Stop};
-use crate::{Answer, Arguments, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
+use crate::{Answer, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
 use crate::{ToolCall, ToolContext, ToolError, ToolOutput, ToolResult};
 
 /// What the calls of one batch share.
@@ -49,11 +49,26 @@ impl ToolRegistry {
         self.execute_tool_call(call).await.into_result()
     }
 
-    /// Runs a suspended call again, in the default session, with its answer.
-    /// In another session, use [`Session::answer`] and execute the call there.
+    /// Runs a suspended call again with its answer, in the conversation that suspended it.
+    ///
+    /// A call that has been stored no longer knows that, and runs in the default session. If it came
+    /// from another that had host values or an owner, it does not start: use [`resume_with`](Self::resume_with).
     pub async fn resume(&self, pending: &Pending, answer: Answer) -> ToolResult {
-        self.session.answer(pending, answer);
-        self.execute_tool_call(pending.call()).await
+        self.resume_with(pending, answer, &self.session.for_resuming(pending)).await
+    }
+
+    /// Runs a suspended call again with its answer, in a given session.
+    ///
+    /// The call does not start unless the session has the [owner](Session::set_owner), and the types
+    /// of [host value](Session::insert), of the one in which it was suspended.
+    pub async fn resume_with(
+        &self,
+        pending: &Pending,
+        answer: Answer,
+        session: &Session,
+    ) -> ToolResult {
+        session.answer(pending, answer);
+        self.execute_tool_call_with(pending.call(), session).await
     }
 
     /// Runs a call. One function does all of the usual call, since each layer would copy its result.
@@ -76,54 +91,50 @@ impl ToolRegistry {
             return self.execute_in_full(call, session, scope).await;
         };
 
-        let definition = tool.definition();
-        let context = ToolContext::plain(tool.uses_session.then_some(session), call);
-        let outcome = 'run: {
-            let arguments =
-                Arguments::of_call(call.arguments(), definition, &settings.arguments, &context);
-            let mut running = match contain(|| tool.start(arguments, &context)) {
-                Ok(future) => Running(future),
-                Err(panic) => break 'run Err(panic),
-            };
-            match FirstPoll(&mut running).await {
-                Poll::Ready(outcome) if context.is_watching() && session.is_cancelled() => {
-                    Err(interruption(Some(outcome), None))
-                }
-                Poll::Ready(outcome) => outcome,
-                Poll::Pending => {
-                    let limit = definition.timeout().unwrap_or(settings.timeout);
-                    on_heap(|| supervise(running, &context, session, limit)).await
-                }
-            }
+        let context = match tool.uses_session {
+            true => ToolContext::unanswered(session, call),
+            false => ToolContext::unseen(),
         };
-
-        match (context.finish(), outcome) {
-            ((call, None), Ok(output))
-                if !is_alias && output.content().len() <= settings.max_content_bytes =>
-            {
-                ToolResult::plain(call, output)
+        let definition = tool.definition();
+        let outcome = match contain(|| tool.start(call, &settings.arguments, &context)) {
+            Ok(future) => {
+                let mut running = Running(future);
+                match FirstPoll(&mut running).await {
+                    Poll::Ready(Ok(output))
+                        if !is_alias
+                            && !context.is_touched()
+                            && output.content().len() <= settings.max_content_bytes =>
+                    {
+                        return ToolResult::plain(call.clone(), output);
+                    }
+                    first => {
+                        let limit = self.limit_of(tool);
+                        on_heap(|| finish(first, running, &context, session, limit)).await
+                    }
+                }
             }
-            (finished, outcome) => conclude(finished, definition.name(), outcome, scope)
-                .within(settings.max_content_bytes),
-        }
+            Err(panic) => Err(panic),
+        };
+        conclude(call, context.take_notes(), definition.name(), outcome, scope)
+            .within(settings.max_content_bytes)
     }
 }
 
 /// The result of a call, whose context has the last word on suspension.
 #[inline(never)]
 pub(super) fn conclude(
-    (call, notes): (ToolCall, Option<Box<Notes>>),
+    call: &ToolCall,
+    mut notes: Notes,
     name: &str,
     outcome: Result<ToolOutput, ToolError>,
     scope: Scope,
 ) -> ToolResult {
-    let mut notes = *notes.unwrap_or_default();
     if let Some(batch) = scope.filter(|_| notes.has_running_thread) {
         batch.thread_running.store(true, Ordering::Relaxed);
     }
     let was_interrupted =
         outcome.as_ref().is_err_and(|error| error.kind().status() == CallStatus::Interrupted);
-    let result = |outcome| ToolResult::of(call, name, outcome);
+    let result = |outcome| ToolResult::of(call.clone(), name, outcome);
     let result = match notes.stop.take().filter(|_| !was_interrupted) {
         Some(Stop::Waiting(pending)) => {
             let message = format!("waiting for an answer: {}", pending.request().prompt());

@@ -64,7 +64,12 @@ impl ToolRegistry {
             if let Some(error) = hindrance(call, session) {
                 return fail(error);
             }
-            let result = self.run(ToolContext::new(session, call), target, scope).await;
+            let context = ToolContext::new(session, call);
+            if let Some(reason) = context.why_unfit() {
+                let message = format!("It was not resumed, because {reason}.");
+                return fail(ToolError::new(ErrorKind::NotStarted, message));
+            }
+            let result = on_heap(|| self.run(context, target, scope)).await;
             let (Some(pending), Some(handler)) = (result.pending(), &self.settings.wait_for) else {
                 return result;
             };
@@ -121,7 +126,7 @@ impl ToolRegistry {
             }
             (outcome, _) => outcome,
         };
-        conclude(context.finish(), target.name(), outcome, scope)
+        conclude(context.call(), context.take_notes(), target.name(), outcome, scope)
     }
 
     /// Runs the tool itself.
@@ -135,7 +140,7 @@ impl ToolRegistry {
         let definition = tool.definition();
         InnerCalls::offer(self, definition, context, scope);
         let arguments = Arguments::of_call(text, definition, &self.settings.arguments, context);
-        tool.start(arguments, context).await
+        tool.call(arguments, context).await
     }
 
     pub(super) fn limit_of(&self, tool: &AnyTool) -> std::time::Duration {

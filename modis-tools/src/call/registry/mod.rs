@@ -37,7 +37,11 @@ use crate::{AnyTool, DefinitionError, Session, Tool, ToolDefinition, ToolGroup};
 ///
 /// It is a snapshot: a clone is cheap and does not see later changes, so a run's tools cannot
 /// shift under it. Clones share the [default session](Self::session).
-#[derive(Clone, Default)]
+///
+/// Timers and threads come from the host's tokio runtime or, without one, from a background thread
+/// that starts on first use. Panics are contained unless the program is built with
+/// `panic = "abort"`; the panic hook still prints them.
+#[derive(Clone)]
 pub struct ToolRegistry {
     table: Arc<Table>,
     settings: Arc<Settings>,
@@ -169,6 +173,12 @@ impl ToolRegistry {
     /// The session of calls that are not given one.
     pub fn session(&self) -> &Session {
         &self.session
+    }
+}
+
+impl Default for ToolRegistry {
+    fn default() -> Self {
+        Self { table: Arc::default(), settings: Arc::default(), session: Session::of_registry() }
     }
 }
 

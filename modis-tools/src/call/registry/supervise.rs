@@ -73,8 +73,20 @@ pub(super) async fn watch(
     context: &ToolContext,
     limit: Duration,
 ) -> Result<ToolOutput, ToolError> {
-    let (mut running, session) = (Running(work), context.session());
-    match FirstPoll(&mut running).await {
+    let mut running = Running(work);
+    let first = FirstPoll(&mut running).await;
+    finish(first, running, context, context.session(), limit).await
+}
+
+/// Takes a call on from its first poll.
+pub(super) async fn finish(
+    first: Poll<Result<ToolOutput, ToolError>>,
+    running: Running<'_>,
+    context: &ToolContext,
+    session: &Session,
+    limit: Duration,
+) -> Result<ToolOutput, ToolError> {
+    match first {
         Poll::Ready(outcome) if context.is_watching() && session.is_cancelled() => {
             Err(interruption(Some(outcome), None))
         }
@@ -84,7 +96,7 @@ pub(super) async fn watch(
 }
 
 /// Waits for a call that did not finish at once. Only such a call needs a timer.
-pub(super) async fn supervise(
+async fn supervise(
     mut running: Running<'_>,
     context: &ToolContext,
     session: &Session,

@@ -46,8 +46,8 @@ impl ToolRegistry {
             return Ok(Target { tool, arguments: call.arguments().into(), needs_approval });
         }
         let refuse = |error| (front.name().to_owned(), error);
-        let context = ToolContext::plain(None, call);
-        let sent = Arguments::of_call(call.arguments(), front, &self.settings.arguments, &context);
+        let context = ToolContext::unseen();
+        let sent = Arguments::as_sent(call, front, &self.settings.arguments, &context);
         let clean = sent.clean().map_err(refuse)?;
         let text_of = |key| {
             let json = member(clean, key).filter(|json| *json != "null")?;

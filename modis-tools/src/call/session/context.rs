@@ -22,9 +22,8 @@ use crate::{
 /// Clones are cheap and belong to the same call. The default one is for calling a tool's function
 /// from a test.
 pub struct ToolContext {
-    /// `None` for a tool that never looks at it.
-    session: Option<Session>,
-    call: ToolCall,
+    /// `None` for a tool that never looks at its context.
+    seen: Option<(Session, ToolCall)>,
     /// Made on first use, so the usual call allocates nothing for it.
     state: OnceLock<Arc<CallState>>,
 }
@@ -40,14 +39,6 @@ struct CallState {
     attached: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
-impl CallState {
-    #[inline(never)]
-    fn take_notes(self: Arc<Self>) -> Box<Notes> {
-        let has_running_thread = self.threads.load(SeqCst) > 0;
-        Box::new(Notes { has_running_thread, ..std::mem::take(&mut *lock(&self.notes)) })
-    }
-}
-
 /// What a call leaves for the executor.
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -56,6 +47,7 @@ pub(crate) struct Notes {
     /// The arguments that an approver put in the place of the model's.
     pub(crate) correction: Option<Value>,
     pub(crate) has_running_thread: bool,
+    unfit: Option<String>,
     /// Earlier answers, and whether this run has used each.
     answers: Vec<(Answered, bool)>,
 }
@@ -69,8 +61,7 @@ impl ToolContext {
     /// A context for running a tool outside a registry. It takes the session's answers to this call.
     #[inline]
     pub fn new(session: &Session, call: &ToolCall) -> Self {
-        let context =
-            Self { session: Some(session.clone()), call: call.clone(), state: OnceLock::new() };
+        let context = Self::unanswered(session, call);
         if session.may_have_answers() {
             context.load_answers();
         }
@@ -79,30 +70,46 @@ impl ToolContext {
 
     /// A context for a call that has no answers.
     #[inline]
-    pub(crate) fn plain(session: Option<&Session>, call: &ToolCall) -> Self {
-        Self { session: session.cloned(), call: call.clone(), state: OnceLock::new() }
+    pub(crate) fn unanswered(session: &Session, call: &ToolCall) -> Self {
+        Self { seen: Some((session.clone(), call.clone())), state: OnceLock::new() }
+    }
+
+    /// A context that only takes notes.
+    #[inline]
+    pub(crate) const fn unseen() -> Self {
+        Self { seen: None, state: OnceLock::new() }
     }
 
     /// A context for one of several runs of this call's tool, each of which has the answers that are left.
     pub(crate) fn for_attempt(&self) -> Self {
-        let attempt = Self::plain(self.session.as_ref(), &self.call);
+        let attempt = Self::unanswered(self.session(), self.call());
         lock(&attempt.shared().notes).answers = lock(&self.shared().notes).answers.clone();
         attempt
     }
 
     #[cold]
     fn load_answers(&self) {
-        let answers = self.session().take_answers(&self.call).into_iter();
-        lock(&self.shared().notes).answers = answers.map(|answered| (answered, false)).collect();
+        let Some((pending, answers)) = self.session().take_answers(self.call()) else { return };
+        let unfit = self.session().why_unfit_for(&pending);
+        let notes = &mut *lock(&self.shared().notes);
+        match unfit {
+            None => notes.answers = answers.into_iter().map(|answer| (answer, false)).collect(),
+            unfit => notes.unfit = unfit,
+        }
+    }
+
+    /// Why the call must not go on in this session, which answered it.
+    pub(crate) fn why_unfit(&self) -> Option<String> {
+        lock(&self.state.get()?.notes).unfit.take()
     }
 
     fn shared(&self) -> &Arc<CallState> {
         self.state.get_or_init(|| {
             Arc::new(CallState {
                 signal: self
-                    .session
+                    .seen
                     .as_ref()
-                    .map(|session| session.signal().child())
+                    .map(|(session, _)| session.signal().child())
                     .unwrap_or_default(),
                 watches_signal: AtomicBool::new(false),
                 threads: AtomicUsize::new(0),
@@ -114,13 +121,12 @@ impl ToolContext {
 
     /// The provider's id for this call.
     pub fn call_id(&self) -> &str {
-        self.call.id()
+        self.call().id()
     }
 
     /// The conversation that the call belongs to.
     pub fn session(&self) -> &Session {
-        static UNUSED: LazyLock<Session> = LazyLock::new(Session::new);
-        self.session.as_ref().unwrap_or_else(|| &UNUSED)
+        &self.seen().0
     }
 
     /// The value of this type that the host [inserted](Session::insert).
@@ -146,7 +152,7 @@ impl ToolContext {
 
     /// Tells the host how far the call has come.
     pub fn progress(&self, progress: Progress) {
-        self.session().report(&self.call, &progress);
+        self.session().report(self.call(), &progress);
     }
 
     /// Whether the call has been cancelled or has run out of time.
@@ -180,7 +186,7 @@ impl ToolContext {
         let Notes { stop, answers, .. } = &mut *notes;
         let prompt = request.prompt().to_owned();
         if matches!(stop, Some(Stop::Waiting(_))) {
-            return Err(Suspended { prompt, refusal: None });
+            return Err(Suspended::new(prompt, None));
         }
         let fits = |(earlier, used): &&mut (Answered, bool)| {
             !used && earlier.request.asks_the_same(&request)
@@ -195,9 +201,9 @@ impl ToolContext {
             None => Ok(answer.clone()),
             refusal => match answer.data().and_then(|data| data.as_str()) {
                 Some(comment) => {
-                    Err(Suspended { prompt: format!("{prompt} They said: {comment}"), refusal })
+                    Err(Suspended::new(format!("{prompt} They said: {comment}"), refusal))
                 }
-                None => Err(Suspended { prompt, refusal }),
+                None => Err(Suspended::new(prompt, refusal)),
             },
         }
     }
@@ -206,10 +212,11 @@ impl ToolContext {
     pub(crate) fn suspend(&self, mut request: Request) -> Suspended {
         let Notes { stop, answers, .. } = &mut *lock(&self.shared().notes);
         let prompt = request.prompt().to_owned();
-        request.id = format!("{}:{}", self.call.id(), answers.len() + 1);
+        request.id = format!("{}:{}", self.call().id(), answers.len() + 1);
         let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
-        *stop = Some(Stop::Waiting(Box::new(Pending::new(self.call.clone(), request, answered))));
-        Suspended { prompt, refusal: None }
+        let pending = self.session().pending(self.call().clone(), request, answered);
+        *stop = Some(Stop::Waiting(Box::new(pending)));
+        Suspended::new(prompt, None)
     }
 
     pub(crate) fn forget_request(&self) {
@@ -286,7 +293,13 @@ impl ToolContext {
     }
 
     pub(crate) fn call(&self) -> &ToolCall {
-        &self.call
+        &self.seen().1
+    }
+
+    fn seen(&self) -> &(Session, ToolCall) {
+        static UNUSED: LazyLock<(Session, ToolCall)> =
+            LazyLock::new(|| (Session::new(), ToolCall::new("", "", "")));
+        self.seen.as_ref().unwrap_or_else(|| &UNUSED)
     }
 
     pub(crate) fn attach(&self, value: Arc<dyn Any + Send + Sync>) {
@@ -322,17 +335,23 @@ impl ToolContext {
         self.state.get().is_some_and(|state| state.watches_signal.load(SeqCst))
     }
 
-    /// Ends the call: its [`ToolCall`], and its notes if it may have left any.
+    /// Whether the call may have left notes, or looked at its cancellation.
     #[inline]
-    pub(crate) fn finish(self) -> (ToolCall, Option<Box<Notes>>) {
-        (self.call, self.state.into_inner().map(CallState::take_notes))
+    pub(crate) fn is_touched(&self) -> bool {
+        self.state.get().is_some()
+    }
+
+    pub(crate) fn take_notes(&self) -> Notes {
+        let Some(state) = self.state.get() else { return Notes::default() };
+        let has_running_thread = state.threads.load(SeqCst) > 0;
+        Notes { has_running_thread, ..std::mem::take(&mut *lock(&state.notes)) }
     }
 }
 
 impl Clone for ToolContext {
     fn clone(&self) -> Self {
         let state = OnceLock::from(self.shared().clone());
-        Self { session: self.session.clone(), call: self.call.clone(), state }
+        Self { seen: self.seen.clone(), state }
     }
 }
 

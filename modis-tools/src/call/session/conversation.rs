@@ -4,17 +4,18 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::cancel::Signal;
+use super::host::Host;
 use super::pending::Answered;
 use super::stored::Stored;
 use crate::io::lock;
-use crate::{Answer, Pending, Progress, StateError, ToolCall};
+use crate::{Answer, Pending, Progress, Request, StateError, ToolCall};
 
 type TypeMap = HashMap<TypeId, Arc<dyn Any + Send + Sync>>;
 type Listener = Arc<dyn Fn(&ToolCall, &Progress) + Send + Sync>;
@@ -36,17 +37,39 @@ struct Inner {
 /// What a child shares with its parent.
 #[derive(Default)]
 struct Shared {
-    values: Mutex<TypeMap>,
+    host: Mutex<Host>,
     states: Mutex<TypeMap>,
-    answers: Mutex<Vec<(ToolCall, Vec<Answered>)>>,
+    answers: Mutex<Vec<(Pending, Vec<Answered>)>>,
     /// Spares the usual call the lock.
     has_answers: AtomicBool,
+}
+
+impl Shared {
+    fn of(host: Host) -> Arc<Self> {
+        Arc::new(Self { host: Mutex::new(host), ..Self::default() })
+    }
+}
+
+/// The way back to the conversation in which a call was suspended, within one process.
+#[derive(Clone)]
+pub(super) struct Home {
+    host: Host,
+    /// Weak, since a suspended call must not keep a conversation's processes and files alive.
+    shared: Weak<Shared>,
+    stored: Weak<Stored>,
 }
 
 impl Session {
     /// A new conversation.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A registry's default session.
+    pub(crate) fn of_registry() -> Self {
+        let session = Self::new();
+        lock(&session.0.shared.host).is_default = true;
+        session
     }
 
     /// The same conversation with its own cancellation and progress listener, for one run or request.
@@ -64,11 +87,36 @@ impl Session {
         self.derive(self.0.shared.clone(), Arc::default())
     }
 
-    /// A new conversation that starts with this one's host values and is cancelled with it.
+    /// A new conversation that starts with this one's host values and owner, and is cancelled with it.
     #[must_use]
     pub fn fork(&self) -> Self {
-        let values = Mutex::new(lock(&self.0.shared.values).clone());
-        self.derive(Arc::new(Shared { values, ..Shared::default() }), Arc::default())
+        self.derive(Shared::of(lock(&self.0.shared.host).forked()), Arc::default())
+    }
+
+    /// Where a call goes on if the host names no session: its own, if this process still knows it.
+    pub(crate) fn for_resuming(&self, pending: &Pending) -> Self {
+        let Some(Home { host, shared, stored }) = pending.home() else { return self.clone() };
+        let shared = shared.upgrade().unwrap_or_else(|| Shared::of(host.clone()));
+        self.derive(shared, stored.upgrade().unwrap_or_default())
+    }
+
+    /// A call of this session that waits for an answer.
+    pub(super) fn pending(
+        &self,
+        call: ToolCall,
+        request: Request,
+        answered: Vec<Answered>,
+    ) -> Pending {
+        let host = lock(&self.0.shared.host).clone();
+        let (shared, stored) = (Arc::downgrade(&self.0.shared), Arc::downgrade(&self.0.stored));
+        let needs = host.needs();
+        let home = (!host.is_default).then_some(Home { host, shared, stored });
+        Pending::new(call, request, answered, needs, home)
+    }
+
+    /// Why this session must not resume the call: it would run as nobody, or as somebody else.
+    pub(crate) fn why_unfit_for(&self, pending: &Pending) -> Option<String> {
+        lock(&self.0.shared.host).lacks(pending.needs())
     }
 
     /// A child that `signal` cancels.
@@ -86,12 +134,19 @@ impl Session {
 
     /// Gives tools a value, such as the user's identity, replacing any other of its type.
     pub fn insert<T: Send + Sync + 'static>(&self, value: T) {
-        lock(&self.0.shared.values).insert(TypeId::of::<T>(), Arc::new(value));
+        let replaced = lock(&self.0.shared.host).insert(value);
+        drop(replaced);
+    }
+
+    /// Says whom the conversation is for, such as a user's id. A call that is suspended here can
+    /// then be resumed only in a session with the same owner, in any process.
+    pub fn set_owner(&self, owner: impl Into<String>) {
+        lock(&self.0.shared.host).owner = Some(owner.into());
     }
 
     /// The value of this type that the host inserted.
     pub fn value<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
-        find(&self.0.shared.values)
+        lock(&self.0.shared.host).get()
     }
 
     /// This conversation's state of type `T`, made on first use. Put what changes in a `Mutex`.
@@ -117,10 +172,21 @@ impl Session {
     }
 
     /// All [stored state](Self::stored_state) as JSON, by key. A state whose lock a panic has
-    /// poisoned goes back to what was last saved or restored.
+    /// poisoned goes back to what was last saved or restored. Restored state that no tool has asked
+    /// for, or that does not fit the type asked for, is saved again unchanged.
+    ///
+    /// ```
+    /// use std::sync::Mutex;
+    ///
+    /// let (before, after) = (modis_tools::Session::new(), modis_tools::Session::new());
+    /// *before.stored_state::<Mutex<u32>>("count")?.lock().unwrap() += 1;
+    /// after.restore_state(before.save_state()?);
+    /// assert_eq!(*after.stored_state::<Mutex<u32>>("count")?.lock().unwrap(), 1);
+    /// # Ok::<(), modis_tools::StateError>(())
+    /// ```
     ///
     /// # Errors
-    /// A state has no JSON form, such as a map whose keys are tuples.
+    /// A state has no JSON form, such as a NaN or a map whose keys are tuples.
     pub fn save_state(&self) -> Result<Map<String, Value>, StateError> {
         self.0.stored.save()
     }
@@ -156,10 +222,12 @@ impl Session {
     /// Answers a suspended call. Executing [that call](Pending::call) in this session then goes on.
     ///
     /// The answer counts once, and only for that request of that call with those arguments.
+    /// The call does not start unless this session has the [owner](Self::set_owner), and the types
+    /// of [host value](Self::insert), of the one in which it was suspended.
     pub fn answer(&self, pending: &Pending, answer: Answer) {
         let mut answers = lock(&self.0.shared.answers);
-        answers.retain(|(call, _)| call != pending.call());
-        answers.push((pending.call().clone(), pending.answers_with(answer)));
+        answers.retain(|(earlier, _)| earlier.call() != pending.call());
+        answers.push((pending.clone(), pending.answers_with(answer)));
         self.0.shared.has_answers.store(true, Ordering::SeqCst);
     }
 
@@ -180,12 +248,12 @@ impl Session {
         self.0.shared.has_answers.load(Ordering::SeqCst)
     }
 
-    pub(super) fn take_answers(&self, call: &ToolCall) -> Vec<Answered> {
+    pub(super) fn take_answers(&self, call: &ToolCall) -> Option<(Pending, Vec<Answered>)> {
         let mut answers = lock(&self.0.shared.answers);
-        let found = answers.iter().position(|(answered, _)| answered == call);
-        let taken = found.map(|at| answers.swap_remove(at).1);
+        let found = answers.iter().position(|(answered, _)| answered.call() == call);
+        let taken = found.map(|at| answers.swap_remove(at));
         self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
-        taken.unwrap_or_default()
+        taken
     }
 
     pub(super) fn signal(&self) -> &Arc<Signal> {

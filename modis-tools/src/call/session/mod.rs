@@ -2,12 +2,13 @@
 //!
 //! A [`Session`] holds what lasts across calls. Each call gets a [`ToolContext`], through which its
 //! tool reads that, reports [`Progress`], hears of cancellation and asks a [`Request`]. A call that
-//! waits for its [`Answer`] is a [`Pending`]. `stored` is the state that can be saved, and `cancel`
-//! the tree of cancellations.
+//! waits for its [`Answer`] is a [`Pending`]. `host` holds the host's values, `stored` the state that
+//! can be saved, and `cancel` the tree of cancellations.
 
 mod cancel;
 mod context;
 mod conversation;
+mod host;
 mod pending;
 mod progress;
 mod request;
@@ -16,6 +17,7 @@ mod stored;
 pub use self::context::ToolContext;
 pub(crate) use self::context::{Notes, Stop};
 pub use self::conversation::Session;
+pub(crate) use self::host::without_paths;
 pub use self::pending::{Pending, Suspended};
 pub use self::progress::Progress;
 pub use self::request::{Answer, Refusal, Request};

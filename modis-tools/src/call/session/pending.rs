@@ -1,11 +1,15 @@
 //! A call that waits for an answer.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::conversation::Home;
+use super::host::Needs;
+use crate::call::data::Label;
 use crate::{Answer, Refusal, Request, ToolCall};
 
 const VERSION: u32 = 1;
@@ -17,10 +21,30 @@ const VERSION: u32 = 1;
 pub struct Pending {
     #[serde(deserialize_with = "known_version")]
     version: u32,
-    call: ToolCall,
+    call: Box<ToolCall>,
     request: Request,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     answered: Vec<Answered>,
+    #[serde(default, skip_serializing_if = "Needs::is_empty")]
+    session: Box<Needs>,
+    #[serde(skip)]
+    home: Unstored,
+}
+
+/// What only the process that suspended a call knows, and which makes no two calls differ.
+#[derive(Clone, Default)]
+struct Unstored(Option<Arc<Home>>);
+
+impl PartialEq for Unstored {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Unstored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,8 +63,28 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
 }
 
 impl Pending {
-    pub(super) fn new(call: ToolCall, request: Request, answered: Vec<Answered>) -> Self {
-        Self { version: VERSION, call, request, answered }
+    pub(super) fn new(
+        call: ToolCall,
+        request: Request,
+        answered: Vec<Answered>,
+        needs: Needs,
+        home: Option<Home>,
+    ) -> Self {
+        let (session, home) = (Box::new(needs), Unstored(home.map(Arc::new)));
+        Self { version: VERSION, call: Box::new(call), request, answered, session, home }
+    }
+
+    pub(super) fn needs(&self) -> &Needs {
+        &self.session
+    }
+
+    pub(super) fn home(&self) -> Option<&Home> {
+        self.home.0.as_deref()
+    }
+
+    /// The [owner](crate::Session::set_owner) of the session in which the call was suspended.
+    pub fn owner(&self) -> Option<&str> {
+        self.session.owner.as_deref()
     }
 
     /// The call to execute again.
@@ -72,11 +116,18 @@ impl Pending {
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Suspended {
     /// The request's prompt, and what the person said in refusing it.
-    pub(super) prompt: String,
-    pub(super) refusal: Option<Refusal>,
+    prompt: String,
+    refusal: Option<Refusal>,
+    #[source]
+    label: Label,
 }
 
 impl Suspended {
+    pub(super) fn new(prompt: String, refusal: Option<Refusal>) -> Self {
+        let kind = if refusal.is_some() { "declined" } else { "suspended" };
+        Self { prompt, refusal, label: Label { kind, status: None } }
+    }
+
     /// Why the request was refused; `None` while it waits. A tool may go on without what was refused.
     pub fn refusal(&self) -> Option<Refusal> {
         self.refusal

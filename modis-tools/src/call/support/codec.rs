@@ -18,7 +18,7 @@ use crate::{ErrorKind, ToolContext, ToolError};
     message = "`{Self}` cannot be a tool's parameter",
     label = "needs `Deserialize` and `JsonSchema`",
     note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type",
-    note = "for a value that the host supplies, use a `#[tool_group]`'s `self` or a `&ToolContext`"
+    note = "for a value that the host supplies, use `#[arg(from_session)]` or a `#[tool_group]`'s `self`"
 )]
 pub trait Parameter: Sized {
     /// The type's codec.

@@ -9,15 +9,20 @@ mod probe;
 mod rest;
 mod signature;
 
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
 pub use self::codec::{Codec, InPlace, Text, codec, from_text};
 pub use self::probe::{Fallback, Outcome, Probe};
 pub use self::rest::Rest;
 pub use self::signature::Signature;
+use crate::call::session::without_paths;
 pub use crate::call::strict::{Fields, ReadError};
+pub use crate::call::tool::GiveEachFurtherToolGroupAName;
 // For the command.
-pub use crate::call::tool::SharedGroup;
 pub use crate::io::text::{printable, shortened};
-use crate::{Arguments, ToolContext, ToolError, ToolOutput};
+use crate::{Arguments, ErrorKind, Tool, ToolContext, ToolError, ToolOutput};
 
 /// Lets `read` take the arguments' fields: as sent and, if that fails, after the checked path.
 #[inline]
@@ -30,6 +35,35 @@ pub fn read_fields<'de>(
             #[inline(always)]
             |fields| read(fields),
         )
+    })
+}
+
+/// Whether the call is to end once its arguments are read.
+#[inline]
+pub fn is_rehearsal(arguments: &Arguments<'_>) -> bool {
+    arguments.is_rehearsal()
+}
+
+/// [`Tool::check`] for a `#[tool]`: its call as far as its function, which takes no waiting.
+pub fn rehearse(
+    tool: &impl Tool,
+    arguments: Arguments<'_>,
+    context: &ToolContext,
+) -> Result<(), ToolError> {
+    arguments.as_rehearsal(|arguments| {
+        match pin!(tool.call(arguments, context)).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Err(error)) => Err(error),
+            _ => Ok(()),
+        }
+    })
+}
+
+/// The value of an `#[arg(from_session)]` that is no `Option`.
+pub fn required<T>(value: Option<Arc<T>>) -> Result<Arc<T>, ToolError> {
+    value.ok_or_else(|| {
+        let name = without_paths(std::any::type_name::<T>());
+        let message = format!("It never started, because the host gave the session no `{name}`.");
+        ToolError::new(ErrorKind::NotStarted, message)
     })
 }
 

@@ -11,8 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::call::schema;
-use crate::io::text::message_with_causes;
-use crate::{ErrorKind, IntoToolOutput, ToolError, ToolOutput};
+use crate::{IntoToolOutput, ToolError, ToolOutput};
 
 pub type Outcome = Result<ToolOutput, ToolError>;
 
@@ -49,7 +48,7 @@ impl Probe<String> {
 impl Probe<Box<dyn Error>> {
     /// This error is not `Send`, so only its words can leave the call.
     pub fn error(self, error: Box<dyn Error>) -> Outcome {
-        Err(ToolError::new(ErrorKind::Internal, message_with_causes(&*error)))
+        Err(ToolError::describing(&*error))
     }
 }
 

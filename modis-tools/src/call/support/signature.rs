@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Codec;
+use crate::call::arguments::check_default;
 use crate::call::schema;
 use crate::call::strict::exact_value;
 use crate::{ToolContext, ToolDefinition};
@@ -26,6 +27,7 @@ pub struct Declared {
     types: Vec<String>,
     required: bool,
     flattened: bool,
+    example: Option<Value>,
     fault: Option<String>,
 }
 
@@ -63,14 +65,28 @@ impl Signature {
         description: &str,
         output: Option<Value>,
     ) -> ToolDefinition {
-        let definition =
+        let examples = self.parameters.iter_mut();
+        let examples: Vec<_> =
+            examples.filter_map(|it| Some((it.key, it.example.take()?))).collect();
+        let mut definition =
             ToolDefinition::generated(name.into(), description.trim().into(), self.schema());
+        for (key, example) in examples {
+            if !definition
+                .rules_of(key)
+                .iter()
+                .all(|rule| check_default(&definition, *rule, &example))
+            {
+                let reason = format!("parameter `{key}`: its example does not fit its schema");
+                definition = definition.with_fault(reason);
+            }
+        }
         output.into_iter().fold(definition, ToolDefinition::with_output_schema)
     }
 
     fn schema(&mut self) -> Result<Value, String> {
         let mut root = Root::default();
-        for Declared { key, schema, types, required, flattened, fault } in self.parameters.drain(..)
+        for Declared { key, schema, types, required, flattened, fault, .. } in
+            self.parameters.drain(..)
         {
             let added = match (fault, schema) {
                 (Some(fault), _) => Err(fault),
@@ -123,6 +139,27 @@ impl Declared {
         let keywords =
             [("string", "maxLength"), ("array", "maxItems"), ("object", "maxProperties")];
         self.limit("max_len", &keywords, Some(limit.into()))
+    }
+
+    pub fn pattern(&mut self, pattern: &str) -> &mut Self {
+        if !self.types.iter().any(|name| name == "string") {
+            self.fault = Some("`pattern` does not apply to its type".into());
+        }
+        // The type's own pattern still holds.
+        match self.schema.as_mut().filter(|schema| schema.contains_key("pattern")) {
+            Some(schema) => {
+                let all = schema.entry("allOf").or_insert(json!([])).as_array_mut();
+                all.into_iter().for_each(|all| all.push(json!({ "pattern": pattern })));
+                self
+            }
+            None => self.set("pattern", pattern),
+        }
+    }
+
+    pub fn example(&mut self, example: impl Example) -> &mut Self {
+        let example = printed(&example).unwrap_or_default();
+        self.example = Some(example.clone());
+        self.set("examples", vec![example])
     }
 
     /// Sets the keyword that `key` means for the parameter's type, unless the type's own is tighter.
@@ -238,6 +275,17 @@ fn types_of(schema: &Value) -> Vec<String> {
 pub(super) fn printed(value: &impl Serialize) -> Option<Value> {
     exact_value(&serde_json::to_string(value).ok()?)
 }
+
+/// A value that `example` takes.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be an example",
+    label = "not serializable",
+    note = "write it as the model would send it: a literal, an array or `serde_json::json!`"
+)]
+pub trait Example: Serialize {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Example for T {}
 
 /// A type that `min` and `max` take.
 #[diagnostic::on_unimplemented(

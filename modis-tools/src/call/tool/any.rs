@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::call::arguments::check_default;
+use crate::call::arguments::{Limits, check_default};
 use crate::call::data::Reach;
-use crate::{Arguments, DefinitionError, Tool, ToolContext, ToolDefinition, ToolError, ToolOutput};
+use crate::{
+    Arguments, DefinitionError, Tool, ToolCall, ToolContext, ToolDefinition, ToolError, ToolOutput,
+};
 
 pub(crate) type CallFuture<'a> =
     Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>> + Send + 'a>>;
@@ -25,12 +27,34 @@ pub struct AnyTool {
 
 trait Erased: Any + Send + Sync {
     fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a>;
+    /// The same from the arguments' parts, which are then written once, straight into the future.
+    fn start_call<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        definition: &'a ToolDefinition,
+        limits: &'a Limits,
+        context: &'a ToolContext,
+    ) -> CallFuture<'a>;
     fn try_out(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError>;
 }
 
 impl<T: Tool> Erased for T {
     fn start<'a>(&'a self, arguments: Arguments<'a>, context: &'a ToolContext) -> CallFuture<'a> {
         Box::pin(self.call(arguments, context))
+    }
+
+    fn start_call<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        definition: &'a ToolDefinition,
+        limits: &'a Limits,
+        context: &'a ToolContext,
+    ) -> CallFuture<'a> {
+        let room = Box::new_uninit();
+        let arguments = Arguments::as_sent(call, definition, limits, context);
+        let future = Box::write(room, self.call(arguments, context));
+        let pinned = Box::into_pin(future);
+        pinned as CallFuture<'a>
     }
 
     fn try_out(&self, arguments: Arguments<'_>, context: &ToolContext) -> Result<(), ToolError> {
@@ -111,10 +135,11 @@ impl AnyTool {
     #[inline]
     pub(crate) fn start<'a>(
         &'a self,
-        arguments: Arguments<'a>,
+        call: &'a ToolCall,
+        limits: &'a Limits,
         context: &'a ToolContext,
     ) -> CallFuture<'a> {
-        self.tool.start(arguments, context)
+        self.tool.start_call(call, &self.definition, limits, context)
     }
 }
 

@@ -71,13 +71,21 @@ impl<const N: usize> ToolGroup for [AnyTool; N] {
 }
 
 /// What `#[tool_group]` implements, since a user's crate cannot implement our trait for an `Arc`.
-pub trait SharedGroup {
+/// The compiler's error for a second block shows this name and nothing else, so it says the fix.
+pub trait GiveEachFurtherToolGroupAName {
     /// The group's tools, each holding a clone of `self`.
     fn shared_tools(self: Arc<Self>) -> Vec<AnyTool>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<G: SharedGroup> ToolGroup for Arc<G> {
+impl<G: GiveEachFurtherToolGroupAName> ToolGroup for G {
+    fn into_tools(self) -> Vec<AnyTool> {
+        Arc::new(self).shared_tools()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<G: GiveEachFurtherToolGroupAName> ToolGroup for Arc<G> {
     fn into_tools(self) -> Vec<AnyTool> {
         self.shared_tools()
     }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use self::any::AnyTool;
 pub(crate) use self::any::CallFuture;
 pub use self::dynamic::DynamicTool;
-pub use self::group::{SharedGroup, ToolGroup};
+pub use self::group::{GiveEachFurtherToolGroupAName, ToolGroup};
 pub use self::result::{CallStatus, ToolResult};
 use crate::{Arguments, ToolContext, ToolDefinition, ToolError, ToolOutput};
 

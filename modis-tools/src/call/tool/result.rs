@@ -8,6 +8,11 @@ use serde_json::{Map, Value, json};
 use crate::{CallError, ContentPart, ErrorKind, Pending, ToolCall, ToolError, ToolOutput};
 
 /// What came of a call, successful or not. With serde it is a MoDIS result.
+///
+/// Beside MoDIS's `input_image`, `contentParts` may have `input_audio` (with `audio_url`) and
+/// `input_file` (with `file_url`). A part may have `filename`, and has `mime_type` unless it is a
+/// `data:` URL. Unlike in MoDIS, content is compact JSON (`true`, not `True`), and a missing or
+/// mistyped argument is `invalid_arguments`.
 #[derive(Clone, Debug)]
 pub struct ToolResult {
     call: ToolCall,
@@ -140,7 +145,8 @@ impl ToolResult {
         self.output.parts()
     }
 
-    /// Data for the host: the tool's own, and `repairs`, `omittedBytes` and `pending`.
+    /// Data for the host: the tool's own, and what was repaired (`repairs`), cut out
+    /// (`omittedBytes`), asked (`pending`) or put in by an approver (`correctedArguments`).
     pub fn metadata(&self) -> &Map<String, Value> {
         static NONE: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
         self.output.metadata().unwrap_or(&NONE)

@@ -28,6 +28,9 @@ struct Definition<'a> {
     #[serde(default)]
     r#type: Function,
     function: Declaration<'a>,
+    /// Ours.
+    #[serde(default, rename = "requiresApproval", skip_serializing_if = "is_false")]
+    requires_approval: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,18 +51,20 @@ impl Serialize for ToolDefinition {
             parameters: Some(Cow::Borrowed(self.parameters())),
             strict: self.is_strict().then_some(true),
         };
-        Definition { r#type: Function::Function, function }.serialize(serializer)
+        let requires_approval = self.requires_approval();
+        Definition { r#type: Function::Function, function, requires_approval }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for ToolDefinition {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Declaration { name, description, parameters, strict } =
-            Definition::deserialize(deserializer)?.function;
+        let Definition { function, requires_approval, .. } = Definition::deserialize(deserializer)?;
+        let Declaration { name, description, parameters, strict } = function;
         let schema = parameters
             .map_or_else(|| json!({ "type": "object", "properties": {} }), Cow::into_owned);
         let definition = Self::new(name, description.unwrap_or_default(), schema);
-        Ok(definition.map_err(D::Error::custom)?.with_strict(strict == Some(true)))
+        let definition = definition.map_err(D::Error::custom)?;
+        Ok(definition.with_strict(strict == Some(true)).with_approval(requires_approval))
     }
 }
 

@@ -2,15 +2,18 @@ use modis_tools::{tool, tool_group};
 
 struct Shop;
 
-trait Work {
-    fn work(&self);
+#[tool_group]
+impl Shop {
+    /// Buy.
+    #[tool]
+    fn buy(&self) {}
 }
 
 #[tool_group]
-impl Work for Shop {
-    /// Do it.
+impl Shop {
+    /// Sell.
     #[tool]
-    fn work(&self) {}
+    fn sell(&self) {}
 }
 
 fn main() {

@@ -1,0 +1,98 @@
+//! What an approver is asked, and how they correct it.
+
+use std::net::Ipv4Addr;
+
+use modis_tools::{Answer, CallStatus, Decision, ErrorKind, Request, ToolContext, ToolRegistry};
+use modis_tools::{ToolResult, tool};
+use modis_tools_tests::call;
+use serde_json::{Value, json};
+
+use crate::{holding, kind};
+
+/// Block an address.
+#[tool(requires_approval)]
+async fn block(address: Ipv4Addr) -> Vec<String> {
+    vec![address.to_string()]
+}
+
+/// Pay.
+#[tool]
+fn pay(cents: u8) -> u8 {
+    cents
+}
+
+/// Delete a project.
+#[tool]
+async fn delete(context: &ToolContext, name: &str) -> anyhow::Result<String> {
+    context.ask(Request::approval(format!("Delete {name}?")))?;
+    Ok(format!("{name} is gone"))
+}
+
+async fn correct(registry: &ToolRegistry, asked: &ToolResult, arguments: Value) -> ToolResult {
+    let answer = serde_json::from_value(json!({ "ok": true, "arguments": arguments })).unwrap();
+    assert_eq!(answer, Answer::accept().with_arguments(arguments));
+    registry.resume(asked.pending().unwrap(), answer).await
+}
+
+#[tokio::test]
+async fn nobody_is_asked_about_a_call_that_its_types_refuse() {
+    let mut registry = holding(BlockTool);
+    let banana = json!({ "address": "banana" });
+    assert_eq!(kind(&call(&registry, "block", &banana).await), Some(ErrorKind::InvalidArguments));
+    registry.before_call(|_| async { Decision::Ask(Request::approval("Sure?")) });
+    assert_eq!(kind(&call(&registry, "block", &banana).await), Some(ErrorKind::InvalidArguments));
+}
+
+#[tokio::test]
+async fn corrected_arguments_are_checked_and_run_and_the_model_is_told() {
+    let registry = holding(BlockTool);
+    let asked = call(&registry, "block", json!({ "address": "10.0.0.1" })).await;
+    let result = correct(&registry, &asked, json!({ "address": "10.0.0.2" })).await;
+    assert_eq!(
+        result.content(),
+        "The approver changed the arguments to {\"address\":\"10.0.0.2\"}.\n[\"10.0.0.2\"]"
+    );
+    assert_eq!(result.structured_content(), Some(json!(["10.0.0.2"])));
+    assert_eq!(result.call(), asked.call());
+
+    let refused = correct(&registry, &asked, json!({ "address": "banana" })).await;
+    assert_eq!(kind(&refused), Some(ErrorKind::InvalidArguments));
+    assert!(refused.content().starts_with("The approver changed"));
+}
+
+#[tokio::test]
+async fn hooks_judge_a_correction_and_only_other_approvers_are_asked_again() {
+    let mut registry = holding(PayTool);
+    registry.before_call(|call| async move {
+        match call.arguments()["cents"].as_u64().unwrap() {
+            200.. => Decision::Deny("Too much.".into()),
+            100.. => Decision::Ask(Request::approval("Manager?")),
+            _ => Decision::Allow,
+        }
+    });
+    registry.before_call(|call| async move {
+        Decision::Ask(Request::approval(format!("Pay {}?", call.arguments()["cents"])))
+    });
+    let asked = call(&registry, "pay", json!({ "cents": 5 })).await;
+    let paid = correct(&registry, &asked, json!({ "cents": 6 })).await;
+    assert_eq!(paid.structured_content(), Some(json!(6)));
+    assert_eq!(
+        correct(&registry, &asked, json!({ "cents": 250 })).await.status(),
+        CallStatus::Denied
+    );
+
+    let raised = correct(&registry, &asked, json!({ "cents": 150 })).await;
+    assert_eq!(raised.pending().unwrap().request().prompt(), "Manager?");
+    let paid = registry.resume(raised.pending().unwrap(), Answer::accept()).await;
+    assert_eq!(paid.structured_content(), Some(json!(150)));
+}
+
+#[tokio::test]
+async fn correcting_a_tools_own_request_never_runs_the_old_arguments() {
+    let registry = holding(DeleteTool);
+    let asked = call(&registry, "delete", json!({ "name": "live" })).await;
+    let again = correct(&registry, &asked, json!({ "name": "test" })).await;
+    assert_eq!(again.pending().unwrap().request().prompt(), "Delete test?");
+    let result = registry.resume(again.pending().unwrap(), Answer::accept()).await;
+    assert!(result.content().ends_with("\ntest is gone"), "{}", result.content());
+}
