@@ -75,6 +75,7 @@ async fn an_error_gives_its_line_and_the_calls_that_had_run() {
 
     for (code, words) in [
         ("\nlet x: number = 1;", "at line 2: SyntaxError"),
+        ("\u{feff}\r\n\r\nnull.x", "at line 3: TypeError"),
         ("\n\nnull.x", "at line 3: TypeError"),
         ("throw {code: 7}", "failed: {\"code\":7}\nNo call had run."),
         ("await tools.order_lookup({id: 1})", "`orders.lookup`"),

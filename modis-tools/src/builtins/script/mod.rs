@@ -106,6 +106,7 @@ impl Scripts {
     /// Run JavaScript that calls the other tools, to loop over, combine or filter their results
     /// without reading them. You see only what it returns or passes to `console.log`.
     /// `await tools.name({…})` gives a tool's result as a value, or throws an error with a `kind`.
+    /// A result of type `any` is the text that you would see, unless the tool gives JSON.
     /// There are no imports, timers, files or network, and nothing is kept between scripts.
     #[tool]
     async fn run(

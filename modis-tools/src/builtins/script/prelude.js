@@ -139,7 +139,7 @@
     /** @returns {string} */
     describe(/** @type {any} */ thrown) {
       // The engine throws null when it has no memory left to make an error.
-      if (thrown === null) return "The script failed: out of memory";
+      if (thrown === null) return "The script failed: out of memory, or it threw null";
       const line = /\bscript:(\d+)/.exec(thrown?.stack)?.[1];
       const kind = thrown instanceof Error && "kind" in thrown ? ` (${thrown.kind})` : "";
       const what = kind ? thrown.message : show(thrown);
