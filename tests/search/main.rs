@@ -3,6 +3,7 @@
 mod conversations;
 mod embeddings;
 mod finding;
+mod providers;
 mod toolkits;
 
 use modis_tools::builtins::ToolSearch;

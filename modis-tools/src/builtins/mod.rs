@@ -26,7 +26,7 @@ mod shell;
 #[cfg(feature = "skills")]
 mod skills;
 #[cfg(feature = "tool_search")]
-mod tool_search;
+pub(crate) mod tool_search;
 #[cfg(feature = "web")]
 mod web;
 #[cfg(feature = "web")]
@@ -40,8 +40,10 @@ pub use self::research::*;
 pub use self::script::{ScriptGroup, enable_scripts, script_group};
 #[cfg(feature = "skills")]
 pub use self::skills::*;
+#[cfg(feature = "embeddings")]
+pub use self::tool_search::OpenAiEmbedder;
 #[cfg(feature = "tool_search")]
-pub use self::tool_search::*;
+pub use self::tool_search::{EmbedError, Embedder, ToolSearch};
 #[cfg(feature = "files")]
 pub use self::{coding::*, file_search::*};
 #[cfg(feature = "process")]

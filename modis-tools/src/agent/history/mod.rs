@@ -4,8 +4,9 @@
 //! what is left out, and `shown` is the messages that follow from the two. When the `gauge` finds a
 //! request too large, `trim` changes the view: old results give way to handles, which `recall` reads
 //! again, and then old turns to a `summary`. `prompt` and `pictures` make what goes into the record
-//! fit to send.
+//! fit to send, and what tool search has `found` stays.
 
+mod found;
 mod gauge;
 pub(super) mod pictures;
 pub(super) mod prompt;

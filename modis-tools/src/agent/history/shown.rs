@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use super::{NOTE, Record, View, weight};
+use super::{NOTE, Record, View, found, weight};
 use crate::agent::model::EncodedHistory;
 use crate::dialect::api::Api;
 use crate::dialect::api::messages::Role;
@@ -60,7 +60,7 @@ fn opening(record: Record<'_>, view: &View) -> (Vec<Value>, usize) {
         kept.partition(|message| record.api.role(message) == Role::Instruction);
     let text =
         format!("{NOTE}Earlier messages were left out to save room. In short:\n{}", summary.text);
-    prompts.push(record.api.text_message("user", text));
+    prompts.push(record.api.text_message("user", text + &found::reminder(record, summary.until)));
     let is_joined = |at: &usize| view.is_withdrawn(*at) || record.role(*at) == Role::Prompt;
     let next = (summary.until..record.len()).find(|at| !is_joined(at)).unwrap_or(record.len());
     prompts.extend((summary.until..next).filter_map(show));

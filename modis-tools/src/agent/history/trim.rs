@@ -2,7 +2,7 @@
 //!
 //! Each change loses the provider's cache from that place on, so a step frees far more than it must.
 
-use super::{Record, Summary, View, weight};
+use super::{Record, Summary, View, found, weight};
 use crate::dialect::api::messages::Role;
 
 /// The least that is shown of a result which the model has not answered yet.
@@ -84,7 +84,9 @@ impl<'a> Trim<'a> {
         if saved == 0 {
             self.view.cleared = first;
         }
-        self.view.cut = self.view.cut.split_off(&self.view.cleared);
+        // A search that was too large to show whole is cleared like any result.
+        let (record, cleared) = (self.record, self.view.cleared);
+        self.view.cut.retain(|at, _| *at >= cleared || found::follows_search(record, *at));
         saved > 0
     }
 

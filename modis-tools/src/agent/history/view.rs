@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Record, recall};
+use super::{Record, found, recall};
 use crate::dialect::api::messages::Role;
 
 /// The names of these fields are part of a run's stored form.
@@ -79,7 +79,9 @@ impl View {
         let kept = kept.filter(|_| record.role(at) == Role::Results);
         if let Some(bytes) = kept {
             for (nth, text) in api.result_texts(message.to_mut()).into_iter().enumerate() {
-                recall::shorten(text, bytes, (at, nth));
+                if self.cut.contains_key(&at) || !found::is_search(record, at, text) {
+                    recall::shorten(text, bytes, (at, nth));
+                }
             }
         }
         if kept == Some(0) || self.without_files.contains(&at) {

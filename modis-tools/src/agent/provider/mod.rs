@@ -7,6 +7,7 @@
 
 mod address;
 mod credentials;
+mod deferred;
 mod endpoint;
 mod exchange;
 mod halves;
@@ -17,6 +18,7 @@ mod span;
 mod sse;
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -40,6 +42,7 @@ pub struct Provider {
 #[derive(Default)]
 struct Endpoints {
     usual: OnceLock<Dialect>,
+    refuses_deferred: AtomicBool,
     each: [OnceLock<Result<Box<ModelApi>, ModelError>>; Dialect::ALL.len()],
 }
 
@@ -55,6 +58,7 @@ struct Settings {
     fields: Map<String, Value>,
     max_output_tokens: Option<u32>,
     streaming: Option<bool>,
+    deferred_loading: Option<bool>,
     max_retries: Option<u32>,
     retry_delay: Option<Duration>,
     timeout: Option<Duration>,
@@ -85,6 +89,7 @@ impl Provider {
             fields: Map::new(),
             max_output_tokens: None,
             streaming: None,
+            deferred_loading: None,
             max_retries: None,
             retry_delay: None,
             timeout: None,
@@ -240,7 +245,7 @@ impl Model for Provider {
     }
 
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
-        respond::respond(self, turn)
+        deferred::respond(self, turn)
     }
 }
 

@@ -2,13 +2,16 @@
 //!
 //! [`ToolSearch`] gives the two `tools`, and decides the `view` that a model is sent. A `catalogue`
 //! is one registry's tools, with an `index` of their `words` and each word's `stem`. With an
-//! [`Embedder`], such as the client in `embeddings`, their `meaning` counts too.
+//! [`Embedder`], such as the client in `embeddings`, their `meaning` counts too. The agent loop
+//! reads `results` back from a conversation.
 
 mod catalogue;
 #[cfg(feature = "embeddings")]
 mod embeddings;
 mod index;
 mod meaning;
+#[cfg(feature = "agent")]
+pub(crate) mod results;
 mod stem;
 mod tools;
 mod view;

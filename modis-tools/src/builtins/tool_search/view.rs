@@ -89,7 +89,11 @@ fn note(hidden: &[&ToolDefinition]) -> String {
     for tool in hidden {
         let mut is_first = true;
         splitter.split(tool.name(), |word| {
-            if !is_filler(word) && !VERBS.contains(&word) && word.contains(char::is_alphabetic) {
+            if !is_filler(word)
+                && !VERBS.contains(&word)
+                && word.len() > 1
+                && word.contains(char::is_alphabetic)
+            {
                 *counts.entry(word.to_owned()).or_default() += 1;
                 leading.extend(is_first.then(|| word.to_owned()));
             }

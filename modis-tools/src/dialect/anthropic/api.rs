@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Anthropic;
 use crate::dialect::ToolChoice;
+use crate::dialect::api::deferred::Deferred;
 use crate::dialect::api::stream::{Assembler, Fields};
 use crate::dialect::api::vendor::{ANTHROPIC, ANTHROPIC_VERSION, Cloud};
 use crate::dialect::api::{Api, Clearing, Layout, Options, suggest};
@@ -91,11 +92,17 @@ impl Api for Anthropic {
             "type": "clear_tool_uses_20250919",
             "trigger": {"type": "input_tokens", "value": tokens},
             "clear_at_least": {"type": "input_tokens", "value": tokens / 3},
+            // Its results are all that the model knows of the tools that it has found.
+            "exclude_tools": ["tools_search"],
         });
         Some(Clearing {
             field: ("context_management", json!({"edits": [edit]})),
             header: ("anthropic-beta", "context-management-2025-06-27"),
         })
+    }
+
+    fn deferred(&self) -> Option<&dyn Deferred> {
+        Some(self)
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {

@@ -3,6 +3,8 @@
 #[cfg(feature = "agent")]
 mod api;
 #[cfg(feature = "agent")]
+mod deferred;
+#[cfg(feature = "agent")]
 mod messages;
 #[cfg(feature = "agent")]
 mod stream;

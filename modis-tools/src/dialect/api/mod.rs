@@ -2,14 +2,16 @@
 //!
 //! It deals in plain values, and knows neither HTTP nor the loop. [`vendor`] has the providers'
 //! conventions, [`messages`] the shapes of a history, and [`stream`] what the dialects share in
-//! reading events.
+//! reading events. Some dialects have [`deferred`] loading of tools.
 
+pub(crate) mod deferred;
 pub(crate) mod messages;
 pub(crate) mod stream;
 pub(crate) mod vendor;
 
 use serde_json::Value;
 
+use self::deferred::Deferred;
 use self::messages::Messages;
 use self::stream::{Assembler, Fields};
 use self::vendor::{Cloud, Vendor};
@@ -36,6 +38,10 @@ pub(crate) trait Api: Messages {
 
     /// How to have the server clear old results itself, once a request has this many tokens.
     fn clearing(&self, _tokens: u64) -> Option<Clearing> {
+        None
+    }
+
+    fn deferred(&self) -> Option<&dyn Deferred> {
         None
     }
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Responses;
 use crate::dialect::ToolChoice;
+use crate::dialect::api::deferred::Deferred;
 use crate::dialect::api::stream::{Assembler, Fields};
 use crate::dialect::api::vendor::OPENAI;
 use crate::dialect::api::{Api, Layout, Options, suggest};
@@ -52,6 +53,10 @@ impl Api for Responses {
 
     fn system_field(&self, text: &str, _: &Fields) -> Option<(&'static str, Value)> {
         Some(("instructions", text.into()))
+    }
+
+    fn deferred(&self) -> Option<&dyn Deferred> {
+        Some(self)
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {
