@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use modis_tools::builtins::ToolSearch;
-use modis_tools::{Answer, Decision, ErrorKind};
+use modis_tools::{Answer, Decision, ErrorKind, LiveTools};
 use modis_tools_tests::call;
 use serde_json::json;
 
@@ -105,6 +105,22 @@ async fn only_what_the_running_registry_has_can_be_found_or_called() {
     registry.remove("orders.refund");
     registry.register(tool("pay", "Send money.", json!({}))).unwrap();
     assert_eq!(found(&registry, "money").await, ["pay"]);
+}
+
+#[tokio::test]
+async fn a_tool_that_comes_late_is_found_and_called_but_not_put_in_view() {
+    let late = Arc::new(Mutex::new(Vec::new()));
+    let (mut registry, source) = (searchable(shop(200), ToolSearch::new()), late.clone());
+    let live = LiveTools::new(move || source.lock().unwrap().clone());
+    registry.follow(live.clone()).unwrap();
+    let before = json!(registry.offered());
+    late.lock().unwrap().push(tool("garden.water", "Water the plants.", json!({})));
+    live.announce_change();
+
+    assert_eq!(found(&registry, "plant").await[0], "garden.water");
+    assert!(call(&registry, "tools.call", json!({ "name": "garden.water" })).await.is_ok());
+    assert!(call(&registry, "garden_water", "{}").await.is_ok());
+    assert_eq!(json!(registry.offered()), before);
 }
 
 #[test]

@@ -46,3 +46,24 @@ fn the_limits_come_from_the_file_or_the_flags() {
     let half = project("embeddings_model = 'm'").run("list --config modis.toml", &[]);
     assert!(half.code == Some(2) && half.stderr.contains("embeddings_url"), "{}", half.stderr);
 }
+
+#[test]
+fn serve_lists_every_tool_or_just_the_two() {
+    for (flags, count) in [("", 202), (" --search-only", 2), (" --search-only --pin op7", 3)] {
+        let project = project("");
+        let mut server = project.start(&format!("serve {API}{flags}"));
+        let mut ask = |method: &str, params: Value| {
+            let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+            server.exchange(request)["result"].take()
+        };
+        let client = json!({ "name": "test", "version": "1" });
+        ask(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+        );
+        assert_eq!(ask("tools/list", json!({}))["tools"].as_array().unwrap().len(), count);
+        let found =
+            ask("tools/call", json!({ "name": "tools_search", "arguments": { "query": "plant" } }));
+        assert_eq!(found["structuredContent"]["tools"][0]["name"], "op77");
+    }
+}

@@ -99,7 +99,11 @@ fn run(command: Command) -> Outcome {
             ToolCommand::Call(args) => args.run(call::run).await,
             ToolCommand::Exec(args) => args.run(exec::run).await,
             ToolCommand::Ask(args) => args.run(ask::run).await,
-            ToolCommand::Serve(args) => args.run(serve::run).await,
+            ToolCommand::Serve(mut args) => {
+                args.sources.max_tools =
+                    args.sources.max_tools.or(args.own.search_only.then_some(0));
+                args.run(serve::run).await
+            }
             ToolCommand::Login(args) => login::login(args).await,
             ToolCommand::Logout(args) => login::logout(args).await,
         }

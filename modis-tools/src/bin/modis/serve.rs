@@ -42,6 +42,9 @@ pub(crate) struct Args {
     /// Delete tasks this long after they have ended, such as 12h or 30d [default: keep them for ever]
     #[arg(long, value_name = "TIME", value_parser = duration, requires = "model")]
     retention: Option<Duration>,
+    /// List only tools.search, tools.call and the pinned tools, so that a client's model searches for the rest
+    #[arg(long)]
+    pub(crate) search_only: bool,
     /// The name that clients see, and that the agent's tasks are stored under
     #[arg(long, default_value = "modis")]
     name: String,
@@ -63,7 +66,7 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     log.calls_of(&mut registry);
     let mcp = McpServer::new(registry.clone()).with_name(&args.name);
     let mcp = toolkit.skills().into_iter().fold(mcp, McpServer::with_skills);
-    let mcp = mcp.with_instructions(toolkit.system_prompt());
+    let mcp = mcp.with_instructions(toolkit.system_prompt()).with_offered_only(args.search_only);
     match (&args.listen, args.model.client(toolkit)?) {
         (None, _) => {
             let session = toolkit.registry().session();

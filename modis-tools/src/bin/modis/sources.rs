@@ -67,7 +67,7 @@ pub(crate) struct Sources {
     require_approval: Vec<String>,
     /// Above this many tools, a model searches for them instead of seeing all [default: 128]
     #[arg(long, value_name = "COUNT")]
-    max_tools: Option<usize>,
+    pub(crate) max_tools: Option<usize>,
     /// The same, above this size of their definitions [default: 100000]
     #[arg(long, value_name = "BYTES")]
     max_tool_bytes: Option<usize>,

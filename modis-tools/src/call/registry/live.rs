@@ -159,8 +159,11 @@ impl ToolRegistry {
     /// The registry that a call runs in, if that is not this one. A tool that reaches the others,
     /// as search does, is how a running conversation finds those that came after its start.
     pub(super) fn latest_for(&self, call: &ToolCall) -> Option<Self> {
-        let reaches =
-            || self.get(call.name()).is_some_and(|it| it.definition().reach() != Reach::None);
+        let reaches = || match self.get(call.name()) {
+            Some(tool) => tool.definition().reach() != Reach::None,
+            // A tool that search has found may be called by its own name.
+            None => self.tools().iter().any(|it| it.definition().reach() == Reach::Definitions),
+        };
         (!self.table.following.is_current() && reaches()).then(|| self.latest())
     }
 

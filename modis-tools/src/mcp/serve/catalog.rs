@@ -12,7 +12,7 @@ use crate::{AnyTool, Dialect, Tool as _, ToolDefinition, ToolRegistry};
 /// The argument that names a session where there is no connection to hold one.
 pub(super) const SESSION_ARGUMENT: &str = "_session";
 
-pub(super) fn list(registry: &ToolRegistry, with_session_argument: bool) -> Vec<Tool> {
+pub(super) fn list(tools: &[ToolDefinition], with_session_argument: bool) -> Vec<Tool> {
     let entry = |definition: &ToolDefinition| {
         let mut tool = listed(definition);
         if with_session_argument && !owns_session_argument(definition) {
@@ -31,7 +31,7 @@ pub(super) fn list(registry: &ToolRegistry, with_session_argument: bool) -> Vec<
         }
         tool
     };
-    registry.tools().iter().map(|tool| entry(tool.definition())).collect()
+    tools.iter().map(entry).collect()
 }
 
 /// A tool that relays another server of ours has the argument already, and it is that server's.

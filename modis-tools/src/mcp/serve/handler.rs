@@ -42,7 +42,9 @@ impl ServerHandler for Handler {
     async fn list_tools(&self, page: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
         only_page(page)?;
         let registry = self.registry(&context.extensions);
-        let tools = catalog::list(&registry, self.uses_session_handles(&context));
+        let is_offered_only = self.account.offer.server.is_offered_only;
+        let tools = if is_offered_only { registry.offered() } else { registry.definitions() };
+        let tools = catalog::list(&tools, self.uses_session_handles(&context));
         Ok(ListToolsResult::with_all_items(tools))
     }
 

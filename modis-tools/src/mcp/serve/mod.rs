@@ -68,6 +68,7 @@ pub struct McpServer {
     version: String,
     instructions: Option<String>,
     has_session_handles: bool,
+    is_offered_only: bool,
     max_callers: usize,
     prompts: Vec<Prompt>,
     resources: Vec<Resource>,
@@ -105,6 +106,7 @@ impl McpServer {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             instructions: None,
             has_session_handles: true,
+            is_offered_only: false,
             max_callers: 10_000,
             prompts: Vec::new(),
             resources: Vec::new(),
@@ -117,6 +119,12 @@ impl McpServer {
     /// Sets the name that hosts are told. The default is `modis-tools`.
     pub fn with_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Sets whether only the [offered](ToolRegistry::offered) tools are listed, so that a host's model
+    /// searches for the rest. Every tool stays callable. By default all are listed.
+    pub fn with_offered_only(self, is_offered_only: bool) -> Self {
+        Self { is_offered_only, ..self }
     }
 
     /// Sets the version that hosts are told. The default is this crate's.
