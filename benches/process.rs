@@ -1,25 +1,70 @@
-//! What `shell.run` costs: time per command against a bare spawn, and memory under endless output.
+//! What `shell.run` costs: time per command against a bare spawn, time and leftovers for each
+//! conversation, and memory under endless output.
 
+use std::path::Path;
 use std::time::Instant;
+use std::{env, fs};
 
 use modis_tools::builtins::shell_group;
-use modis_tools::process::{Sandbox, ShellPolicy};
-use modis_tools::{ToolCall, ToolRegistry};
+use modis_tools::process::ShellPolicy;
+use modis_tools::{Session, ToolCall, ToolRegistry};
 use modis_tools_benches::{medians, peak_memory_mb, report};
 use tokio::runtime::Runtime;
 
 const ROUNDS: usize = 101;
 const CALLS_PER_ROUND: u32 = 20;
+const CONVERSATIONS: usize = 200;
 
 fn main() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let root = tempfile::tempdir().unwrap();
     let trusted = registry(ShellPolicy::trusted_local());
-    let sandboxed =
-        registry(ShellPolicy::workspace(&root).unwrap().with_sandbox(Sandbox::Required));
+    make_project(root.path());
+    let policy = ShellPolicy::workspace(&root).unwrap();
+    println!("The sandbox: {}", policy.sandbox_level());
+    let sandboxed = registry(policy);
     // Memory comes first, while the peak is still that of an idle process.
     output_memory(&runtime, &trusted);
     spawn_cost(&runtime, &trusted, &sandboxed);
+    conversations(&runtime, &sandboxed);
+}
+
+/// A repository with a thousand folders and an env file, all of which the sandbox has to mind.
+fn make_project(root: &Path) {
+    let mut git = std::process::Command::new("git");
+    assert!(git.args(["init", "-q"]).current_dir(root).status().unwrap().success());
+    fs::write(root.join(".env"), "API_KEY=not-a-real-one\n").unwrap();
+    for number in 0..1000 {
+        fs::create_dir_all(root.join(format!("src/{}/{number}", number % 30))).unwrap();
+    }
+}
+
+fn conversations(runtime: &Runtime, sandboxed: &ToolRegistry) {
+    let before = holdings();
+    let calls = [ToolCall::new("1", "shell.run", r#"{"argv": ["true"]}"#)];
+    let first_command = |_| {
+        let (session, started) = (Session::new(), Instant::now());
+        let results = runtime.block_on(sandboxed.execute_tool_calls_with(&calls, &session));
+        assert!(results[0].content().contains(r#""exitCode":0"#), "{}", results[0].content());
+        started.elapsed()
+    };
+    let mut times: Vec<_> = (0..CONVERSATIONS).map(first_command).collect();
+    times.sort();
+    report("a conversation's first `true`, ms", times[CONVERSATIONS / 2].as_secs_f64() * 1e3, 20.0);
+    let left = holdings().saturating_sub(before) as f64;
+    report("processes, mounts and folders left by 200 conversations", left, 0.0);
+}
+
+/// Our children, the mounts that we see, and the sandboxes' folders.
+fn holdings() -> usize {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    let threads = entries("/proc/self/task".as_ref());
+    let children: String =
+        threads.flat_map(|it| fs::read_to_string(it.path().join("children"))).collect();
+    let mounts = fs::read_to_string("/proc/self/mountinfo").unwrap_or_default();
+    let folders = entries(&env::temp_dir())
+        .filter(|it| it.file_name().to_string_lossy().starts_with("modis-sandbox-"));
+    children.split_whitespace().count() + mounts.lines().count() + folders.count()
 }
 
 fn registry(policy: ShellPolicy) -> ToolRegistry {

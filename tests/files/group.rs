@@ -134,3 +134,16 @@ fn bash_is_bash_unless_the_host_chose_a_shell() {
     }
     assert_eq!(Project::new().ok("bash", json!({"command": "[[ 1 ]] && echo {a,b}"})), "a b\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_joins_the_default_policys_commands_unless_the_host_allows_no_shell() {
+    let project = Project::under(|root| ShellPolicy::readonly_project(root).unwrap());
+    project.put("a.txt", "1\n2\n").put("b.txt", "3\n");
+    let line = json!({"command": "cat *.txt 2>/dev/null | tail -2 && ls a*"});
+    assert_eq!(project.ok("bash", line.clone()), "2\n3\na.txt\n");
+    project.refuses("bash", json!({"command": "ls | rm a.txt"}), "'rm' is not allowed");
+    let plain =
+        Project::under(|root| ShellPolicy::readonly_project(root).unwrap().with_shell(false));
+    plain.refuses("bash", line, "one plain command");
+}

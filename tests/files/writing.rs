@@ -132,7 +132,7 @@ fn concurrent_edits_all_land_and_readers_see_whole_files() {
     assert_eq!(fs::read_dir(&project.root).unwrap().count(), 1);
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn a_change_waits_for_the_lock_that_another_process_would_hold() {
     let project = Project::with("a.txt", "a b");
@@ -140,7 +140,12 @@ fn a_change_waits_for_the_lock_that_another_process_would_hold() {
     lock.lock().unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| project.ok("edit", edit("a.txt", "a", "A")));
-        std::thread::sleep(std::time::Duration::from_millis(200));
+        // We hold the root open, the call does to work in it, and then once more to lock it.
+        let is_root =
+            |entry: &fs::DirEntry| entry.path().read_link().is_ok_and(|it| it == project.root);
+        while fs::read_dir("/proc/self/fd").unwrap().flatten().filter(is_root).count() < 3 {
+            std::thread::yield_now();
+        }
         project.put("a.txt", "a B");
         lock.unlock().unwrap();
     });

@@ -62,11 +62,11 @@ async fn only_trusted_local_sees_the_hosts_environment() {
         return;
     }
     let project = Project::new();
-    assert!(Tools::trusted().words("env").await.stdout().contains(SECRET));
+    assert!(Tools::trusted().words("env").await.stdout().contains("API_TOKEN=[redacted]"));
     let readonly = project.readonly().allow_commands(["env"]);
     for policy in [project.workspace(), project.restricted(&["env"]), readonly] {
         let env = Tools::new(policy.allow_host_env(["SHARED"])).words("env").await.stdout();
-        assert!(!env.contains(SECRET) && env.contains("SHARED=on purpose"), "{env}");
+        assert!(!env.contains("API_TOKEN") && env.contains("SHARED=on purpose"), "{env}");
     }
 }
 
@@ -89,15 +89,17 @@ async fn environment_keys_follow_the_policy() {
 }
 
 #[tokio::test]
-async fn the_private_home_lasts_as_long_as_the_policy() {
+async fn the_private_home_lasts_as_long_as_the_conversation() {
     let project = Project::new();
     let tools = Tools::new(project.workspace());
     let home = tools.cmd("echo kept > ~/note; printf %s ~").await.stdout();
     assert_ne!(Some(home.as_ref()), std::env::home_dir().as_deref());
-    assert_eq!(tools.cmd("cat ~/note; rmdir $TMPDIR").await.stdout(), "kept\n");
-    let temporary = tools.cmd("mktemp $TMPDIR/XXXXXX").await.stdout();
+    assert_eq!(tools.cmd("cat ~/note").await.stdout(), "kept\n");
+    // As a system does that clears out old temporary files.
+    std::fs::remove_dir_all(&home).unwrap();
+    let home = tools.cmd("touch ~/note $TMPDIR/note && printf %s ~").await.stdout();
     drop(tools);
-    assert!(!Path::new(&home).exists() && !Path::new(temporary.trim()).exists());
+    assert!(!Path::new(&home).parent().unwrap().exists());
 }
 
 #[tokio::test]

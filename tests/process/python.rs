@@ -125,5 +125,5 @@ async fn the_sandbox_holds_where_safe_mode_does_not() {
     let project = Project::new();
     let tools = safe_mode(project.readonly());
     let result = tools.python("import random; random._os.remove('notes.txt')").await;
-    assert!(result.complaint().contains("PermissionError"));
+    assert!(result.complaint().contains("Errno") && project.root.join("notes.txt").exists());
 }

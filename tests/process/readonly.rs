@@ -187,7 +187,7 @@ async fn the_host_can_add_and_deny_paths() {
     let tools = Tools::new(policy.deny_path("src"));
     assert_eq!(tools.words("cat link.txt").await.stdout(), SECRET);
     let denial = tools.words("cat src/main.c").await.denial();
-    assert_eq!(denial, "The policy denies access to 'src/main.c'.");
+    assert_eq!(denial, "The policy denies access to 'src/main.c': the host protects it.");
 }
 
 #[tokio::test]

@@ -24,6 +24,12 @@ async fn sh(tools: &Tools, line: &str) -> ToolResult {
     result
 }
 
+/// Whether a command failed since a path is closed to it, or in namespaces not there.
+fn is_closed(result: &ToolResult) -> bool {
+    let complaint = result.complaint();
+    ["Permission denied", "No such file"].iter().any(|reason| complaint.contains(reason))
+}
+
 /// Everything about a file that a command could change.
 fn state(path: &Path) -> impl PartialEq + std::fmt::Debug + use<> {
     let metadata = fs::metadata(path).unwrap();
@@ -38,8 +44,8 @@ async fn every_profile_reads_the_project_and_nothing_outside() {
         assert!(sh(&tools, reading).await.stdout().ends_with("first\ntwo\nsrc\nsrc/main.c\n"));
         let absolute = format!("cat {}", project.secret());
         let hosts_environment = format!("cat /proc/{}/environ", std::process::id());
-        for line in [&absolute, "cat link.txt", "ls door/", "ls ..", &hosts_environment] {
-            assert!(sh(&tools, line).await.complaint().contains("Permission denied"), "{line}");
+        for line in [&absolute, "cat link.txt", "ls door/", "ls ../outside", &hosts_environment] {
+            assert!(is_closed(&sh(&tools, line).await), "{line}");
         }
     }
 }
@@ -122,7 +128,7 @@ async fn no_profile_reaches_a_socket_until_the_host_allows_the_network() {
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
     let unix_path = project.outside.join("socket");
-    let _unix = UnixListener::bind(&unix_path).unwrap();
+    let unix = UnixListener::bind(&unix_path).unwrap();
     let (tcp_port, udp_port) = (tcp.local_addr().unwrap().port(), udp.local_addr().unwrap().port());
     let attempts = [
         format!("socket().connect(('127.0.0.1', {tcp_port}))"),
@@ -134,9 +140,14 @@ async fn no_profile_reaches_a_socket_until_the_host_allows_the_network() {
     for policy in [project.workspace(), project.restricted(&["python3"]), project.readonly()] {
         let tools = Tools::new(policy);
         for attempt in &attempts {
-            assert!(tools.python(attempt).await.complaint().contains("PermissionError"));
+            tools.python(attempt).await.report();
         }
     }
+    tcp.set_nonblocking(true)
+        .and(udp.set_nonblocking(true))
+        .and(unix.set_nonblocking(true))
+        .unwrap();
+    assert!(tcp.accept().is_err() && udp.recv(&mut [0]).is_err() && unix.accept().is_err());
     let online = Tools::new(project.workspace().with_network(true));
     online.python(&attempts[0]).await.stdout();
     online.python(&attempts[1]).await.stdout();
@@ -169,6 +180,26 @@ async fn workspace_changes_its_own_files_in_every_way() {
 }
 
 #[tokio::test]
+async fn a_root_that_was_cloned_anew_still_works() {
+    let project = Project::new();
+    let tools = Tools::new(project.workspace());
+    tools.words("true").await.stdout();
+    fs::remove_dir_all(&project.root).unwrap();
+    project.put("notes.txt", "new\n").git("init -q");
+    assert_eq!(sh(&tools, "cat notes.txt && touch made").await.stdout(), "new\n");
+    tools.cmd("echo run > .git/hooks/pre-commit").await;
+    assert!(!project.root.join(".git/hooks/pre-commit").exists());
+}
+
+#[tokio::test]
+async fn a_granted_path_that_a_command_turns_into_a_link_opens_nothing() {
+    let project = Project::new();
+    let policy = project.workspace().allow_write(project.root.join("src")).unwrap();
+    sh(&Tools::new(policy.clone()), "rm -r src && ln -s ../outside src").await.stdout();
+    assert!(is_closed(&sh(&Tools::new(policy), "cat src/secret.txt").await));
+}
+
+#[tokio::test]
 async fn the_host_can_add_a_writable_folder() {
     let project = Project::new();
     let tools = Tools::new(project.workspace().allow_write(&project.outside).unwrap());
@@ -197,7 +228,7 @@ async fn a_grant_that_is_denied_whole_is_closed_to_commands() {
     let open = Tools::new(policy.clone());
     let closed = Tools::new(policy.deny_path("../.git").deny_path(&project.outside));
     for line in ["cat ../.git/HEAD", "cat ../link.txt", "touch ../door/made"] {
-        assert!(sh(&closed, line).await.complaint().contains("Permission denied"), "{line}");
+        assert!(is_closed(&sh(&closed, line).await), "{line}");
         sh(&open, line).await.stdout();
     }
 }
@@ -237,6 +268,6 @@ async fn of_the_users_home_only_toolchains_and_the_git_identity_get_through() {
     sh(&tools, "git st").await.complaint();
     for file in private {
         let line = format!("cat {}/{file}", env::var("HOME").unwrap());
-        assert!(sh(&tools, &line).await.complaint().contains("Permission denied"));
+        assert!(is_closed(&sh(&tools, &line).await));
     }
 }

@@ -1,12 +1,14 @@
 //! A scratch project, and short ways to call the tools.
+#![cfg_attr(not(all(target_os = "linux", feature = "full")), allow(dead_code))]
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use modis_tools::builtins::{python_group, shell_group};
-use modis_tools::process::ShellPolicy;
+use modis_tools::process::{SandboxLevel, ShellPolicy};
 use modis_tools::{ErrorKind, ToolRegistry, ToolResult};
 use modis_tools_tests::call;
 use serde_json::{Value, json};
@@ -47,6 +49,13 @@ impl Project {
         assert!(git.status().unwrap().success(), "git {args}");
     }
 
+    pub(crate) fn put(&self, name: &str, text: &str) -> &Self {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
     pub(crate) fn secret(&self) -> String {
         self.outside.join("secret.txt").display().to_string()
     }
@@ -78,19 +87,60 @@ pub(crate) fn write_script(path: &Path, body: &str) {
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-/// `shell.run` and `python.run` under one policy.
+pub(crate) fn has_namespaces() -> bool {
+    ShellPolicy::workspace(".").unwrap().sandbox_level() == SandboxLevel::Namespaces
+}
+
+pub(crate) async fn eventually(what: &str, holds: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    panic!("waited a minute for {what}");
+}
+
+/// How many processes work in `folder`, in whatever namespace.
+pub(crate) fn processes_in(folder: &Path) -> usize {
+    let all = fs::read_dir("/proc").unwrap().flatten();
+    all.filter(|it| fs::read_link(it.path().join("cwd")).is_ok_and(|cwd| cwd == folder)).count()
+}
+
+/// `shell.run`, `python.run` and the coding tools under one policy.
 pub(crate) struct Tools(pub(crate) ToolRegistry);
 
 impl Tools {
     pub(crate) fn new(policy: ShellPolicy) -> Self {
         let mut registry = ToolRegistry::new();
         registry.include(shell_group(policy.clone())).unwrap();
+        #[cfg(feature = "full")]
+        registry.include(modis_tools::builtins::coding_group(policy.clone())).unwrap();
         registry.include(python_group(policy)).unwrap();
         Self(registry)
     }
 
     pub(crate) fn trusted() -> Self {
         Self::new(ShellPolicy::trusted_local())
+    }
+
+    pub(crate) async fn call(&self, tool: &str, arguments: Value) -> ToolResult {
+        call(&self.0, tool, arguments).await
+    }
+
+    pub(crate) async fn bash(&self, command: &str) -> ToolResult {
+        self.call("bash", json!({"command": command})).await
+    }
+
+    pub(crate) async fn job(&self, command: &str) -> String {
+        self.call("bash", json!({"command": command, "background": true})).await.text()
+    }
+
+    /// What is said of a command that the kernel stops, or whose change is undone.
+    pub(crate) async fn refusal(&self, command: &str) -> String {
+        let result = self.bash(command).await;
+        assert!(!result.is_ok(), "{command}: {}", result.content());
+        result.content().into()
     }
 
     pub(crate) async fn shell(&self, arguments: Value) -> ToolResult {
@@ -117,6 +167,8 @@ impl Tools {
 }
 
 pub(crate) trait Outcome {
+    /// The content of a call that succeeded.
+    fn text(&self) -> String;
     /// The result of a command that ran.
     fn report(&self) -> Value;
     /// What a command wrote that succeeded without complaint.
@@ -133,6 +185,12 @@ pub(crate) trait Outcome {
 }
 
 impl Outcome for ToolResult {
+    #[track_caller]
+    fn text(&self) -> String {
+        assert!(self.is_ok(), "{}: {}", self.call().arguments(), self.content());
+        self.content().into()
+    }
+
     #[track_caller]
     fn report(&self) -> Value {
         assert!(self.is_ok(), "{}: {}", self.call().arguments(), self.content());

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
 
 use modis_tools::process::ShellPolicy;
 use modis_tools::{Session, ToolCall};
 use serde_json::json;
 
-use crate::support::{Outcome, Project, Tools, in_own_process, this_test_again};
+use crate::support::{
+    Outcome, Project, Tools, eventually, in_own_process, processes_in, this_test_again,
+};
 
 /// Starts a child, one in a session of its own, and an orphan in another, and writes their ids.
 const FAMILY: &str = r#"
@@ -19,24 +20,14 @@ const FAMILY: &str = r#"
     until [ $(wc -l < ids) = 3 ]; do sleep 0.01; done
     echo started; mv ids family"#;
 
-async fn eventually(what: &str, holds: impl Fn() -> bool) {
-    for _ in 0..6000 {
-        if holds() {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
-    panic!("waited a minute for {what}");
-}
-
 async fn family_started(root: &Path) {
     eventually("the family to start", || root.join("family").exists()).await;
 }
 
+/// The family, its shell, and whatever that runs just now.
 fn survivors(root: &Path) -> usize {
-    let ids = fs::read_to_string(root.join("family")).unwrap();
-    assert_eq!(ids.lines().count(), 3);
-    ids.lines().filter(|id| Path::new("/proc").join(id).exists()).count()
+    assert_eq!(fs::read_to_string(root.join("family")).unwrap().lines().count(), 3);
+    processes_in(root)
 }
 
 /// A project under `trusted_local`, and one in the sandbox.
@@ -94,7 +85,7 @@ async fn the_tree_ends_when_the_call_is_dropped() {
             result = tools.cmd(&cmd) => panic!("{}", result.content()),
             () = async {
                 family_started(&project.root).await;
-                assert_eq!(survivors(&project.root), 3);
+                assert!(survivors(&project.root) > 3);
             } => {}
         }
         eventually("the family to end", || survivors(&project.root) == 0).await;
@@ -125,7 +116,7 @@ async fn ending_one_tree_leaves_another_running() {
     tokio::join!(tools.cmd(&waiter), async {
         family_started(&project.root).await;
         tools.cmd("setsid sleep 600 &").await.stdout();
-        assert_eq!(survivors(&project.root), 3);
+        assert!(survivors(&project.root) > 3);
         fs::write(project.root.join("go"), "").unwrap();
     });
 }
@@ -159,7 +150,9 @@ async fn a_thousand_calls_leak_no_descriptor_and_no_zombie() {
         assert_eq!(result.is_ok(), index % 5 != 2, "{}", result.content());
     }
     assert_eq!(entries("/proc/self/fd").len(), descriptors);
+    // What stays until now is the first process of the sandbox.
+    drop(kinds);
     for thread in entries("/proc/self/task") {
-        assert_eq!(fs::read_to_string(thread.join("children")).unwrap(), "");
+        assert_eq!(fs::read_to_string(thread.join("children")).unwrap_or_default(), "");
     }
 }

@@ -16,6 +16,7 @@ async fn a_result_has_the_modis_keys() {
         "command": r"echo 'it'\''s here'", "argv": ["echo", "it's here"], "shell": false,
         "stdout": "it's here\n", "stderr": "", "exitCode": 0, "durationSeconds": null,
         "timedOut": false, "truncated": false, "workdir": project.root, "sandboxed": false,
+        "sandbox": "none",
         "policyDecision": {
             "action": "allow", "reason": "Allowed by policy.", "profile": "trusted_local",
             "metadata": {"command": "echo", "shell": false, "workdir": project.root, "envKeys": ["A"]},

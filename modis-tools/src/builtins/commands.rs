@@ -9,11 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::process::{Decision, Ending, Execution, Invocation, Refusal, ShellPolicy, excerpt};
+use crate::process::{Conversation, Decision, Ending, Execution, Invocation, Prepared, Refusal};
+use crate::process::{SandboxLevel, ShellPolicy, excerpt};
 use crate::{AnyTool, ErrorKind, Request, ToolContext, ToolError, ToolGroup};
 
 /// How much of a command or a source a result repeats, as JSON. The rest of its room is for output.
 const MAX_ECHO_BYTES: usize = 4000;
+pub(super) const LEFT_PROCESSES: &str =
+    "Processes that were still running when the command ended were killed.";
 
 // The parameters that `shell.run` and `python.run` share.
 #[derive(Deserialize, JsonSchema)]
@@ -61,6 +64,9 @@ pub(super) struct Report<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     workdir: Option<&'a str>,
     sandboxed: bool,
+    sandbox: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<&'a str>,
     policy_decision: &'a Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<String>,
@@ -68,18 +74,21 @@ pub(super) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub(super) fn new(command: &str, execution: &'a Execution) -> Self {
+        let left = execution.left_processes.then_some(LEFT_PROCESSES);
         Self {
             command: excerpt(command, MAX_ECHO_BYTES),
             argv: None,
             shell: None,
             stdout: &execution.stdout,
             stderr: &execution.stderr,
-            exit_code: execution.ending.exit_code(),
+            exit_code: execution.ending.map_or(-1, Ending::exit_code),
             duration_seconds: execution.duration.as_micros() as f64 / 1e6,
-            timed_out: execution.ending == Ending::TimedOut,
+            timed_out: execution.ending == Some(Ending::TimedOut),
             truncated: execution.truncated,
             workdir: execution.decision.metadata.workdir.as_deref(),
-            sandboxed: execution.sandboxed,
+            sandboxed: execution.level != SandboxLevel::None,
+            sandbox: execution.level.to_string(),
+            notes: execution.remarks.iter().map(String::as_str).chain(left).collect(),
             policy_decision: &execution.decision,
             code: None,
         }
@@ -97,13 +106,14 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Has the policy judge `invocation`, asks for approval if the policy requires it, and runs it.
-/// A cancelled call still returns what the command wrote.
-pub(super) async fn run_under_policy(
+/// Has the policy judge `invocation`, asks for approval if the policy requires it, and has `start`
+/// run it in the conversation's sandbox.
+pub(super) async fn start_under_policy<T, F: Future<Output = io::Result<T>>>(
     policy: &ShellPolicy,
     invocation: Invocation,
     context: &ToolContext,
-) -> Result<Execution, ToolError> {
+    start: impl FnOnce(Prepared) -> F,
+) -> Result<T, ToolError> {
     let question = policy.requires_approval().then(|| invocation.text());
     let program = invocation.program().to_owned();
     let mut authorized = policy.authorize(invocation).map_err(refusal_error)?;
@@ -113,9 +123,32 @@ pub(super) async fn run_under_policy(
         authorized.approve();
     }
     let decision = authorized.decision.clone();
-    authorized.run(context.cancelled()).await.map_err(|error| {
+    let prepared = authorized.prepare(|| context.state::<Conversation>()).await;
+    let prepared = prepared.map_err(|error| format!("Cannot prepare the sandbox: {error}."))?;
+    start(prepared).await.map_err(|error| {
         start_error(&program, &error).with_metadata("policyDecision", json!(decision))
     })
+}
+
+/// Runs `invocation` to its end. A cancelled call still returns what the command wrote.
+pub(super) async fn run_under_policy(
+    policy: &ShellPolicy,
+    invocation: Invocation,
+    context: &ToolContext,
+) -> Result<Execution, ToolError> {
+    let run = |prepared: Prepared| prepared.run(context.cancelled());
+    unless_breached(start_under_policy(policy, invocation, context, run).await?)
+}
+
+/// Fails a call during which, or before which, a protected path was changed.
+pub(super) fn unless_breached(execution: Execution) -> Result<Execution, ToolError> {
+    let Execution { breaches, stdout, stderr, level, .. } = &execution;
+    if breaches.is_empty() {
+        return Ok(execution);
+    }
+    let message = format!("{}\n{stdout}{stderr}", breaches.join("\n"));
+    let error = ToolError::new(ErrorKind::PolicyDenied, message.trim_end());
+    Err(error.with_metadata("sandboxed", true).with_metadata("sandbox", level.to_string()))
 }
 
 /// A limit for the executor that lets the policy's own limit come first.
@@ -146,7 +179,6 @@ fn refusal_error(refusal: Refusal) -> ToolError {
             .with_details(json!(decision))
             .with_metadata("policyDecision", json!(decision)),
         Refusal::Invalid(message) => invalid(message),
-        Refusal::Failed(error) => format!("Cannot prepare the sandbox: {error}.").into(),
     }
 }
 

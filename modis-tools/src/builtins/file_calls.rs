@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use crate::files::{FileError, Found, IsCancelled, Root};
+use crate::io::net::Secrets;
 use crate::process::ShellPolicy;
 use crate::{ErrorKind, ToolContext, ToolError, ToolOutput};
 
@@ -32,7 +33,7 @@ pub(super) fn tool_error(error: FileError) -> ToolError {
         FileError::Cancelled => ErrorKind::Cancelled,
         FileError::Io { .. } => ErrorKind::Internal,
     };
-    ToolError::new(kind, error.to_string())
+    ToolError::new(kind, Secrets::held().hide(&error.to_string()))
 }
 
 /// One result to a line, then a note on whatever is missing. `advice` follows one about the limit.
@@ -67,5 +68,6 @@ pub(super) fn listing<T>(
         let _ = write!(text, "\n[Not searched: {}{more}.]", shown.join(", "));
     }
     let is_cut = found.is_cut || count < total;
+    let text = Secrets::held().hide(&text);
     ToolOutput::text(text).with_metadata("count", count).with_metadata("truncated", is_cut)
 }

@@ -4,7 +4,7 @@
 //! full disk shows. Then the files are swapped in by renaming, each old one kept under a second
 //! name. Undoing therefore writes no data, and a reader sees each file whole, old or new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
+use super::journal::{Journal, Stage, Stamp, stamp, temporary_names};
 use super::root::Location;
 use super::{FileError, Root, attributes};
 
@@ -36,6 +37,8 @@ impl Change {
 struct Step<'a> {
     location: &'a Location,
     change: &'a Change,
+    /// For the new content and for the old. The next two hold each while it is in use.
+    names: [String; 2],
     staged: Option<String>,
     backup: Option<String>,
     /// Whether the old file has left its place, or a new one has arrived.
@@ -43,17 +46,28 @@ struct Step<'a> {
 }
 
 pub(super) fn commit(root: &Root, changes: &BTreeMap<Location, Change>) -> Result<(), FileError> {
-    let mut steps: Vec<Step> = changes
-        .iter()
+    let id = format!("{:016x}", RandomState::new().hash_one(()));
+    let mut steps: Vec<Step> = (changes.iter())
         .filter(|(_, change)| change.before.is_some() || change.content.is_some())
-        .map(|(location, change)| Step::new(location, change))
+        .enumerate()
+        .map(|(position, (location, change))| {
+            Step::new(location, change, temporary_names(&id, position))
+        })
         .collect();
     let mut new_folders = Vec::new();
     let needs_backups = steps.len() > 1;
+    let mut journal = needs_backups.then(|| open_journal(root, &id, &steps)).flatten();
+    let mut record = |stage| {
+        let recorded = journal.as_mut().map_or(Ok(()), |journal| journal.record(&stage));
+        recorded.map_err(|error| FileError::io("the patch's journal", error))
+    };
     let mut outcome = steps
         .iter_mut()
-        .try_for_each(|step| step.stage(root, &mut new_folders))
-        .and_then(|()| steps.iter_mut().try_for_each(|step| step.swap(root, needs_backups)));
+        .map(|step| step.stage(root, &mut new_folders))
+        .collect::<Result<_, _>>()
+        .and_then(|stamps| record(Stage::Swapping(stamps)))
+        .and_then(|()| steps.iter_mut().try_for_each(|step| step.swap(root, needs_backups)))
+        .and_then(|()| record(Stage::Whole));
     if let Err(cause) = outcome {
         outcome = Err(undo(root, &mut steps, cause));
     }
@@ -63,7 +77,30 @@ pub(super) fn commit(root: &Root, changes: &BTreeMap<Location, Change>) -> Resul
             let _ = root.dir().remove_dir(folder);
         }
     }
+    journal.into_iter().for_each(Journal::remove);
     outcome
+}
+
+/// A user without a state folder can still patch, as safely as ever short of a kill.
+fn open_journal(root: &Root, id: &str, steps: &[Step]) -> Option<Journal> {
+    let paths = || steps.iter().map(|step| step.location.as_path());
+    let folders: BTreeSet<_> = paths().flat_map(|path| path.ancestors().skip(1)).collect();
+    let new_folders = folders.into_iter().filter(|folder| !root.path().join(folder).exists());
+    let existing = steps.iter().map(|step| step.change.before.is_some());
+    let stage = Stage::Staging {
+        root: root.path().into(),
+        id: id.into(),
+        files: paths().map(PathBuf::from).zip(existing).collect(),
+        new_folders: new_folders.map(PathBuf::from).collect(),
+    };
+    let opened = Journal::create(id).and_then(|mut journal| match journal.record(&stage) {
+        Ok(()) => Ok(journal),
+        Err(error) => {
+            journal.remove();
+            Err(error)
+        }
+    });
+    opened.inspect_err(|error| tracing::warn!(%error, "a patch goes without a journal")).ok()
 }
 
 /// Returns the error to report: `cause`, with anything that could not be put back.
@@ -86,12 +123,16 @@ fn undo(root: &Root, steps: &mut [Step], mut cause: FileError) -> FileError {
 }
 
 impl<'a> Step<'a> {
-    fn new(location: &'a Location, change: &'a Change) -> Self {
-        Self { location, change, staged: None, backup: None, is_swapped: false }
+    fn new(location: &'a Location, change: &'a Change, names: [String; 2]) -> Self {
+        Self { location, change, names, staged: None, backup: None, is_swapped: false }
     }
 
-    fn stage(&mut self, root: &Root, new_folders: &mut Vec<PathBuf>) -> Result<(), FileError> {
-        let Some(content) = &self.change.content else { return Ok(()) };
+    fn stage(
+        &mut self,
+        root: &Root,
+        new_folders: &mut Vec<PathBuf>,
+    ) -> Result<Option<Stamp>, FileError> {
+        let Some(content) = &self.change.content else { return Ok(None) };
         let location = self.location;
         let failed = |error| FileError::io(location, error);
         let dir = create_folders(root, location.parent(), new_folders).map_err(failed)?;
@@ -101,14 +142,15 @@ impl<'a> Step<'a> {
         let original = self.change.attributes_from.as_ref().map(|from| root.open_file(from));
         let original = original.transpose()?.map(|(file, _)| file.into_std());
 
-        let name = temporary_name();
+        let name = self.names[0].clone();
         let mut file = attributes::create(&dir, &name, original.is_some()).map_err(failed)?;
         self.staged = Some(name);
         file.write_all(content).map_err(failed)?;
         if let Some(original) = original {
             attributes::copy(&original, &file).map_err(failed)?;
         }
-        file.sync_all().map_err(failed)
+        file.sync_all().map_err(failed)?;
+        Ok(Some(stamp(&Metadata::from_file(&file).map_err(failed)?)))
     }
 
     /// Renaming needs only the folder's permission, and so would get past the file's own.
@@ -126,7 +168,6 @@ impl<'a> Step<'a> {
 
     fn swap(&mut self, root: &Root, needs_backup: bool) -> Result<(), FileError> {
         let location = self.location;
-        let stamp = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
         if root.metadata(location)?.as_ref().map(stamp) != self.change.before.as_ref().map(stamp) {
             let problem = format!("{location} was changed or created while this call was at work");
             return Err(FileError::Conflict(problem));
@@ -139,7 +180,7 @@ impl<'a> Step<'a> {
         let name = self.location.name();
         let is_removal = self.staged.is_none();
         if is_removal || (needs_backup && self.change.before.is_some()) {
-            let backup = temporary_name();
+            let backup = self.names[1].clone();
             // A hard link leaves no moment without the file, but not every file system has them.
             if is_removal || dir.hard_link(name, dir, &backup).is_err() {
                 dir.rename(name, dir, &backup)?;
@@ -178,8 +219,4 @@ fn create_folders(root: &Root, relative: &Path, created: &mut Vec<PathBuf>) -> i
             opened => opened,
         }
     })
-}
-
-fn temporary_name() -> String {
-    format!(".modis-{:016x}.tmp", RandomState::new().hash_one(()))
 }

@@ -8,9 +8,9 @@
 //!   `pattern` and finds its files with `walk`, under `ignore_rules`. `gaps` explains a search that
 //!   found nothing, and `excerpt` shortens a long line.
 //! - `edit` and `patch` load a `document`, which changes only the bytes that it is asked to, with
-//!   `endings` for its lines. `nearest` explains a miss.
+//!   `endings` for its lines. `nearest` and `lookalikes` explain a miss.
 //! - They save through a `transaction`, which `commit` puts on disk, all or nothing, with each
-//!   file's `attributes`.
+//!   file's `attributes`. The `journal` upholds that across a kill.
 //!
 //! All of it blocks, so the tools call it on the blocking pool.
 #![doc(hidden)]
@@ -24,6 +24,8 @@ mod error;
 mod excerpt;
 mod gaps;
 mod ignore_rules;
+mod journal;
+mod lookalikes;
 mod nearest;
 mod patch;
 mod pattern;
@@ -42,6 +44,7 @@ pub(crate) use self::{
     read::{Content, Window, read},
     root::Root,
     search::{Query, Search, has_allowed_extension},
+    transaction::recover,
     walk::Found,
 };
 

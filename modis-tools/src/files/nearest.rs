@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::excerpt::excerpt;
+use super::lookalikes::{self, plain};
 
 const SHOWN_LINES: usize = 20;
 const SHOWN_LINE_BYTES: usize = 300;
@@ -11,13 +12,31 @@ const SHOWN_LINE_BYTES: usize = 300;
 /// A sentence, with a space before it, that quotes the lines of `text` most like `wanted`. Empty
 /// if nothing is alike.
 pub(super) fn nearest_text(text: &str, wanted: &str) -> String {
-    let wanted: Vec<&str> = wanted.trim_matches('\n').lines().collect();
-    let Some(start) = best_start(text, &wanted) else { return String::new() };
-    let mut report = format!(" The nearest text is at line {}:", start + 1);
-    for (number, line) in (1..).zip(text.lines()).skip(start).take(wanted.len().min(SHOWN_LINES)) {
+    let twin = twin_start(text, wanted);
+    let lines: Vec<&str> = wanted.trim_matches('\n').lines().collect();
+    let Some(start) = twin.or_else(|| best_start(text, &lines)) else { return String::new() };
+    let mut report = format!(" The nearest text is at line {}", start + 1);
+    if twin.is_some() {
+        let there: String = text.lines().skip(start).take(lines.len()).collect();
+        let difference = lookalikes::difference(&there, wanted);
+        let _ = write!(report, ". It looks the same, but {difference}");
+    }
+    report.push(':');
+    for (number, line) in (1..).zip(text.lines()).skip(start).take(lines.len().min(SHOWN_LINES)) {
         let _ = write!(report, "\n{number}: {}", excerpt(line.as_bytes(), 0, SHOWN_LINE_BYTES));
     }
     report
+}
+
+/// The line at which `wanted` would be, but for characters that look alike.
+fn twin_start(text: &str, wanted: &str) -> Option<usize> {
+    let wanted = wanted.trim_matches('\n');
+    if text.is_ascii() && wanted.is_ascii() || text.contains(wanted) {
+        return None;
+    }
+    let (text, wanted) = (plain(text), plain(wanted));
+    let offset = text.find(&wanted).filter(|_| !wanted.is_empty())?;
+    Some(text[..offset].matches('\n').count())
 }
 
 /// Such as `lines 3, 9, 14`, from one-based numbers in order.

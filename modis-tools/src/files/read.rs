@@ -9,6 +9,7 @@ use super::root::Location;
 use super::stream::{Buffers, Opened, TextStream};
 use super::{FileError, IsCancelled, Root};
 use crate::io::encoding::NotText;
+use crate::io::net::Secrets;
 
 const MAX_MEDIA_BYTES: u64 = 20_000_000;
 
@@ -109,6 +110,7 @@ fn take_window(stream: &mut TextStream, window: Window) -> io::Result<Content> {
         text += &line;
         lines += 1;
     };
+    let text = Secrets::held().hide(&text);
     Ok(Content::Text { text, lines, has_more, encoding: stream.encoding_name() })
 }
 

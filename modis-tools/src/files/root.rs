@@ -6,7 +6,7 @@ use std::{fmt, io};
 
 use cap_std::fs::{Dir, File, Metadata};
 
-use super::FileError;
+use super::{FileError, lookalikes};
 use crate::io::confined::{Folder, open_regular};
 use crate::io::paths::resolve;
 use crate::process::ShellPolicy;
@@ -35,12 +35,45 @@ impl Root {
 
     /// Where `path` leads, if the policy lets it be read.
     pub(crate) fn locate(&self, path: &str) -> Result<Location, FileError> {
-        self.admit(path, resolve(&self.folder.path.join(checked(path)?)))
+        let given = self.folder.path.join(checked(path)?);
+        // An env file may be a link to a file of any name.
+        if let Some(why) = self.policy.why_closed(&given).filter(|_| given.is_symlink()) {
+            return Err(closed(path, why));
+        }
+        self.admit(path, resolve(&given))
     }
 
-    /// Like [`Self::locate`], for something that has to be there.
-    pub(crate) fn locate_existing(&self, path: &str) -> Result<Location, FileError> {
+    /// Like [`Self::locate`], but if nothing is there, the one path that looks the same.
+    pub(super) fn locate_alike(&self, path: &str) -> Result<Location, FileError> {
         let location = self.locate(path)?;
+        match self.lookalike(&location) {
+            Some(real) => self.admit(path, resolve(&self.absolute(&real))),
+            None => Ok(location),
+        }
+    }
+
+    /// If nothing is at `location`, the one path that differs only by characters that look alike.
+    fn lookalike(&self, location: &Location) -> Option<Location> {
+        let mut found = PathBuf::new();
+        for name in location.as_path() {
+            let folder = self.open_folder(&found).ok()?;
+            if folder.symlink_metadata(name).is_ok() {
+                found.push(name);
+                continue;
+            }
+            let plain = lookalikes::plain(name.to_str()?);
+            let names = folder.entries().ok()?.flatten().map(|entry| entry.file_name());
+            let mut alike =
+                names.filter(|it| it.to_str().is_some_and(|it| lookalikes::plain(it) == plain));
+            found.push(alike.next().filter(|_| alike.next().is_none())?);
+        }
+        let found = Location(found);
+        (found != *location && self.may_read(&self.absolute(&found))).then_some(found)
+    }
+
+    /// Like [`Self::locate_alike`], for something that has to be there.
+    pub(crate) fn locate_existing(&self, path: &str) -> Result<Location, FileError> {
+        let location = self.locate_alike(path)?;
         match self.metadata(&location)? {
             Some(_) => Ok(location),
             None => Err(self.not_found(path, &location)),
@@ -49,6 +82,12 @@ impl Root {
 
     /// Says that nothing is at `location`, and names the dangling link if `path` has one.
     pub(super) fn not_found(&self, path: &str, location: &Location) -> FileError {
+        if let Some(real) = self.lookalike(location).map(|real| real.to_string()) {
+            let difference = lookalikes::difference(&real, &location.to_string());
+            return FileError::NotFound(format!(
+                "{real} looks the same, but {difference}: {location}"
+            ));
+        }
         let dangles = |part: &&Path| {
             let entry = self.folder.path.join(part);
             entry.is_symlink() && !entry.exists()
@@ -76,15 +115,15 @@ impl Root {
             let root = self.folder.path.display();
             return Err(FileError::Denied(format!("{given} leads outside the root, {root}")));
         };
-        if !self.may_read(&resolved) {
-            return Err(FileError::Denied(format!("the policy denies access to {given}")));
+        if let Some(why) = self.policy.why_closed(&resolved) {
+            return Err(closed(given, why));
         }
         Ok(Location(relative.to_owned()))
     }
 
     /// Whether the policy lets the tools see this absolute, resolved path.
     pub(super) fn may_read(&self, path: &Path) -> bool {
-        !self.policy.is_denied(path)
+        self.policy.why_closed(path).is_none()
     }
 
     pub(crate) fn check_writable(&self, location: &Location) -> Result<(), FileError> {
@@ -144,13 +183,21 @@ impl Root {
     }
 }
 
-fn checked(path: &str) -> Result<&Path, FileError> {
+fn closed(path: &str, why: &str) -> FileError {
+    FileError::Denied(format!("the policy denies access to {path}: {why}"))
+}
+
+/// `~` is the user's home, as in a shell. A file of that name is `./~`.
+fn checked(path: &str) -> Result<PathBuf, FileError> {
     if path.len() > MAX_PATH_BYTES {
         Err(FileError::Invalid(format!("a path has at most {MAX_PATH_BYTES} bytes")))
     } else if path.contains('\0') {
         Err(FileError::Invalid("a path cannot contain a NUL character".into()))
+    } else if let Ok(rest) = Path::new(path).strip_prefix("~") {
+        let homeless = || FileError::Invalid("there is no home folder for `~` to mean".into());
+        Ok(std::env::home_dir().ok_or_else(homeless)?.join(rest))
     } else {
-        Ok(Path::new(path))
+        Ok(path.into())
     }
 }
 

@@ -7,9 +7,12 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::commit::{Change, commit};
+use super::journal::{self, Journal};
 use super::root::Location;
 use super::{FileError, Root};
+use crate::io::net::Secrets;
 use crate::io::{lock, read};
+use crate::process::ShellPolicy;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
@@ -28,6 +31,7 @@ pub(super) struct Transaction<'a> {
 impl<'a> Transaction<'a> {
     pub(super) fn begin(root: &'a Root) -> Result<Self, FileError> {
         let locks = (lock_folder(root)?, lock(&CHANGING));
+        journal::recover(root);
         Ok(Self { root, changes: BTreeMap::new(), _locks: locks })
     }
 
@@ -37,7 +41,7 @@ impl<'a> Transaction<'a> {
         if self.changes.contains_key(&entry) {
             return Ok(entry);
         }
-        let target = self.root.locate(path)?;
+        let target = self.root.locate_alike(path)?;
         self.root.check_writable(&target)?;
         Ok(target)
     }
@@ -84,7 +88,14 @@ impl<'a> Transaction<'a> {
 
     pub(super) fn put(&mut self, location: &Location, content: Vec<u8>) -> Result<(), FileError> {
         check_size(location, content.len() as u64)?;
-        self.change(location)?.content = Some(content);
+        let change = self.change(location)?;
+        if change.content.as_ref().is_some_and(|old| loses_a_key(old, &content)) {
+            return Err(FileError::Conflict(format!(
+                "{location} holds a key that was shown as [redacted], and this would overwrite it. \
+                 Use edit on the text around it."
+            )));
+        }
+        change.content = Some(content);
         let contents = self.changes.values().filter_map(|change| change.content.as_ref());
         if contents.map(Vec::len).sum::<usize>() > MAX_TOTAL_BYTES {
             let limit = MAX_TOTAL_BYTES >> 20;
@@ -95,7 +106,7 @@ impl<'a> Transaction<'a> {
 
     pub(super) fn remove(&mut self, location: &Location) -> Result<(), FileError> {
         if !self.exists(location)? {
-            return Err(FileError::NotFound(location.to_string()));
+            return Err(self.root.not_found(&location.to_string(), location));
         }
         self.change(location)?.content = None;
         Ok(())
@@ -126,6 +137,23 @@ impl<'a> Transaction<'a> {
             }
         })
     }
+}
+
+/// Settles any change under the policy's root that a kill cut short.
+pub(crate) fn recover(policy: &ShellPolicy) {
+    if let Some(root) = Root::open(policy).ok().filter(|it| !Journal::abandoned(it).is_empty()) {
+        drop(Transaction::begin(&root));
+    }
+}
+
+/// Whether `new` has the mark that stood for a key of `old` when a model read it.
+fn loses_a_key(old: &[u8], new: &[u8]) -> bool {
+    let marks = |bytes: &[u8]| memchr::memmem::find_iter(bytes, "[redacted]").count();
+    let keys = |bytes| {
+        marks(Secrets::held().hide(&String::from_utf8_lossy(bytes)).as_bytes())
+            .saturating_sub(marks(bytes))
+    };
+    marks(new) > marks(old) && keys(new) < keys(old)
 }
 
 pub(super) fn check_size(location: &Location, bytes: u64) -> Result<(), FileError> {

@@ -11,7 +11,7 @@ pub(crate) mod confined;
 #[cfg(feature = "_text")]
 pub(crate) mod encoding;
 pub(crate) mod names;
-#[cfg(feature = "_net")]
+#[cfg(any(feature = "_net", feature = "process"))]
 pub(crate) mod net;
 #[cfg(any(feature = "_text", feature = "process"))]
 pub(crate) mod paths;
@@ -20,7 +20,7 @@ pub(crate) mod private;
 #[cfg(feature = "_text")]
 pub(crate) mod read;
 pub(crate) mod runtime;
-#[cfg(any(feature = "mcp", feature = "sqlite"))]
+#[cfg(any(feature = "files", feature = "mcp", feature = "sqlite"))]
 pub(crate) mod state;
 pub(crate) mod text;
 

@@ -27,6 +27,12 @@ pub(crate) fn handle() -> Handle {
     Handle::try_current().unwrap_or_else(|_| BACKGROUND.clone())
 }
 
+/// Ours, for work that goes on between calls, when the host's may rest.
+#[cfg(feature = "process")]
+pub(crate) fn background() -> &'static Handle {
+    &BACKGROUND
+}
+
 pub(crate) fn sleep(duration: Duration) -> Sleep {
     let on = |handle: &Handle| {
         let _entered = handle.enter();

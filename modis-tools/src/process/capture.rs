@@ -1,8 +1,12 @@
 //! Keeps the start and the end of a stream of any length in bounded memory.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::io::lock;
+use crate::io::net::Secrets;
 
 /// The most bytes that one character takes in UTF-8.
 pub(super) const MAX_CHAR_BYTES: usize = 4;
@@ -26,17 +30,28 @@ impl Captured {
         Self { head: Vec::new(), tail: VecDeque::new(), limit, total: 0 }
     }
 
-    /// Reads `stream` to its end. What was read stays here if the future is dropped.
-    pub(super) async fn fill(&mut self, stream: Option<impl AsyncRead + Unpin>) {
-        let Some(mut stream) = stream else { return };
-        // Most commands write little, so the buffer grows only once a read has filled it.
-        let mut buffer = Vec::with_capacity(FIRST_READ_BYTES);
-        while let Ok(1..) = stream.read_buf(&mut buffer).await {
-            self.push(&buffer);
-            if buffer.drain(..).len() == FIRST_READ_BYTES {
-                buffer.reserve(READ_BYTES);
-            }
+    /// What is here, leaving nothing.
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.limit))
+    }
+
+    /// The same without `secrets`. They go before the text is cut, which could split one.
+    pub(super) fn without(mut self, secrets: &Secrets) -> Self {
+        let hidden = |bytes: &[u8]| {
+            let text = String::from_utf8_lossy(bytes);
+            Some(secrets.hide(&text)).filter(|hidden| *hidden != text).map(String::into_bytes)
+        };
+        let omitted = self.total - (self.head.len() + self.tail.len()) as u64;
+        if omitted == 0 {
+            let Some(bytes) = hidden(&self.bytes_after(0)) else { return self };
+            self.take();
+            self.push(&bytes);
+        } else {
+            self.head = hidden(&self.head).unwrap_or(self.head);
+            self.tail = hidden(self.tail.make_contiguous()).map_or(self.tail, Into::into);
+            self.total = omitted + (self.head.len() + self.tail.len()) as u64;
         }
+        self
     }
 
     fn push(&mut self, bytes: &[u8]) {
@@ -55,7 +70,7 @@ impl Captured {
     }
 
     /// The whole stream, or `None` if it was longer than the limit.
-    #[cfg(any(all(test, unix), feature = "web"))]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) fn into_bytes(self) -> Option<Vec<u8>> {
         self.is_whole().then_some(self.head)
     }
@@ -96,6 +111,19 @@ impl Captured {
         let unbroken = self.total == (self.head.len() + self.tail.len()) as u64;
         let from_head = if unbroken { &self.head[offset..] } else { &[] };
         from_head.iter().chain(&self.tail).copied().collect()
+    }
+}
+
+/// Reads `stream` to its end. What was read stays in `captured` if the future is dropped.
+pub(super) async fn fill(captured: &Mutex<Captured>, stream: Option<impl AsyncRead + Unpin>) {
+    let Some(mut stream) = stream else { return };
+    // Most commands write little, so the buffer grows only once a read has filled it.
+    let mut buffer = Vec::with_capacity(FIRST_READ_BYTES);
+    while let Ok(1..) = stream.read_buf(&mut buffer).await {
+        lock(captured).push(&buffer);
+        if buffer.drain(..).len() == FIRST_READ_BYTES {
+            buffer.reserve(READ_BYTES);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A running program with its pipes, and everything that it starts.
 
 use std::io::{self, PipeReader, PipeWriter};
+use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::{ChildStdin, ChildStdout};
@@ -44,6 +45,23 @@ impl Child {
     /// The future may be dropped and made again.
     pub(crate) async fn wait(&mut self) -> io::Result<i32> {
         self.tree.wait().await
+    }
+
+    /// Whether processes were left to kill when the program had exited.
+    pub(super) fn left_processes(&self) -> bool {
+        self.tree.left_processes()
+    }
+
+    /// A process that kills the program's group if we die in a way that nothing else would notice,
+    /// as by the OOM killer. The caller kills it once the program has ended.
+    pub(super) fn lifeline(&self) -> io::Result<Option<tokio::process::Child>> {
+        let Some(group) = self.tree.loose_group() else { return Ok(None) };
+        let mut shell = tokio::process::Command::new(super::platform::DEFAULT_SHELL);
+        shell.args(["-c", r#"read -r line; kill -s KILL -- "-$0""#, &group.to_string()]);
+        shell.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        #[cfg(unix)]
+        shell.process_group(0);
+        shell.kill_on_drop(true).spawn().map(Some)
     }
 
     /// Asks the processes to end, which lets them remove their lock files, and kills those that

@@ -4,17 +4,18 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::pin::pin;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::ChildStdin;
 use tokio::time::{sleep, timeout};
 
-use super::capture::Captured;
+use super::capture::{Captured, fill};
 use super::environment::Environment;
 use super::platform::Confinement;
 use super::{Child, ResourceLimits, paths};
+use crate::io::lock;
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_OUTPUT_BYTES: usize = 1 << 20;
@@ -61,11 +62,11 @@ impl Ending {
 
 /// What a command wrote until its end.
 #[derive(Debug)]
+#[cfg_attr(not(feature = "web"), allow(dead_code, reason = "few callers read all of it"))]
 pub(crate) struct Output {
     pub(crate) stdout: Captured,
     pub(crate) stderr: Captured,
     pub(crate) ending: Ending,
-    pub(crate) duration: Duration,
 }
 
 impl Command {
@@ -102,7 +103,7 @@ impl Command {
     }
 
     /// Starts again from only those of our variables that programs need in order to run.
-    #[cfg(any(feature = "mcp", feature = "script", feature = "web"))]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) fn with_minimal_env(mut self) -> Self {
         self.environment = Environment::minimal();
         self
@@ -145,14 +146,34 @@ impl Command {
 
     /// Runs the program until it exits, its time is up or `cancelled` completes. No process of
     /// its tree is left then, nor when this future is dropped.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) async fn run(self, cancelled: impl Future<Output = ()>) -> io::Result<Output> {
-        let started = Instant::now();
-        let mut child = Child::start(&self, self.input.is_some())?;
-        let mut stdout = Captured::new(self.output_limit);
-        let mut stderr = Captured::new(self.output_limit);
+        let output = self.new_output();
+        let (ending, _) = self.attend(self.start()?, &output, cancelled).await?;
+        let [stdout, stderr] = output.map(|stream| lock(&stream).take());
+        Ok(Output { stdout, stderr, ending })
+    }
+
+    /// Room for stdout and stderr.
+    pub(super) fn new_output(&self) -> [Mutex<Captured>; 2] {
+        [(); 2].map(|()| Mutex::new(Captured::new(self.output_limit)))
+    }
+
+    pub(super) fn start(&self) -> io::Result<Child> {
+        Child::start(self, self.input.is_some())
+    }
+
+    /// The rest of `run`, with output that others can read meanwhile. Also says whether the program
+    /// left processes to be killed.
+    pub(super) async fn attend(
+        &self,
+        mut child: Child,
+        [stdout, stderr]: &[Mutex<Captured>; 2],
+        cancelled: impl Future<Output = ()>,
+    ) -> io::Result<(Ending, bool)> {
         let ending = {
             let feeding = feed(child.stdin.take(), self.input.as_deref().unwrap_or_default());
-            let reading = (stdout.fill(child.stdout.take()), stderr.fill(child.stderr.take()));
+            let reading = (fill(stdout, child.stdout.take()), fill(stderr, child.stderr.take()));
             let mut piping = pin!(async { tokio::join!(feeding, reading.0, reading.1) });
             let mut ending = pin!(see_out(&mut child, self.timeout, cancelled));
             tokio::select! {
@@ -164,7 +185,7 @@ impl Command {
                 _ = &mut piping => ending.await?,
             }
         };
-        Ok(Output { stdout, stderr, ending, duration: started.elapsed() })
+        Ok((ending, child.left_processes()))
     }
 
     /// The file to execute.

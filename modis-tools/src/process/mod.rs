@@ -7,10 +7,10 @@
 //! ```
 //! use std::time::Duration;
 //!
-//! use modis_tools::process::{Sandbox, ShellPolicy};
+//! use modis_tools::process::ShellPolicy;
 //!
 //! let policy = ShellPolicy::workspace(".")?
-//!     .with_sandbox(Sandbox::Required)
+//!     .allow_network("*.crates.io")?
 //!     .with_max_timeout(Duration::from_secs(120))
 //!     .with_max_memory_bytes(2 << 30);
 //! # Ok::<(), modis_tools::process::PolicyError>(())
@@ -18,26 +18,28 @@
 
 // `policy` turns what a model asked for into a `Command`, or refuses it. `command` runs one to
 // its end and `child` keeps one alive, both on the process tree that `platform` provides.
-// `environment`, `limits` and `paths` are what a command starts with, and `capture` is what is
-// kept of its output.
+// `environment`, `folders`, `hosts`, `limits` and `paths` are what a command starts with, and
+// `protected` is what it must leave alone. `capture` is what is kept of its output, and `notices`
+// what its sandbox adds to that.
 mod capture;
 mod child;
 mod command;
 mod environment;
+mod folders;
+mod hosts;
 mod limits;
+mod notices;
 mod paths;
 mod platform;
 mod policy;
+mod protected;
 
-#[cfg(feature = "files")]
-#[cfg(feature = "toolkit")]
-pub(crate) use self::policy::Profile;
-pub use self::policy::{PolicyError, Sandbox, ShellPolicy};
+pub use self::policy::{PolicyError, Sandbox, SandboxLevel, ShellPolicy};
 pub(crate) use self::{
     capture::excerpt,
     child::Child,
     command::{Command, Ending},
     limits::ResourceLimits,
     paths::find_program,
-    policy::{Decision, Execution, Invocation, Refusal},
+    policy::{Conversation, Decision, Execution, Invocation, Prepared, Refusal},
 };

@@ -116,6 +116,9 @@ impl SkillLoader {
         if skills.is_empty() && inventory.skipped().is_empty() {
             inventory.warn("no SKILL.md was found".into());
         }
+        // Where the folder that was searched holds a model's root, it is these that stay read-only.
+        let places = skills.iter().flat_map(|skill| skill.dir().into_iter().chain(skill.file()));
+        places.for_each(crate::io::private::protect);
         remove_duplicates(&mut skills, &mut inventory);
         self.warn_of_unknown_names(&skills, &mut inventory);
         inventory.disabled = skills.extract_if(.., |skill| !self.uses(skill.name())).collect();
@@ -136,6 +139,7 @@ impl SkillLoader {
             }
             Source::Folder { path, is_optional } => match discovery.search(&path, inventory) {
                 Ok(folders) => {
+                    crate::io::private::protect(&path);
                     let load = |folder| file::load(folder, self.is_strict).transpose();
                     folders.into_iter().filter_map(load).collect()
                 }

@@ -42,7 +42,8 @@ impl ToolkitBuilder {
     pub async fn build(mut self) -> Result<Toolkit, ToolkitError> {
         let (mut gathered, mut warnings) = (Gathered::default(), Vec::new());
         gathered.add(OWN, take(&mut self.own_tools));
-        gathered.add(BUILTINS, self.builtin_tools(&mut warnings)?);
+        let (builtins, sandbox_level) = self.builtin_tools(&mut warnings)?;
+        gathered.add(BUILTINS, builtins);
         let skills = self.add_skills(&mut gathered)?;
         self.add_apis(&mut gathered).await?;
         self.add_media(&mut gathered)?;
@@ -61,7 +62,7 @@ impl ToolkitBuilder {
         let (skills, about_skills) = skills.unzip();
         let prompts = about_skills.into_iter().chain([mcp.instructions()]);
         let prompt = Vec::from_iter(prompts.filter(|prompt| !prompt.is_empty())).join("\n\n");
-        Ok(Toolkit { registry, skills, prompt, mcp, tool_search, warnings, root })
+        Ok(Toolkit { registry, skills, prompt, mcp, tool_search, warnings, sandbox_level, root })
     }
 
     fn add_skills(

@@ -29,6 +29,7 @@ pub struct ToolkitBuilder {
     pub(super) policy_name: PolicyName,
     pub(super) root: Option<PathBuf>,
     pub(super) readable: Vec<PathBuf>,
+    pub(super) adjustments: Vec<super::policy::Adjustment>,
     /// The files that this was configured from, which the file tools must not change.
     pub(super) config_files: Vec<PathBuf>,
 

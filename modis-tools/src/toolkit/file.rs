@@ -34,6 +34,8 @@ struct Settings {
     root: Option<PathBuf>,
     policy: PolicyName,
     allow_read: Vec<PathBuf>,
+    #[serde(flatten)]
+    policy_keys: super::policy::PolicyKeys,
     search: Option<SearchService>,
     search_url: Option<String>,
     allow_host: Vec<String>,
@@ -98,6 +100,7 @@ impl ToolkitBuilder {
             root: settings.root.map(|root| locate(folder, &root)),
             policy_name: settings.policy,
             readable: located(settings.allow_read),
+            adjustments: vec![settings.policy_keys.into_adjustment(|path| locate(folder, path))],
             config_files: vec![path.to_owned()],
             search: settings.search,
             search_url: settings.search_url,

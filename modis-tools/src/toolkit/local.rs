@@ -2,27 +2,25 @@
 
 use std::path::Path;
 
-use super::{About, Builtin, PolicyName, SearchService, ToolkitBuilder, ToolkitError};
-use crate::process::{PolicyError, Profile, ShellPolicy};
+use super::{About, Builtin, SearchService, ToolkitBuilder, ToolkitError};
+use crate::process::{SandboxLevel, ShellPolicy};
 use crate::web::{DuckDuckGo, Fetcher, Searxng, Serper, Tavily, Valyu, Web};
 use crate::{AnyTool, ToolGroup, builtins};
 
 impl ToolkitBuilder {
+    /// The builtins, and the sandbox of those that run commands.
     pub(super) fn builtin_tools(
         &self,
         warnings: &mut Vec<String>,
-    ) -> Result<Vec<AnyTool>, ToolkitError> {
+    ) -> Result<(Vec<AnyTool>, Option<SandboxLevel>), ToolkitError> {
         use Builtin::{Browser, Coding, FileSearch, Python, Research, Shell};
         let wants = |groups: &[Builtin]| groups.iter().any(|group| self.builtins.contains(group));
-        let mut tools = Vec::new();
+        let (mut tools, mut level) = (Vec::new(), None);
         if wants(&[Shell, Python, Coding, FileSearch]) {
-            let policy = self.make_policy().about("root or allow_read")?;
-            let confines = !matches!(policy.profile(), Profile::TrustedLocal | Profile::Disabled);
-            if confines && !policy.is_sandboxed() && wants(&[Shell, Python, Coding]) {
-                warnings.push(
-                    "this system has no sandbox, so only the arguments of commands are checked"
-                        .into(),
-                );
+            let policy = self.make_policy().about("root or policy")?;
+            if wants(&[Shell, Python, Coding]) {
+                warnings.extend(policy.shortfall().map(String::from));
+                level = Some(policy.sandbox_level());
             }
             tools.extend(
                 wants(&[Shell]).then(|| builtins::shell_group(policy.clone()).into_tools()),
@@ -58,36 +56,12 @@ impl ToolkitBuilder {
             #[cfg(not(feature = "script"))]
             return Err("this program was built without the feature `script`").about("builtins");
         }
-        Ok(tools.concat())
+        Ok((tools.concat(), level))
     }
 
     pub(super) fn root(&self) -> &Path {
         let of_policy = self.policy.as_ref().and_then(ShellPolicy::root);
         of_policy.or(self.root.as_deref()).unwrap_or(Path::new("."))
-    }
-
-    fn make_policy(&self) -> Result<ShellPolicy, PolicyError> {
-        let policy = match (&self.policy, self.policy_name) {
-            (Some(own), _) => own.clone(),
-            (None, PolicyName::ReadonlyProject) => ShellPolicy::readonly_project(self.root())?,
-            (None, PolicyName::Workspace) => ShellPolicy::workspace(self.root())?,
-            (None, PolicyName::TrustedLocal) => {
-                ShellPolicy::trusted_local().with_root(self.root())?
-            }
-            (None, PolicyName::Disabled) => ShellPolicy::disabled().with_root(self.root())?,
-        };
-        let loaded = self
-            .config_files
-            .iter()
-            .chain(&self.mcp_files)
-            .chain(&self.api_files)
-            .chain(&self.media_styles);
-        let policy = loaded
-            .filter_map(|path| std::path::absolute(path).ok())
-            .fold(policy, ShellPolicy::deny_edit);
-        // A skill's instructions may tell the model to run the scripts beside it.
-        let skills = self.skill_folders.iter().filter(|folder| folder.exists());
-        self.readable.iter().chain(skills).try_fold(policy, ShellPolicy::allow_read)
     }
 
     fn make_fetcher(&self) -> Result<Fetcher, ToolkitError> {

@@ -1,7 +1,7 @@
 //! Every source of tools in one registry.
 //!
 //! A [`ToolkitBuilder`] names the sources, in code or from a `modis.toml` (`file`), some of them by
-//! the names in `choices`. Building it (`assembly`, with `local` for the builtins and `servers` for MCP and `guards`) loads and connects
+//! the names in `choices`. Building it (`assembly`, with `local` and `policy` for the builtins and `servers` for MCP and `guards`) loads and connects
 //! them, and gives a [`Toolkit`]: the registry, the skills' prompt, and what must be shut down.
 //! If it is `large`, it gets tool search.
 //!
@@ -28,6 +28,7 @@ mod file;
 mod guards;
 mod large;
 mod local;
+mod policy;
 mod servers;
 
 use std::error::Error;
@@ -38,6 +39,7 @@ pub use self::choices::{Builtin, PolicyName, SearchService};
 use crate::ToolRegistry;
 use crate::builtins::ToolSearch;
 use crate::mcp::McpTools;
+use crate::process::SandboxLevel;
 use crate::skills::SkillRegistry;
 
 /// A registry, with the connections that its tools need.
@@ -48,6 +50,7 @@ pub struct Toolkit {
     mcp: McpTools,
     tool_search: ToolSearch,
     warnings: Vec<String>,
+    sandbox_level: Option<SandboxLevel>,
     root: std::path::PathBuf,
 }
 
@@ -85,6 +88,11 @@ impl Toolkit {
     /// The folder that commands and file tools work in.
     pub fn root(&self) -> &std::path::Path {
         &self.root
+    }
+
+    /// What confines the builtins that run commands, if there are any.
+    pub fn sandbox_level(&self) -> Option<SandboxLevel> {
+        self.sandbox_level
     }
 
     /// What did not load, or is weaker than was asked, one line each. Show these to the user.

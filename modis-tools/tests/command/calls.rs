@@ -59,18 +59,22 @@ fn an_interruption_leaves_no_process_behind() {
         let command =
             project.command("call shell.run --builtins shell --policy workspace", &[script]);
         let mut running = crate::Running::new(command);
-        let grandchild = loop {
+        while project.read("pid").is_none() {
             assert!(running.child.try_wait().unwrap().is_none());
-            match project.read("pid") {
-                Some(pid) => break std::path::Path::new("/proc").join(pid.trim()),
-                None => std::thread::sleep(std::time::Duration::from_millis(10)),
-            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        // The sandbox numbers its processes in its own way, so they are found by their folder.
+        let folder = project.0.path().canonicalize().unwrap();
+        let processes = || {
+            let all = std::fs::read_dir("/proc").unwrap().flatten();
+            all.filter(|it| it.path().join("cwd").read_link().is_ok_and(|cwd| cwd == folder))
+                .count()
         };
-        assert!(grandchild.exists());
+        assert!(processes() >= 3);
         let kill = format!("kill {signal} {}", running.child.id());
         assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         assert_eq!(running.child.wait().unwrap().code(), Some(130));
-        assert!(!grandchild.exists());
+        assert_eq!(processes(), 0);
     }
 }
 

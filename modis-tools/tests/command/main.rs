@@ -11,6 +11,8 @@ mod serving;
 #[cfg(unix)]
 mod signing_in;
 mod sources;
+#[cfg(target_os = "linux")]
+mod workspace;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};

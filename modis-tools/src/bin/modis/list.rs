@@ -39,6 +39,9 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     } else if tools.is_empty() {
         terminal::note("No tool matches that search.");
     }
+    if let Some(level) = toolkit.sandbox_level().filter(|_| args.dialect.is_none()) {
+        terminal::note(format!("The sandbox for commands: {level}."));
+    }
     match args.dialect.map(|dialect| dialect.definitions(&tools)).transpose()? {
         Some(Value::String(prompt)) => writeln!(out, "{prompt}")?,
         Some(definitions) => writeln!(out, "{definitions:#}")?,

@@ -1,6 +1,6 @@
 //! The `modis` command: the library's tools for hosts in other languages, and for trying them out.
 //!
-//! `sources` turns the flags into a toolkit, and `model` into a client. Each subcommand has a file of
+//! `sources` (with `policy`) turns the flags into a toolkit, and `model` into a client. Each subcommand has a file of
 //! its own. `terminal` writes notes for the person, and `answers` asks them. Only what was asked for
 //! goes to stdout.
 
@@ -11,6 +11,7 @@ mod exec;
 mod list;
 mod login;
 mod model;
+mod policy;
 mod serve;
 mod skills;
 mod sources;

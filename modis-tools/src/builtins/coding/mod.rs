@@ -1,8 +1,9 @@
-//! The coding tools. `bash`, `files`, `search`, `question` and `todos` each hold their own; this
+//! The coding tools. `bash` (with `jobs`), `files`, `search`, `question` and `todos` each hold their own; this
 //! file gathers them into a group with a switch for each.
 
 mod bash;
 mod files;
+mod jobs;
 mod question;
 mod search;
 mod todos;
@@ -126,6 +127,7 @@ impl CodingGroup {
 
 impl ToolGroup for CodingGroup {
     fn into_tools(self) -> Vec<AnyTool> {
+        crate::files::recover(&self.policy);
         let mut tools = bash::tools(self.policy.clone());
         tools.extend(files::FileTools { policy: self.policy.clone() }.into_tools());
         tools.extend(search::SearchTools { policy: self.policy.clone() }.into_tools());

@@ -6,7 +6,6 @@
 
 use url::Url;
 
-use super::headers::cookies;
 use super::secrets::{MIN_BYTES, Secrets};
 
 const WORDS: &[&str] = &["cookie", "credential", "key", "passw", "secret", "token"];
@@ -36,6 +35,11 @@ fn looks_like_key(value: &str) -> bool {
         let turns = run.windows(2).filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit());
         run.len() >= 20 || (run.len() >= MIN_BYTES && turns.count() >= 3)
     })
+}
+
+/// The names and values in a `Cookie` header.
+pub(crate) fn cookies(header: &str) -> impl Iterator<Item = (&str, &str)> {
+    header.split(';').filter_map(|cookie| cookie.trim().split_once('='))
 }
 
 /// What follows `Bearer` or the like.

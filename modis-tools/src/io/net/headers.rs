@@ -15,11 +15,6 @@ pub(crate) fn secret_header(name: &str, value: &str) -> Result<(HeaderName, Head
     Ok((name, value))
 }
 
-/// The names and values in a `Cookie` header.
-pub(crate) fn cookies(header: &str) -> impl Iterator<Item = (&str, &str)> {
-    header.split(';').filter_map(|cookie| cookie.trim().split_once('='))
-}
-
 /// A media type in lower case, without its parameters.
 pub(crate) fn essence(media_type: &str) -> String {
     media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()

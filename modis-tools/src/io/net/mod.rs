@@ -5,16 +5,23 @@
 //! the host's settings are secret, and `secrets` keeps those out of errors and results.
 #![cfg_attr(not(feature = "toolkit"), allow(unused_imports, reason = "each feature uses a part"))]
 
+#[cfg(feature = "_net")]
 mod body;
+#[cfg(feature = "_net")]
 mod client;
 mod credentials;
+#[cfg(feature = "_net")]
 mod headers;
 mod secrets;
 mod variables;
 
+#[cfg(feature = "_net")]
 pub(crate) use self::body::{BodyError, read_body};
+#[cfg(feature = "_net")]
 pub(crate) use self::client::{MAX_REDIRECTS, builder, client, describe, is_web};
-pub(crate) use self::headers::{cookies, essence, quotable, retry_after, seconds, secret_header};
+pub(crate) use self::credentials::cookies;
+#[cfg(feature = "_net")]
+pub(crate) use self::headers::{essence, quotable, retry_after, seconds, secret_header};
 pub(crate) use self::secrets::Secrets;
 pub(crate) use self::variables::{Variables, expand};
 

@@ -1,16 +1,56 @@
 //! Values that must not reach a log, an error or a result, even if a server echoes them.
 
 use std::fmt;
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use serde_json::Value;
+
+use crate::io::lock;
 
 /// Anything shorter is no credential, and hiding it would garble ordinary text.
 pub(super) const MIN_BYTES: usize = 6;
 
+/// The values of all sets, for as long as one has them.
+static HELD: Mutex<Vec<Weak<str>>> = Mutex::new(Vec::new());
+
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Secrets(Vec<String>);
+pub(crate) struct Secrets {
+    /// Longest first, so that a secret which holds another is hidden whole.
+    values: Vec<Arc<str>>,
+    is_foreign: bool,
+}
 
 impl Secrets {
+    /// An empty set for secrets that are someone else's, and so not among the [held](Self::held).
+    pub(crate) fn foreign() -> Self {
+        Self { values: Vec::new(), is_foreign: true }
+    }
+
+    /// Every key that this process holds: in its environment, or in any other set.
+    pub(crate) fn held() -> Self {
+        static ENVIRONMENT: LazyLock<Secrets> = LazyLock::new(|| {
+            let mut secrets = Secrets::default();
+            for (name, value) in std::env::vars_os() {
+                secrets.add_setting(&name.to_string_lossy(), &value.to_string_lossy());
+            }
+            secrets
+        });
+        LazyLock::force(&ENVIRONMENT);
+        let mut held = Self::foreign();
+        held.extend(lock(&HELD).iter().filter_map(Weak::upgrade));
+        held
+    }
+
+    pub(crate) fn include(&mut self, other: &Self) {
+        self.extend(other.values.iter().cloned());
+    }
+
+    fn extend(&mut self, values: impl IntoIterator<Item = Arc<str>>) {
+        self.values.extend(values);
+        self.values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        self.values.dedup();
+    }
+
     /// Hides a value as it is, and as a server would echo it in a URL, a form or JSON.
     pub(crate) fn add(&mut self, secret: &str) {
         let secret = secret.trim();
@@ -23,15 +63,21 @@ impl Secrets {
         let quoted = Value::from(secret).to_string();
         let in_json = quoted[1..quoted.len() - 1].to_owned();
         let by_php = in_json.replace('/', "\\/");
-        self.0.extend([secret.to_owned(), in_form, in_query, by_rfc_3986, in_json, by_php]);
-        // Longest first, so that a secret which holds another is hidden whole.
-        self.0.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-        self.0.dedup();
+        let forms = [secret.to_owned(), in_form, in_query, by_rfc_3986, in_json, by_php];
+        let forms = forms.map(Arc::<str>::from);
+        if !self.is_foreign {
+            let mut held = lock(&HELD);
+            if held.len() + forms.len() > held.capacity() {
+                held.retain(|value| value.strong_count() > 0);
+            }
+            held.extend(forms.iter().map(Arc::downgrade));
+        }
+        self.extend(forms);
     }
 
     pub(crate) fn hide(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, secret| match text.contains(secret) {
-            true => text.replace(secret, "[redacted]"),
+        self.values.iter().fold(text.to_owned(), |text, secret| match text.contains(&**secret) {
+            true => text.replace(&**secret, "[redacted]"),
             false => text,
         })
     }

@@ -3,9 +3,13 @@
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use crate::process::Command;
+use crate::process::folders::PrivateFolders;
+use crate::process::notices::Notices;
 use crate::process::platform::{Grants, Streams};
+use crate::process::protected::Protection;
 
 /// A sandbox, of which there is none here.
 #[derive(Debug)]
@@ -16,8 +20,54 @@ impl Confinement {
         false
     }
 
-    pub(crate) fn new(_grants: &Grants) -> io::Result<Self> {
+    pub(crate) fn has_namespaces() -> bool {
+        false
+    }
+
+    pub(in crate::process) fn new(_: &Grants, _: Option<&Arc<PrivateFolders>>) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn variables(&self) -> Vec<(&'static str, String)> {
+        match *self {}
+    }
+
+    pub(in crate::process) fn notices(&self) -> Arc<Notices> {
+        match *self {}
+    }
+
+    pub(crate) fn is_intact(&self) -> bool {
+        match *self {}
+    }
+}
+
+/// What keeps the protected paths in a sandbox.
+#[derive(Clone)]
+pub(crate) struct Guard;
+
+impl Guard {
+    pub(crate) fn of(_root: &Path) -> Self {
+        Self
+    }
+
+    pub(in crate::process) fn watch(
+        &self,
+        sandbox: &Arc<Confinement>,
+        _: &Arc<Protection>,
+    ) -> io::Result<Watch> {
+        match **sandbox {}
+    }
+}
+
+pub(crate) enum Watch {}
+
+impl Watch {
+    pub(crate) fn check(&self) {
+        match *self {}
+    }
+
+    pub(crate) fn end(&self) {
+        match *self {}
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rustix::process::{Pid, Rlimit, Signal, kill_process_group, setrlimit, setsid};
 
-pub(crate) use super::portable::Confinement;
+pub(crate) use super::portable::{Confinement, Guard, Watch};
 use super::{Streams, portable, posix};
 use crate::process::Command;
 
@@ -17,6 +17,7 @@ pub(crate) struct Tree {
     leader: tokio::process::Child,
     /// `None` once killed, since the number may then pass to another group.
     group: Option<Pid>,
+    left_processes: bool,
 }
 
 impl Tree {
@@ -33,13 +34,23 @@ impl Tree {
         // SAFETY: `detach` only makes system calls: it neither allocates nor takes a lock.
         let leader = unsafe { prepared.args(&command.args).pre_exec(detach) }.spawn()?;
         let group = leader.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        Ok(Self { leader, group })
+        Ok(Self { leader, group, left_processes: false })
     }
 
     pub(crate) async fn wait(&mut self) -> io::Result<i32> {
         let status = self.leader.wait().await?;
-        self.kill();
+        if let Some(group) = self.group.take() {
+            self.left_processes = kill_process_group(group, Signal::KILL).is_ok();
+        }
         Ok(posix::exit_code(status))
+    }
+
+    pub(crate) fn left_processes(&self) -> bool {
+        self.left_processes
+    }
+
+    pub(crate) fn loose_group(&self) -> Option<i32> {
+        self.group.map(|group| group.as_raw_nonzero().get())
     }
 
     pub(crate) fn terminate(&mut self) {

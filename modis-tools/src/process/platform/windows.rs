@@ -5,7 +5,7 @@ use std::{env, io};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 
-pub(crate) use super::portable::Confinement;
+pub(crate) use super::portable::{Confinement, Guard, Watch};
 use super::{Streams, portable};
 use crate::process::Command;
 
@@ -62,6 +62,16 @@ impl Tree {
         let status = self.job.inner_mut().wait().await?;
         self.kill();
         Ok(status.code().unwrap_or(-1))
+    }
+
+    /// The job object does not tell.
+    pub(crate) fn left_processes(&self) -> bool {
+        false
+    }
+
+    /// The job object ends with the host.
+    pub(crate) fn loose_group(&self) -> Option<i32> {
+        None
     }
 
     /// Windows has no request to end that every program understands.

@@ -6,6 +6,8 @@ use super::setup::SYSTEM_PROGRAMS;
 use super::{Profile, ShellPolicy};
 use crate::io::private;
 use crate::process::paths::{self, find_program, is_within};
+use crate::process::protected::repositories::UserSettings;
+use crate::process::protected::{Protected, Role};
 
 impl ShellPolicy {
     /// Whether a file tool may write `path`, which is absolute or starts at the root.
@@ -18,9 +20,11 @@ impl ShellPolicy {
             "the policy is read-only"
         } else if confined && !is_within(&target, self.writable_folders()) {
             "it is outside the root"
-        } else if confined && (steers_git(&target) || steers_git(path)) {
+        } else if confined && (steers_git(&target) || steers_git(path) || names_code(&target)) {
             "it decides which programs git runs"
-        } else if self.protected.cover(&target) || self.is_denied(&target) {
+        } else if let Some(why) = self.why_closed(&target) {
+            why
+        } else if self.protected.cover(&target) || self.is_loaded(&target) {
             "the host protects it"
         } else {
             return Ok(());
@@ -28,9 +32,10 @@ impl ShellPolicy {
         Err(format!("Cannot write '{}': {objection}.", path.display()))
     }
 
-    /// Whether the host denied this absolute, resolved path, or keeps it for itself.
-    pub(crate) fn is_denied(&self, resolved: &Path) -> bool {
-        self.denied_paths.cover(resolved) || private::is_private(resolved)
+    /// A folder of skills that holds the root cannot stay as it is.
+    fn is_loaded(&self, resolved: &Path) -> bool {
+        let root = || self.locate(Path::new(""));
+        private::LOADED.covering(resolved).is_some_and(|loaded| !root().starts_with(loaded))
     }
 
     /// The policy for a tool that is called `bash`, to which models write in bash's own syntax.
@@ -38,6 +43,9 @@ impl ShellPolicy {
     /// A list of commands allows none of that syntax, and on Windows `bash` may start another
     /// system. The sandbox stays shared, since without a list it lets any installed program run.
     pub(crate) fn preferring_bash(mut self) -> Self {
+        if self.profile == Profile::ReadonlyProject && self.shell.is_none() {
+            return self.with_shell(true);
+        }
         if cfg!(unix) && self.shell_program.is_none() && self.allowed_commands.is_none() {
             let bash = Path::new("bash");
             self.shell_program =
@@ -57,4 +65,21 @@ fn steers_git(path: &Path) -> bool {
         inside.peek().is_none()
             || inside.any(|name| STEERING.iter().any(|known| name.eq_ignore_ascii_case(known)))
     }
+}
+
+/// Whether the user, or a repository around `resolved`, keeps hooks or settings there.
+fn names_code(resolved: &Path) -> bool {
+    // With a `HEAD`, git takes any folder for a repository.
+    if resolved.ends_with("HEAD") && !resolved.exists() {
+        return true;
+    }
+    let (user, mut protected) = (UserSettings::read(), Protected::default());
+    user.paths().for_each(|path| drop(protected.add(Path::new(""), path, Role::Fixed)));
+    for folder in resolved.ancestors().skip(1) {
+        protected.add_repository(&folder.join(".git"), &user);
+        if folder.join("HEAD").exists() {
+            protected.add_repository(folder, &user);
+        }
+    }
+    is_within(resolved, protected.0.keys())
 }

@@ -1,7 +1,5 @@
 //! A policy's verdict on one invocation, in the MoDIS wire format.
 
-use std::io;
-
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -36,6 +34,4 @@ pub(crate) enum Refusal {
     Denied(Box<Decision>),
     /// It makes no sense under any policy.
     Invalid(String),
-    /// The sandbox or the private folders could not be made.
-    Failed(io::Error),
 }

@@ -1,20 +1,9 @@
-//! A command on its way: as a model asked for it, as a policy allowed it, and as it ran.
+//! A command as a model asked for it.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::decision::{Action, Decision};
 use super::script;
-use super::setup::Setup;
-use crate::process::{Command, Ending};
-
-pub(super) const DEFAULT_OUTPUT_CHARS: usize = 20_000;
-
-/// The bytes of JSON that a stream may take for each character that it may have. Two streams of
-/// the default length then fit under the executor's default cap, whatever they hold.
-const JSON_BYTES_PER_CHAR: usize = 3;
 
 /// What a model asked to run. None of it is trusted.
 #[derive(Clone)]
@@ -107,6 +96,16 @@ impl Invocation {
         }
     }
 
+    /// Whether this is a line with a `&` that puts something in the background.
+    pub(super) fn has_ampersand(&self) -> bool {
+        let Form::Line { line, .. } = &self.form else { return false };
+        line.contains('&')
+            && ["&&", ">&", "<&", "&>", "|&"]
+                .iter()
+                .fold(line.clone(), |rest, other| rest.replace(other, " "))
+                .contains('&')
+    }
+
     /// The first word.
     pub(crate) fn program(&self) -> &str {
         match &self.form {
@@ -114,50 +113,4 @@ impl Invocation {
             Form::Line { line, .. } => script::loose_words(line).next().unwrap_or(""),
         }
     }
-}
-
-/// An invocation that its policy allows, perhaps subject to approval.
-pub(crate) struct Authorized {
-    pub(crate) decision: Decision,
-    pub(super) command: Command,
-    pub(super) max_output_chars: usize,
-    /// Keeps the private folders in place while the command runs.
-    pub(super) setup: Arc<Setup>,
-}
-
-impl Authorized {
-    pub(crate) fn approve(&mut self) {
-        self.decision.action = Action::Allow;
-        self.decision.reason = "Allowed by policy, and approved.".into();
-    }
-
-    pub(crate) async fn run(self, cancelled: impl Future<Output = ()>) -> io::Result<Execution> {
-        let output = self.command.run(cancelled).await?;
-        let max_chars = self.max_output_chars;
-        let max_bytes = max_chars.max(DEFAULT_OUTPUT_CHARS).saturating_mul(JSON_BYTES_PER_CHAR);
-        let (stdout, cut_stdout) = output.stdout.text_for_json(max_chars, max_bytes);
-        let (stderr, cut_stderr) = output.stderr.text_for_json(max_chars, max_bytes);
-        Ok(Execution {
-            stdout,
-            stderr,
-            truncated: cut_stdout || cut_stderr,
-            ending: output.ending,
-            duration: output.duration,
-            sandboxed: self.setup.confinement.is_some(),
-            decision: self.decision,
-        })
-    }
-}
-
-/// What came of running a command under a policy.
-#[derive(Debug)]
-pub(crate) struct Execution {
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
-    pub(crate) truncated: bool,
-    pub(crate) ending: Ending,
-    pub(crate) duration: Duration,
-    /// Whether the kernel enforced the policy.
-    pub(crate) sandboxed: bool,
-    pub(crate) decision: Decision,
 }

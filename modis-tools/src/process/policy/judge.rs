@@ -1,13 +1,13 @@
 //! Applies a policy to an invocation, and builds the command that it allows.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
+use super::ShellPolicy;
 use super::decision::{Action, Decision, Refusal, Subject};
-use super::invocation::{Authorized, DEFAULT_OUTPUT_CHARS, Form, Invocation};
+use super::execution::{Authorized, DEFAULT_OUTPUT_CHARS};
+use super::invocation::{Form, Invocation};
 use super::programs::Programs;
-use super::{Sandbox, ShellPolicy};
 use crate::io::text::first_chars;
 use crate::process::capture::MAX_CHAR_BYTES;
 use crate::process::command::DEFAULT_TIMEOUT;
@@ -38,19 +38,14 @@ impl ShellPolicy {
                 return Err(Refusal::Invalid(message));
             }
         }
-        let setup = self.setup.get(self).map_err(Refusal::Failed)?;
-        let programs = Programs { policy: self, setup: &setup, workdir: workdir.as_deref() };
+        let programs = Programs { policy: self, workdir: workdir.as_deref() };
         let mut command = programs.command(&invocation.form).map_err(deny)?;
         let decision = match self.approval {
             true => decide(Action::RequireApproval, "The policy requires approval.".into()),
             false => decide(Action::Allow, "Allowed by policy.".into()),
         };
 
-        command.confinement = setup.confinement.as_ref().map(Arc::clone);
-        command.environment = setup.environment.clone();
-        for (key, value) in invocation.env {
-            command = command.with_env(key, value);
-        }
+        let has_ampersand = invocation.has_ampersand();
         if let Some(workdir) = workdir {
             command = command.with_workdir(workdir);
         }
@@ -64,7 +59,14 @@ impl ShellPolicy {
             .with_limits(self.limits)
             .with_timeout(timeout)
             .with_output_limit(max_output_chars.saturating_mul(MAX_CHAR_BYTES));
-        Ok(Authorized { decision, command, max_output_chars, setup })
+        Ok(Authorized {
+            decision,
+            command,
+            max_output_chars,
+            has_ampersand,
+            env: invocation.env,
+            policy: self.clone(),
+        })
     }
 
     fn decision(
@@ -78,7 +80,7 @@ impl ShellPolicy {
             command: first_chars(file_name(invocation.program()), MAX_NAME_CHARS).into(),
             shell: match invocation.form {
                 Form::Argv(_) => false,
-                Form::Line { needs_shell, .. } => needs_shell || self.shell,
+                Form::Line { needs_shell, .. } => needs_shell || self.has_shell(),
             },
             workdir: workdir.map(|workdir| workdir.display().to_string()),
             env_keys: invocation.env.keys().cloned().collect(),
@@ -90,14 +92,7 @@ impl ShellPolicy {
         if !self.is_enabled() {
             return Err("Running commands is disabled by policy.".into());
         }
-        if self.sandbox == Sandbox::Required && !self.is_sandboxed() {
-            let lack = match self.profile.confines() {
-                true => "this system has none (it takes Linux with Landlock and seccomp)",
-                false => "the trusted_local profile has none",
-            };
-            return Err(format!("The policy requires the kernel's sandbox, and {lack}."));
-        }
-        Ok(())
+        self.check_sandbox()
     }
 
     fn limits_for(&self, invocation: &Invocation) -> Result<(Duration, usize), String> {

@@ -3,22 +3,26 @@
 //! This file holds the settings, and `profiles` their five starting points. `judge` applies them
 //! to an `invocation` and gives a `decision`, with the help of `reach` (which paths are open),
 //! `programs` (which file a name means), `script` (what a shell line runs), `wildcards` (which
-//! paths a word means) and `readonly` (which arguments only read). `setup` prepares what a policy's
-//! commands share: their environment, private folders and sandbox, in which `git` and `toolchains`
-//! keep ordinary work possible. `summary` words the rules for a model, and `coding` answers the
-//! coding tools.
+//! paths a word means) and `readonly` (which arguments only read). An allowed command's `execution`
+//! takes place in its `conversation`, which also holds the `jobs`. `setup` prepares the environment,
+//! the private folders and the `sandbox`, in which `git` and `toolchains` keep ordinary work
+//! possible. `summary` words the rules for a model, and `coding` answers the coding tools.
 
 #[cfg(feature = "files")]
 mod coding;
+mod conversation;
 mod decision;
 mod error;
+mod execution;
 mod git;
 mod invocation;
+mod jobs;
 mod judge;
 mod profiles;
 mod programs;
 mod reach;
 mod readonly;
+mod sandbox;
 mod script;
 mod setup;
 mod summary;
@@ -29,13 +33,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use self::conversation::Conversation;
 pub(crate) use self::decision::{Decision, Refusal};
 pub use self::error::PolicyError;
-pub(crate) use self::invocation::{Execution, Invocation};
-pub(crate) use self::profiles::Profile;
-pub use self::profiles::Sandbox;
+use self::error::Problem;
+pub(crate) use self::execution::{Execution, Prepared};
+pub(crate) use self::invocation::Invocation;
+use self::profiles::Profile;
 use self::reach::GuardedPaths;
+pub use self::sandbox::{Sandbox, SandboxLevel};
 use self::setup::SharedSetup;
+use super::hosts::AllowedHost;
 use super::{ResourceLimits, platform};
 use crate::io::paths::resolve;
 
@@ -51,14 +59,16 @@ use crate::io::paths::resolve;
 /// | [`readonly_project`](Self::readonly_project) | ten that read | none | no |
 /// | [`disabled`](Self::disabled) | none | none | no |
 ///
-/// Under the middle three, commands start from a minimal environment, and get a private `HOME`
-/// and `TMPDIR`. Clones share those folders, which are removed when the last clone is dropped.
+/// Under the middle three, commands start from a minimal environment. Each
+/// [`Session`](crate::Session) gets its own `HOME`, `TMPDIR` and sandbox, which the policy's clones
+/// share, and which go when the session is dropped.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ShellPolicy {
     profile: Profile,
     approval: bool,
-    shell: bool,
+    /// `None` until the host says.
+    shell: Option<bool>,
     /// `None` until the host chooses one.
     shell_program: Option<PathBuf>,
     /// `None` allows every command.
@@ -75,6 +85,8 @@ pub struct ShellPolicy {
     protected: GuardedPaths,
     denied_paths: GuardedPaths,
     network: bool,
+    hosts: Vec<AllowedHost>,
+    env_files: bool,
     sandbox: Sandbox,
     max_timeout: Duration,
     max_output_chars: usize,
@@ -116,9 +128,8 @@ impl ShellPolicy {
         self.changing(|it| it.writable.push(path.clone())).allow_read(path)
     }
 
-    /// Keeps the file tools from changing a path and all below it, such as the host's own
-    /// configuration. **A command can still write it**: the kernel's rules cannot exempt part of a
-    /// writable folder.
+    /// Keeps commands and the file tools from changing a path and all below it, whether or not it
+    /// exists yet. For commands that takes the kernel's sandbox.
     ///
     /// A relative path starts at the root, also at one that is set later.
     pub fn deny_edit(self, path: impl AsRef<Path>) -> Self {
@@ -126,12 +137,10 @@ impl ShellPolicy {
         self.changing(|it| it.protected.add(path.as_ref(), resolved))
     }
 
-    /// Refuses a path, and all below it, as a workdir, as an argument under `readonly_project`,
-    /// and to the file tools. The sandbox also stops granting what lies wholly within it, such as
-    /// an enclosing `.git` or a toolchain.
+    /// Closes a path and all below it to commands and the file tools. It is not a pattern.
     ///
-    /// **Inside the root, or another folder that stays granted, a command can still read it**, and
-    /// write it if the profile writes. Keep secrets outside the root.
+    /// **Below [`SandboxLevel::Namespaces`], a command can still read one** that lies inside the
+    /// root or another granted folder, unless `readonly_project` finds it among the arguments.
     ///
     /// A relative path starts at the root, also at one that is set later.
     pub fn deny_path(self, path: impl AsRef<Path>) -> Self {
@@ -156,12 +165,12 @@ impl ShellPolicy {
     }
 
     /// Sets whether a command may be a shell line, rather than only `argv`. The default is yes
-    /// for `trusted_local` and `workspace`.
+    /// for `trusted_local` and `workspace`, and for the `bash` tool under `readonly_project`.
     ///
     /// With a list of allowed commands, a line may hold only those, joined by `|`, `&&`, `||`
     /// or `;`.
     pub fn with_shell(self, allowed: bool) -> Self {
-        self.changing(|it| it.shell = allowed)
+        self.changing(|it| it.shell = Some(allowed))
     }
 
     /// Sets the shell that runs a line. The default is `/bin/sh`, or `cmd.exe` on Windows.
@@ -182,20 +191,39 @@ impl ShellPolicy {
         self.changing(|it| extend(&mut it.denied_env_keys, keys))
     }
 
-    /// Adds these of the host's own variables to the minimal environment, where a model can read
-    /// them.
+    /// Adds these of the host's own variables to the minimal environment, where a command can
+    /// read them. Results hide those that are named like credentials.
     pub fn allow_host_env(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.changing(|it| extend(&mut it.passed_env_keys, keys))
     }
 
-    /// Sets whether sandboxed commands may use the network. The default is no.
+    /// Sets whether sandboxed commands share the host's whole network, with the services on its
+    /// loopback. The default is no. [`allow_network`](Self::allow_network) opens less.
     pub fn with_network(self, allowed: bool) -> Self {
         self.changing(|it| it.network = allowed)
     }
 
-    /// Sets whether the kernel enforces the policy. The default is [`Sandbox::Preferred`].
-    pub fn with_sandbox(self, sandbox: Sandbox) -> Self {
-        self.changing(|it| it.sandbox = sandbox)
+    /// Lets sandboxed commands reach a host through an HTTP proxy, which refuses all others. That
+    /// takes [`SandboxLevel::Namespaces`], below which the network stays off.
+    ///
+    /// `host` is a name or an address, `*.name` for all names below one, or `*`, each with or
+    /// without `:port`. Loopback and link-local addresses are reached only if they are given as an
+    /// address or as `localhost`.
+    ///
+    /// # Errors
+    /// If `host` is none of these.
+    pub fn allow_network(self, host: impl AsRef<str>) -> Result<Self, PolicyError> {
+        let host =
+            AllowedHost::parse(host.as_ref()).ok_or_else(|| Problem::Host(host.as_ref().into()));
+        let host = host.map_err(PolicyError)?;
+        Ok(self.changing(|it| it.hosts.push(host)))
+    }
+
+    /// Sets whether `.env` and `.env.*` are open like other files, under a profile that confines.
+    /// The default is no, but for samples such as `.env.example`. [`allow_read`](Self::allow_read)
+    /// on one such file opens just that one.
+    pub fn with_env_files(self, open: bool) -> Self {
+        self.changing(|it| it.env_files = open)
     }
 
     /// Sets whether each allowed command, and each change by a file tool, waits for a person's
@@ -206,7 +234,7 @@ impl ShellPolicy {
 
     /// Sets the longest timeout that a call may ask for; each profile states its default. A call
     /// that asks for more is denied, and one that does not ask gets 30 seconds (60 in `bash`) or
-    /// this, if less.
+    /// this, if less. A background job ends after this long.
     pub fn with_max_timeout(self, timeout: Duration) -> Self {
         self.changing(|it| it.max_timeout = timeout)
     }
@@ -243,16 +271,9 @@ impl ShellPolicy {
         self.workdirs.first().map(PathBuf::as_path)
     }
 
-    /// Whether the kernel enforces this policy on this machine.
-    pub fn is_sandboxed(&self) -> bool {
-        self.profile.confines()
-            && self.sandbox != Sandbox::Off
-            && platform::Confinement::is_supported()
-    }
-
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn profile(&self) -> Profile {
-        self.profile
+    fn has_shell(&self) -> bool {
+        self.shell
+            .unwrap_or(!matches!(self.profile, Profile::Restricted | Profile::ReadonlyProject))
     }
 
     pub(crate) fn shell_program(&self) -> &Path {

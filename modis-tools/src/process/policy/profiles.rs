@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::error::{PolicyError, Problem};
-use super::{GuardedPaths, SharedSetup, ShellPolicy, existing_folder, readonly};
+use super::{GuardedPaths, Sandbox, SharedSetup, ShellPolicy, existing_folder, readonly};
 use crate::process::ResourceLimits;
 use crate::process::command::DEFAULT_TIMEOUT;
 
 /// Which constructor a [`ShellPolicy`] started from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Profile {
+pub(super) enum Profile {
     TrustedLocal,
     Workspace,
     Restricted,
@@ -35,23 +35,6 @@ impl Profile {
     }
 }
 
-/// Whether the kernel holds a running command to its policy.
-///
-/// That takes Linux 5.13 or later with Landlock enabled, on x86-64 or AArch64. Without it only a
-/// command's arguments are checked, so under `workspace` and `restricted` nothing stops a program
-/// from reading, writing or connecting where it likes. Each result's `sandboxed` says which held.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Sandbox {
-    /// Check the arguments only.
-    Off,
-    /// Use the kernel where it can do the job, and run the command either way.
-    #[default]
-    Preferred,
-    /// Deny every command that the kernel would not confine.
-    Required,
-}
-
 impl ShellPolicy {
     /// Any command, with the host's own rights and environment.
     ///
@@ -60,7 +43,7 @@ impl ShellPolicy {
         Self {
             profile: Profile::TrustedLocal,
             approval: false,
-            shell: true,
+            shell: None,
             shell_program: None,
             allowed_commands: None,
             denied_commands: Vec::new(),
@@ -73,6 +56,8 @@ impl ShellPolicy {
             protected: GuardedPaths::default(),
             denied_paths: GuardedPaths::default(),
             network: false,
+            hosts: Vec::new(),
+            env_files: false,
             sandbox: Sandbox::default(),
             max_timeout: Duration::from_hours(24),
             max_output_chars: 1_000_000,
@@ -87,7 +72,7 @@ impl ShellPolicy {
     }
 
     /// Any command, with writes only under `root` and a private temporary folder, and no network.
-    /// Only the kernel can enforce that: see [`Sandbox`].
+    /// Only the kernel can enforce that, so where it cannot, commands are denied: see [`Sandbox`].
     ///
     /// A call may ask for up to an hour and 1,000,000 characters.
     ///
@@ -95,7 +80,8 @@ impl ShellPolicy {
     /// If `root` is not an existing folder.
     pub fn workspace(root: impl AsRef<Path>) -> Result<Self, PolicyError> {
         let max_timeout = Duration::from_hours(1);
-        Self { profile: Profile::Workspace, max_timeout, ..Self::trusted_local() }.with_root(root)
+        let (profile, sandbox) = (Profile::Workspace, Sandbox::Required);
+        Self { profile, sandbox, max_timeout, ..Self::trusted_local() }.with_root(root)
     }
 
     /// Only `commands`, given as `argv`, in `workdirs`, of which the first is the root. The kernel
@@ -113,7 +99,7 @@ impl ShellPolicy {
         let policy = Self {
             profile: Profile::Restricted,
             workdirs: workdirs.collect::<Result<_, _>>()?,
-            shell: false,
+            sandbox: Sandbox::Required,
             max_timeout: DEFAULT_TIMEOUT,
             max_output_chars: 20_000,
             ..Self::trusted_local()
@@ -131,7 +117,8 @@ impl ShellPolicy {
     /// If `root` is not an existing folder.
     pub fn readonly_project(root: impl AsRef<Path>) -> Result<Self, PolicyError> {
         let listed = Self::restricted(readonly::COMMANDS, [root])?;
-        Ok(Self { profile: Profile::ReadonlyProject, max_output_chars: 50_000, ..listed })
+        let (profile, sandbox) = (Profile::ReadonlyProject, Sandbox::Preferred);
+        Ok(Self { profile, sandbox, max_output_chars: 50_000, ..listed })
     }
 
     /// The policy for the interpreter that a host offers as a tool of its own.

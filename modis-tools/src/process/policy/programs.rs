@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::invocation::Form;
 use super::script::{self, Token, Word};
-use super::setup::Setup;
 use super::{Profile, ShellPolicy, from_current_dir, readonly, wildcards};
 use crate::io::paths::resolve;
 use crate::process::paths::file_name;
@@ -13,7 +12,6 @@ use crate::process::{Command, paths, platform};
 /// A policy's view of the programs in one invocation. An `Err` is the reason to deny it.
 pub(super) struct Programs<'a> {
     pub(super) policy: &'a ShellPolicy,
-    pub(super) setup: &'a Setup,
     pub(super) workdir: Option<&'a Path>,
 }
 
@@ -21,7 +19,7 @@ impl Programs<'_> {
     pub(super) fn command(&self, form: &Form) -> Result<Command, String> {
         match form {
             Form::Argv(argv) => self.direct(argv),
-            Form::Line { line, .. } if self.policy.shell => self.shell_line(line),
+            Form::Line { line, .. } if self.policy.has_shell() => self.shell_line(line),
             Form::Line { needs_shell: true, .. } => {
                 Err("The policy allows no shell: pass `argv`, not `cmd`.".into())
             }
@@ -135,7 +133,8 @@ impl Programs<'_> {
         let mut namesakes =
             allowed.iter().filter(|it| file_name(it) == file_name(asked)).peekable();
         namesakes.peek().ok_or_else(not_allowed)?;
-        let mut real = namesakes.filter_map(|it| self.policy.find(it, &self.setup.search_path));
+        let mut real =
+            namesakes.filter_map(|it| self.policy.find(it, &self.policy.common().search_path));
         if paths::is_bare_name(asked.as_ref()) {
             return real.next().ok_or_else(|| format!("Command '{asked}' is not installed."));
         }

@@ -1,12 +1,12 @@
 //! A policy in words, for the descriptions of its tools.
 
-use super::{Profile, ShellPolicy};
+use super::{Profile, SandboxLevel, ShellPolicy};
 
 impl ShellPolicy {
     /// Tells a model which shell reads its lines, if the policy has one.
     pub(crate) fn shell_summary(&self) -> Option<String> {
         let name = self.shell_program().file_name().unwrap_or_default();
-        self.shell.then(|| format!("The shell is {}.", name.display()))
+        self.has_shell().then(|| format!("The shell is {}.", name.display()))
     }
 
     /// The rules in a few sentences, so that a model need not find them by being refused.
@@ -23,7 +23,16 @@ impl ShellPolicy {
             Profile::TrustedLocal | Profile::Disabled => {}
         }
         if self.profile.confines() && !self.network {
-            sentences.push("No network.".into());
+            let hosts: Vec<_> = self.hosts.iter().map(ToString::to_string).collect();
+            sentences.push(match self.sandbox_level() {
+                SandboxLevel::Namespaces if !hosts.is_empty() => {
+                    format!("No network but localhost and, by HTTP, {}.", hosts.join(", "))
+                }
+                SandboxLevel::Namespaces if self.allowed_commands.is_none() => {
+                    "No network but its own localhost.".into()
+                }
+                _ => "No network.".into(),
+            });
         }
         sentences.join(" ")
     }

@@ -6,13 +6,15 @@ use std::mem::offset_of;
 use libc::{EACCES, ENOSYS, EOPNOTSUPP, EPERM, seccomp_data, sock_filter};
 
 use super::attributes;
+use crate::process::platform::Grants;
 
 /// `AUDIT_ARCH_*`. Another architecture's calls have other numbers, so all of them are refused.
 const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
 /// `setxattrat`. From here on, calls are newer than these rules, and programs do without them.
 const FIRST_UNKNOWN: u32 = 463;
-/// The first Landlock versions that govern truncation, and Unix sockets with a path.
+/// The first Landlock versions that govern truncation, and Unix sockets without and with a path.
 const TRUNCATE_ABI: usize = 3;
+const ABSTRACT_SOCKET_ABI: usize = 6;
 const UNIX_SOCKET_ABI: usize = 9;
 
 /// State that is shared with the rest of the machine and has no path.
@@ -20,6 +22,12 @@ const SHARED_STATE: &[c_long] = &[
     libc::SYS_add_key,
     libc::SYS_request_key,
     libc::SYS_keyctl,
+    libc::SYS_bpf,
+    libc::SYS_syslog,
+    libc::SYS_open_tree,
+];
+/// The same, unless the sandbox has namespaces.
+const MESSAGES_AND_MEMORY: &[c_long] = &[
     libc::SYS_shmget,
     libc::SYS_shmat,
     libc::SYS_shmctl,
@@ -33,9 +41,6 @@ const SHARED_STATE: &[c_long] = &[
     libc::SYS_semctl,
     libc::SYS_mq_open,
     libc::SYS_mq_unlink,
-    libc::SYS_bpf,
-    libc::SYS_syslog,
-    libc::SYS_open_tree,
 ];
 /// Calls with a usual substitute. io_uring would make calls that the filter never sees.
 const ABSENT: &[c_long] = &[
@@ -59,10 +64,15 @@ const EXTENDED_ATTRIBUTES: &[c_long] = &[
 /// `FS_IOC_SETFLAGS` and `FS_IOC_FSSETXATTR`, which work on a file opened only for reading.
 const CHATTR: [c_int; 2] = [0x4008_6602, 0x401c_5820];
 
-pub(super) fn build(landlock_abi: usize, network: bool) -> Vec<sock_filter> {
+pub(super) fn build(
+    landlock_abi: usize,
+    grants: &Grants,
+    has_namespaces: bool,
+) -> Vec<sock_filter> {
     let mut filter = Filter::new();
     filter.answer(attributes::CALLS, libc::SECCOMP_RET_USER_NOTIF);
     filter.answer(SHARED_STATE, fail(EPERM));
+    filter.answer(if has_namespaces { &[] } else { MESSAGES_AND_MEMORY }, fail(EPERM));
     filter.answer(ABSENT, fail(ENOSYS));
     filter.answer(EXTENDED_ATTRIBUTES, fail(EOPNOTSUPP));
     filter.refuse_values(libc::SYS_ioctl, Argument::whole(1), &CHATTR);
@@ -70,10 +80,14 @@ pub(super) fn build(landlock_abi: usize, network: bool) -> Vec<sock_filter> {
     filter.allow_values(libc::SYS_prlimit64, Argument::whole(0), &[0]);
 
     let mut families = Vec::new();
-    if network {
+    if grants.network || has_namespaces {
         families.extend([libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]);
     }
-    if landlock_abi >= UNIX_SOCKET_ABI {
+    // In namespaces, the host's sockets are not there to be found.
+    let hides_sockets = has_namespaces
+        && grants.shown.is_empty()
+        && (!grants.network || landlock_abi >= ABSTRACT_SOCKET_ABI);
+    if hides_sockets || landlock_abi >= UNIX_SOCKET_ABI {
         families.push(libc::AF_UNIX);
     } else {
         // One of a pair of datagram sockets can still send to any path.

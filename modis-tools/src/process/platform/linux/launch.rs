@@ -9,8 +9,9 @@ use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::Confinement;
+use super::namespace::hide_command_line;
 use super::plan::Plan;
-use super::syscall::{Result, block_signals, close, syscall};
+use super::syscall::{Result, block_signals, close, close_from, syscall};
 
 /// The supervisor's descriptors after the three standard streams.
 pub(super) const SOCKET: c_int = 3;
@@ -32,6 +33,9 @@ pub(super) fn start_program(plan: &Plan) -> Result<c_int> {
     }
     arrange_descriptors(plan)?;
     reset_signal_actions();
+    if plan.namespace().is_some() {
+        hide_command_line()?;
+    }
     if plan.confinement.is_some() {
         drop_capabilities()?;
     }
@@ -39,7 +43,7 @@ pub(super) fn start_program(plan: &Plan) -> Result<c_int> {
     // Sharing descriptors until the exec leaves the seccomp listener with us.
     let flags = libc::CLONE_VFORK | libc::CLONE_FILES | libc::SIGCHLD;
     // SAFETY: the stack is unused, signals are blocked, and the host's thread waits for us.
-    let leader = unsafe { plan.launch_stack.start(program_main, flags, plan) }?;
+    let leader = unsafe { plan.launch_stack.start(program_main, flags, plan.address()) }?;
     if let errno @ 1.. = plan.errno.load(SeqCst) {
         // SAFETY: no status or usage is asked for, so no memory is involved.
         let _ = unsafe { syscall!(SYS_wait4, leader) };
@@ -65,16 +69,7 @@ fn arrange_descriptors(plan: &Plan) -> Result<()> {
         // SAFETY: no memory is involved.
         unsafe { syscall!(SYS_dup3, source, target, flags) }?;
     }
-    // SAFETY: `limit` is the pair of numbers that the kernel fills.
-    unsafe {
-        if syscall!(SYS_close_range, FIRST_UNUSED, u32::MAX).is_err() {
-            // Linux before 5.9.
-            let mut limit = [0_u64; 2];
-            syscall!(SYS_prlimit64, 0, libc::RLIMIT_NOFILE, 0, &raw mut limit)?;
-            (FIRST_UNUSED..limit[0].min(1 << 20) as c_int).for_each(close);
-        }
-    }
-    Ok(())
+    close_from(FIRST_UNUSED)
 }
 
 /// Forgets the host's handlers, and what it ignores: Rust programs ignore `SIGPIPE`.
@@ -112,6 +107,8 @@ fn execute(plan: &Plan) -> Result<Infallible> {
     unsafe {
         // A new session has no terminal, so a prompt on `/dev/tty` fails at once.
         syscall!(SYS_setsid)?;
+        // The OOM killer takes the supervisor along with the host, whose memory it shares.
+        syscall!(SYS_prctl, libc::PR_SET_PDEATHSIG, libc::SIGKILL)?;
         if let Some(workdir) = &plan.workdir {
             syscall!(SYS_chdir, workdir.as_ptr())?;
         }

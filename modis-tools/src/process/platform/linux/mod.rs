@@ -14,8 +14,10 @@
 //!
 //! | Module | Runs in | Job |
 //! |---|---|---|
-//! | `tree`, `plan` | host | Prepare everything, start the supervisor and wait for it |
+//! | `tree`, `plan`, `stack` | host | Prepare everything, start the supervisor and wait for it |
 //! | `confinement`, `ruleset`, `filter` | host | Build the Landlock rules and the seccomp filter |
+//! | `namespace` | host, keeper | Give a conversation its own files, processes and network |
+//! | `guard`, `proxy` | host | Keep the protected paths, and let the allowed hosts through |
 //! | `supervisor`, `launch` | supervisor | Start the program, and end its tree |
 //! | `attributes` | supervisor | Change modes, owners and times, which Landlock does not govern |
 //! | `syscall` | both | System calls without the C library |
@@ -24,12 +26,17 @@
 mod attributes;
 mod confinement;
 mod filter;
+mod guard;
 mod launch;
+mod namespace;
 mod plan;
+mod proxy;
 mod ruleset;
+mod stack;
 mod supervisor;
 mod syscall;
 mod tree;
 
 pub(crate) use self::confinement::Confinement;
+pub(crate) use self::guard::{Guard, Watch};
 pub(crate) use self::tree::Tree;

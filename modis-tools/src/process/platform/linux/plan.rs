@@ -1,22 +1,20 @@
 //! The memory that the host prepares for a supervisor, which cannot allocate any itself.
 
-use std::cell::UnsafeCell;
-use std::ffi::{CString, OsString, c_char, c_int, c_void};
-use std::mem::MaybeUninit;
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::{CString, OsString, c_char, c_int};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicI32;
+use std::sync::atomic::{AtomicBool, AtomicI32};
 use std::{io, iter, ptr};
 
 use rustix::process::Resource;
 
 use super::Confinement;
+use super::namespace::Namespace;
+use super::stack::Stack;
+use super::syscall::c_string;
 use crate::process::Command;
 use crate::process::platform::posix;
 
-/// Nothing recurses on these stacks, and their deepest calls hold two paths of 4 KiB.
-const STACK_BYTES: usize = 64 * 1024;
 /// In `Plan::status`, until the program has been reaped. No wait status is negative.
 pub(super) const NO_STATUS: c_int = -1;
 
@@ -33,14 +31,18 @@ pub(super) struct Plan {
     pub(super) supervisor_stack: Stack,
     pub(super) launch_stack: Stack,
 
+    /// The supervisor's process id, if another process started it in a namespace.
+    pub(super) supervisor: AtomicI32,
     /// Why the program did not start, or 0.
     pub(super) errno: AtomicI32,
-    /// The program's process id, which is also its group's, or 0.
+    /// The program's process id, which is also its group's, as the supervisor knows it, or 0.
     pub(super) leader: AtomicI32,
     /// The descriptor on which the seccomp filter passes calls to the supervisor, or -1.
     pub(super) listener: AtomicI32,
     /// The program's wait status.
     pub(super) status: AtomicI32,
+    /// Whether any process outlived the program.
+    pub(super) left_processes: AtomicBool,
 }
 
 impl Plan {
@@ -63,19 +65,25 @@ impl Plan {
             limits: posix::rlimits(command.limits),
             confinement: command.confinement.clone(),
             descriptors,
-            supervisor_stack: Stack::new(),
-            launch_stack: Stack::new(),
+            supervisor_stack: Stack::new()?,
+            launch_stack: Stack::new()?,
+            supervisor: AtomicI32::new(0),
             errno: AtomicI32::new(0),
             leader: AtomicI32::new(0),
             listener: AtomicI32::new(-1),
             status: AtomicI32::new(NO_STATUS),
+            left_processes: AtomicBool::new(false),
         })
     }
-}
 
-fn c_string(text: OsString) -> io::Result<CString> {
-    let message = "an argument, a variable or a path contains a NUL character";
-    CString::new(text.into_vec()).map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, message))
+    pub(super) fn namespace(&self) -> Option<&Namespace> {
+        self.confinement.as_ref()?.namespace.as_ref()
+    }
+
+    /// The plan as the argument of a new process.
+    pub(super) fn address(&self) -> *const std::ffi::c_void {
+        ptr::from_ref(self).cast()
+    }
 }
 
 /// A null-terminated array of C strings.
@@ -98,37 +106,5 @@ impl CStrings {
 
     pub(super) fn as_ptr(&self) -> *const *const c_char {
         self.pointers.as_ptr()
-    }
-}
-
-/// A stack for one process. `u128` gives it the alignment that both architectures ask for.
-pub(super) struct Stack(Box<[MaybeUninit<UnsafeCell<u128>>]>);
-
-// SAFETY: only the one process that runs on the stack touches its contents.
-unsafe impl Sync for Stack {}
-
-impl Stack {
-    fn new() -> Self {
-        Self(Box::new_uninit_slice(STACK_BYTES / size_of::<u128>()))
-    }
-
-    /// Starts a process on this stack that shares our memory and runs `main(plan)`.
-    ///
-    /// # Safety
-    /// Nothing else may run on this stack, every signal must be blocked, and `plan` must outlive
-    /// the process. A failure sets `errno`, so the thread that owns it must not be running on.
-    pub(super) unsafe fn start(
-        &self,
-        main: extern "C" fn(*mut c_void) -> c_int,
-        flags: c_int,
-        plan: &Plan,
-    ) -> Result<c_int, c_int> {
-        let top = self.0.as_ptr_range().end.cast_mut().cast();
-        let plan = ptr::from_ref(plan).cast_mut().cast();
-        // SAFETY: the caller's promises are those that `clone` needs.
-        match unsafe { libc::clone(main, top, libc::CLONE_VM | flags, plan) } {
-            -1 => Err(io::Error::last_os_error().raw_os_error().unwrap_or(libc::EAGAIN)),
-            pid => Ok(pid),
-        }
     }
 }

@@ -6,7 +6,8 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
+    path_beneath_rules,
 };
 
 use crate::process::platform::Grants;
@@ -24,9 +25,10 @@ const ETC: &str = "ld.so. ld-musl locale localtime timezone passwd group nsswitc
     php protocols services hosts host.conf resolv.conf gai.conf ca-certificates crypto-policies";
 const CERTIFICATES: &str =
     "/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/ca-trust /etc/pki/tls/certs";
-const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
+pub(super) const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
-pub(super) fn build(grants: &Grants) -> io::Result<OwnedFd> {
+/// `inside` is the way to the root of the sandbox's own file system, if it has one.
+pub(super) fn build(grants: &Grants, inside: Option<PathBuf>) -> io::Result<OwnedFd> {
     let programs = grants.programs.as_deref().and_then(with_loaders);
     let mut read = AccessFs::ReadFile | AccessFs::ReadDir;
     let mut system = system_paths();
@@ -41,20 +43,31 @@ pub(super) fn build(grants: &Grants) -> io::Result<OwnedFd> {
     let write = read | (AccessFs::from_write(KNOWN) & !devices);
     let sink = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate | AccessFs::IoctlDev;
 
+    let (mut writable, mut sinks) = (grants.writable.clone(), SINKS.map(PathBuf::from).to_vec());
+    let mut scopes = Scope::from_all(KNOWN);
+    if let Some(inside) = inside {
+        for path in system.iter_mut().filter(|path| path.starts_with("/proc")) {
+            *path = inside.iter().chain(path.iter().skip(1)).collect();
+        }
+        writable.push(inside.join("dev/shm"));
+        sinks.extend(["dev/pts", "dev/tty"].map(|path| inside.join(path)));
+        // A conversation's commands may reach each other, and the namespaces hold no one else.
+        scopes = if grants.network { Scope::AbstractUnixSocket.into() } else { BitFlags::EMPTY };
+    }
+
     let create = || {
-        Ruleset::default()
-            .handle_access(AccessFs::from_all(KNOWN))?
-            .scope(Scope::from_all(KNOWN))?
+        let ruleset = Ruleset::default().handle_access(AccessFs::from_all(KNOWN))?;
+        (if scopes.is_empty() { ruleset } else { ruleset.scope(scopes)? })
             .create()?
             .add_rules(path_beneath_rules(system.iter().chain(&grants.readable), read))?
-            .add_rules(path_beneath_rules(&grants.writable, write))?
-            .add_rules(path_beneath_rules(SINKS, sink))?
+            .add_rules(path_beneath_rules(&writable, write))?
+            .add_rules(path_beneath_rules(&sinks, sink))?
             .add_rules(path_beneath_rules(programs.iter().flatten(), read | AccessFs::Execute))
     };
     Option::from(create().map_err(io::Error::other)?).ok_or(io::ErrorKind::Unsupported.into())
 }
 
-fn system_paths() -> Vec<PathBuf> {
+pub(super) fn system_paths() -> Vec<PathBuf> {
     let is_needed = |entry: &fs::DirEntry| {
         let name = entry.file_name();
         ETC.split_whitespace().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))

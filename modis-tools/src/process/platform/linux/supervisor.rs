@@ -4,6 +4,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
+use std::os::fd::AsRawFd;
 use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -11,6 +12,23 @@ use super::attributes;
 use super::launch::{self, SOCKET};
 use super::plan::{NO_STATUS, Plan};
 use super::syscall::{Fd, Result, kill, read, syscall};
+
+/// Joins the plan's namespaces, and starts the supervisor there as another child of the host's.
+/// A process itself always stays in the process list that it began in.
+pub(super) extern "C" fn main_in_namespace(plan: *mut c_void) -> c_int {
+    // SAFETY: this is the plan that `Stack::start` was given, which outlives us.
+    let plan = unsafe { &*plan.cast::<Plan>() };
+    // SAFETY: the stack is unused, signals are blocked, and the host's thread waits for us.
+    let started = plan.namespace().ok_or(libc::EINVAL).and_then(|namespace| unsafe {
+        syscall!(SYS_setns, namespace.entrance.as_raw_fd(), namespace.kinds)?;
+        plan.supervisor_stack.start(main, libc::CLONE_PARENT, plan.address())
+    });
+    match started {
+        Ok(supervisor) => plan.supervisor.store(supervisor, SeqCst),
+        Err(errno) => plan.errno.store(errno, SeqCst),
+    }
+    0
+}
 
 pub(super) extern "C" fn main(plan: *mut c_void) -> c_int {
     // SAFETY: this is the plan that `Stack::start` was given, which outlives us.
@@ -20,6 +38,7 @@ pub(super) extern "C" fn main(plan: *mut c_void) -> c_int {
             let mut family = Family { leader, status: NO_STATUS };
             // Whatever ends the watch, the tree must end with it.
             let _ = watch(plan, &mut family);
+            plan.left_processes.store(family.reap(), SeqCst);
             family.kill_all();
             plan.status.store(family.status, SeqCst);
         }

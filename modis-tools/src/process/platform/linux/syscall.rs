@@ -1,8 +1,9 @@
 //! System calls that leave `errno` alone, since the supervisor's belongs to a thread of the host.
 
 use std::arch::asm;
-use std::ffi::{CStr, c_int, c_long};
-use std::io::Write;
+use std::ffi::{CStr, CString, OsString, c_int, c_long};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStringExt;
 use std::{fmt, ptr};
 
 /// A call's value, or its error number.
@@ -66,6 +67,26 @@ pub(super) fn close(fd: c_int) {
     let _ = unsafe { syscall!(SYS_close, fd) };
 }
 
+/// Closes `first` and every higher descriptor.
+pub(super) fn close_from(first: c_int) -> Result<()> {
+    // SAFETY: `limit` is the pair of numbers that the kernel fills.
+    unsafe {
+        if syscall!(SYS_close_range, first, u32::MAX).is_err() {
+            // Linux before 5.9.
+            let mut limit = [0_u64; 2];
+            syscall!(SYS_prlimit64, 0, libc::RLIMIT_NOFILE, 0, &raw mut limit)?;
+            (first..limit[0].min(1 << 20) as c_int).for_each(close);
+        }
+    }
+    Ok(())
+}
+
+/// Waits for a child of any kind to end.
+pub(super) fn reap(child: c_int) {
+    // SAFETY: no status or usage is asked for, so no memory is involved.
+    while unsafe { syscall!(SYS_wait4, child, 0, libc::__WALL) } == Err(libc::EINTR) {}
+}
+
 pub(super) fn read(fd: c_int, buffer: &mut [u8]) -> Result<&[u8]> {
     // SAFETY: the kernel writes no more than the buffer's length.
     let length = unsafe { syscall!(SYS_read, fd, buffer.as_mut_ptr(), buffer.len()) }?;
@@ -92,6 +113,12 @@ pub(super) fn block_signals(signals: u64) -> u64 {
         )
     };
     earlier
+}
+
+/// Text for a later call. It allocates, so only the host may make one.
+pub(super) fn c_string(text: OsString) -> io::Result<CString> {
+    let message = "an argument, a variable or a path contains a NUL character";
+    CString::new(text.into_vec()).map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, message))
 }
 
 /// A short path, formatted without allocating.

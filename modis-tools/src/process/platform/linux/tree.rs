@@ -16,13 +16,15 @@ use std::{fmt, mem, thread};
 use tokio::io::Interest;
 
 use super::plan::{NO_STATUS, Plan};
+use super::stack::Stack;
 use super::supervisor;
-use super::syscall::{block_signals, kill, syscall};
+use super::syscall::{block_signals, kill, reap};
 use crate::process::Command;
 use crate::process::platform::{Streams, posix};
 
 /// How long a drop waits for the tree to end, before it leaves the waiting to a thread.
 const DROP_WAIT: Duration = Duration::from_secs(1);
+const LAUNCH_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Tree {
     /// The supervisor's socket again, for the runtime to watch.
@@ -57,6 +59,17 @@ impl Tree {
         })
     }
 
+    /// Whether processes were left to kill when the program had exited.
+    pub(crate) fn left_processes(&self) -> bool {
+        self.supervisor.plan.left_processes.load(SeqCst)
+    }
+
+    /// The program's process group, unless that is sure to end with the host.
+    pub(crate) fn loose_group(&self) -> Option<i32> {
+        let plan = &self.supervisor.plan;
+        plan.namespace().is_none().then(|| plan.leader.load(SeqCst))
+    }
+
     pub(crate) fn terminate(&mut self) {
         let _ = (&self.supervisor.socket).write(&[0]);
     }
@@ -82,11 +95,24 @@ struct Supervisor {
 
 impl Supervisor {
     fn start(plan: Arc<Plan>, socket: UnixStream) -> io::Result<Self> {
+        let entry_stack = plan.namespace().map(|_| Stack::new()).transpose()?;
         // The supervisor inherits the mask, so no handler of ours ever runs in it.
         let earlier = block_signals(u64::MAX);
         // With no exit signal in the flags, a host that reaps children itself does not see it.
-        // SAFETY: the stack is new, signals are blocked, and `drop` keeps the plan long enough.
-        let pid = unsafe { plan.supervisor_stack.start(supervisor::main, 0, &plan) };
+        // SAFETY: the stacks are unused, signals are blocked, and `drop` keeps the plan long enough.
+        let pid = unsafe {
+            match &entry_stack {
+                None => plan.supervisor_stack.start(supervisor::main, 0, plan.address()),
+                Some(stack) => {
+                    let flags = libc::CLONE_VFORK | libc::CLONE_FILES;
+                    let entry = stack.start(supervisor::main_in_namespace, flags, plan.address());
+                    entry.map(reap).and_then(|()| match plan.supervisor.load(SeqCst) {
+                        0 => Err(plan.errno.load(SeqCst)),
+                        pid => Ok(pid),
+                    })
+                }
+            }
+        };
         block_signals(earlier);
         Ok(Self { pid: pid.map_err(io::Error::from_raw_os_error)?, socket, plan })
     }
@@ -94,8 +120,12 @@ impl Supervisor {
     /// Blocks until the program is executing, as `posix_spawn` does. Until then the supervisor
     /// may use this thread's `errno`.
     fn await_launch(&self) -> io::Result<()> {
+        // In a namespace, the program may stop or kill the supervisor before that has told us.
+        let is_exposed = self.plan.namespace().is_some();
+        self.socket.set_read_timeout(is_exposed.then_some(LAUNCH_WAIT))?;
         let launched = (&self.socket).read_exact(&mut [0]);
         match self.plan.errno.load(SeqCst) {
+            0 if is_exposed => Ok(()),
             0 => launched,
             errno => Err(io::Error::from_raw_os_error(errno)),
         }
@@ -121,22 +151,29 @@ impl Supervisor {
 impl Drop for Supervisor {
     fn drop(&mut self) {
         if self.plan.status.load(SeqCst) != NO_STATUS || self.end() {
-            return reap(self.pid, &self.plan);
+            return bury(self.pid, &self.plan);
+        }
+        // In a namespace, a command can stop its supervisor.
+        if let Some(namespace) = self.plan.namespace() {
+            namespace.kill();
         }
         // If no thread can be started, the plan leaks rather than vanish under the supervisor.
         let (pid, plan) = (self.pid, mem::ManuallyDrop::new(Arc::clone(&self.plan)));
         let _ = thread::Builder::new().spawn(move || {
             let plan = mem::ManuallyDrop::into_inner(plan);
-            reap(pid, &plan);
+            bury(pid, &plan);
         });
     }
 }
 
-fn reap(supervisor: i32, plan: &Plan) {
-    // SAFETY: no status or usage is asked for, so no memory is involved.
-    while unsafe { syscall!(SYS_wait4, supervisor, 0, libc::__WALL) } == Err(libc::EINTR) {}
-    // Someone killed the supervisor. The program's group can still be reached from here.
-    if let (NO_STATUS, leader @ 1..) = (plan.status.load(SeqCst), plan.leader.load(SeqCst)) {
-        let _ = kill(-leader, libc::SIGKILL);
+fn bury(supervisor: i32, plan: &Plan) {
+    reap(supervisor);
+    // Someone killed the supervisor, and the program must not get past its limits by that.
+    if plan.status.load(SeqCst) == NO_STATUS && plan.errno.load(SeqCst) == 0 {
+        match (plan.namespace(), plan.leader.load(SeqCst)) {
+            (Some(namespace), _) => namespace.kill(),
+            (None, leader @ 1..) => drop(kill(-leader, libc::SIGKILL)),
+            (None, _) => {}
+        }
     }
 }

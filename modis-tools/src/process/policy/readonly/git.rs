@@ -18,7 +18,8 @@ const LISTING_FILTERS: &str =
 /// Git also takes any abbreviation of these.
 const REFUSED: &str = "--output --ext-diff --textconv --filters --open-files-in-pager --no-index \
     --show-signature --help --contents --exclude-from --exclude-per-directory --ignore-revs-file \
-    --pathspec-from-file --resolve-git-dir --alternate-refs --dirty --broken --remerge-diff";
+    --pathspec-from-file --resolve-git-dir --alternate-refs --dirty --broken --remerge-diff \
+    --no-exclude-standard";
 /// Options in their own right, though they begin like a refused one.
 const NOT_ABBREVIATIONS: &str = "--text --filter --exclude --ignore-rev";
 

@@ -28,6 +28,14 @@ pub(super) fn vet(
         "git" => return git::vet(args, scope),
         "find" => find::check(args, &scope),
         "sed" => sed::check(args, &scope),
+        // No kernel closes the env files here, so ripgrep has to pass over them.
+        "rg" if policy.closes_env_files() && !policy.is_sandboxed() => {
+            options::check_ripgrep(args, &scope)?;
+            return match args.iter().any(|arg| arg.starts_with("--iglob")) {
+                true => scope.refuse("--iglob"),
+                false => Ok([&["--iglob=!{.env,.env.*}".into()], args].concat()),
+            };
+        }
         "rg" => options::check_ripgrep(args, &scope),
         "cat" => options::CAT.check(args, &scope),
         "head" | "tail" => options::HEAD_AND_TAIL.check(args, &scope),
@@ -55,8 +63,8 @@ impl Scope<'_> {
         let resolved = self.resolve(path);
         if path == "/dev/null" || self.policy.reaches(&resolved) {
             Ok(())
-        } else if self.policy.denied_paths.cover(&resolved) {
-            Err(format!("The policy denies access to '{path}'."))
+        } else if let Some(why) = self.policy.why_closed(&resolved) {
+            Err(format!("The policy denies access to '{path}': {why}."))
         } else {
             Err(format!("The path '{path}' is outside what the policy allows."))
         }

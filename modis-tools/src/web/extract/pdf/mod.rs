@@ -63,7 +63,7 @@ async fn poppler(program: &str, args: &[&str], pdf: &[u8]) -> Result<Vec<u8>, We
         )
         .with_timeout(TIMEOUT)
         .with_output_limit(MAX_TEXT_BYTES);
-    let output = command.run(std::future::pending()).await.map_err(|error| match error.kind() {
+    let output = command.run_confined().await.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => WebErrorKind::MissingProgram.because(format!(
             "Reading a PDF needs Poppler, and `{program}` is not on PATH. Install it with \
              `apt install poppler-utils`, `brew install poppler` or `scoop install poppler`."

@@ -1,0 +1,80 @@
+//! The proxy lets the allowed hosts through, and says why it refuses the others.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use modis_tools::process::ShellPolicy;
+
+use crate::support::{Outcome, Project, Tools, in_own_process};
+
+/// A server on the host's loopback that answers each request with its head. Gives its port.
+fn echo_server() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for stream in listener.incoming().map(Result::unwrap) {
+            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            write!(&stream, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{}", head.join("\n"))
+                .unwrap();
+        }
+    });
+    port
+}
+
+#[tokio::test]
+async fn only_an_allowed_host_and_port_are_reached() {
+    let (project, allowed, other) = (Project::new(), echo_server(), echo_server());
+    let tools =
+        Tools::new(project.workspace().allow_network(format!("LocalHost:{allowed}")).unwrap());
+    for options in ["", "--proxytunnel"] {
+        let head = tools.bash(&format!("curl -sS {options} localhost:{allowed}/a?b")).await.text();
+        assert!(head.starts_with("GET /a?b HTTP/1.1\n") && !head.contains("Proxy"), "{head}");
+        for host in [format!("localhost:{other}"), format!("127.0.0.1:{allowed}")] {
+            let refused = tools.bash(&format!("curl -fsS --noproxy '' {options} {host}")).await;
+            let reason = format!("refused {host}. The policy allows only localhost:{allowed}.");
+            assert!(
+                !refused.is_ok() && refused.content().contains(&reason),
+                "{}",
+                refused.content()
+            );
+        }
+    }
+    assert!(!tools.bash(&format!("curl -sS --noproxy '*' localhost:{allowed}")).await.is_ok());
+}
+
+#[tokio::test]
+async fn a_pattern_does_not_open_the_hosts_loopback() {
+    let (project, port) = (Project::new(), echo_server());
+    let tools = Tools::new(project.workspace().allow_network("*").unwrap());
+    for host in ["localhost", "127.0.0.1"] {
+        let refused = tools.bash(&format!("curl -fsS --noproxy '' {host}:{port}")).await;
+        assert!(refused.content().contains("the host's own machine"), "{}", refused.content());
+    }
+}
+
+#[tokio::test]
+async fn names_go_on_through_the_hosts_own_proxy() {
+    let proxy = format!("http://me:p%40ss@127.0.0.1:{}", echo_server());
+    if !in_own_process(|test| _ = test.env("http_proxy", proxy).env("no_proxy", "")) {
+        return;
+    }
+    let project = Project::new();
+    let tools = Tools::new(project.workspace().allow_network("*.registry.test").unwrap());
+    let head = tools.bash("curl -sS files.registry.test/a").await.text();
+    assert!(
+        head.starts_with("GET http://files.registry.test/a ")
+            && head.contains("Basic bWU6cEBzcw==")
+    );
+    for host in ["registry.test", "otherregistry.test", "files.registry.test.other.test"] {
+        assert!(tools.bash(&format!("curl -sS {host}")).await.text().contains("refused"), "{host}");
+    }
+}
+
+#[test]
+fn what_is_no_host_is_an_error() {
+    for host in ["", "https://pypi.org", "pypi.org/simple", "a b", "pypi.*", "a:99999", "::1"] {
+        let error = ShellPolicy::disabled().allow_network(host).unwrap_err();
+        assert!(error.to_string().contains("is no host"), "{host}");
+    }
+}
