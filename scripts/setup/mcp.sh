@@ -8,4 +8,4 @@ source "$(dirname "$0")/../peers.sh"
 node_packages mcp-node node@22.22.3 @modelcontextprotocol/conformance@0.2.0-alpha.12 \
     @modelcontextprotocol/server-everything@2026.8.31
 python_env mcp-python mcp==2.4.1
-python_env fastmcp fastmcp==4.2.12
+python_env fastmcp 'fastmcp[tasks]==4.2.8'
