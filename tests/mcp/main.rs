@@ -5,6 +5,7 @@ mod client;
 mod config;
 mod conformance;
 mod everything;
+mod issuers;
 mod limits;
 mod mending;
 mod oauth;

@@ -95,7 +95,7 @@ async fn an_error_under_no_id_goes_to_the_call_that_is_left() {
     let stray = line(r#""id": null, "error": {"code": 1, "message": "whose?"}"#);
     let (_tools, registry) = connect(canned(json!({
         "tools/list": reply(json!({"tools": [{"name": "t"}, {"name": "mute"}]})),
-        "notifications/initialized": line(r#""id": null, "error": {"code": -32601, "message": "eh?"}"#),
+        "notifications/initialized": line(r#""id": null, "error": {"code": -32000, "message": "eh?"}"#),
         "tools/call mute": null,
         "tools/call t": format!("{stray}\n{}", reply(json!({"content": "fine"}))),
     })))

@@ -48,14 +48,15 @@ async fn our_client_answers_its_server_and_follows_its_list() {
 }
 
 #[tokio::test]
-async fn fastmcp_asks_in_mid_call_and_in_rounds() {
+async fn fastmcp_asks_in_mid_call_and_in_rounds_and_runs_tasks() {
     let server = ServerConfig::stdio(installed("fastmcp/bin/python"))
         .with_args([script("fastmcp_server.py")]);
     let (_tools, mut registry) = connect(server.with_env("FASTMCP_CHECK_FOR_UPDATES", "off")).await;
-    assert_eq!(registry.names(), ["s_greet", "s_confirm"]);
+    assert_eq!(registry.names(), ["s_greet", "s_confirm", "s_double"]);
     registry.wait_for(|_| async { Answer::accept().with_data("Ada") });
     assert_eq!(call(&registry, "s_greet", "{}").await.content(), "Ada, on run 1");
     assert_eq!(call(&registry, "s_confirm", "{}").await.content(), "accept");
+    assert_eq!(call(&registry, "s_double", json!({"number": 21})).await.content(), "42");
     assert_eq!(call(&registry, "s_greet", "{}").await.content(), "Ada, on run 2");
 }
 

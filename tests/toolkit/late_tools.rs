@@ -1,11 +1,13 @@
 //! The guards hold for tools that an MCP server brings later.
 
+use modis_tools::a2a::A2aServer;
+use modis_tools::agent::{Client, ScriptedModel, ScriptedReply};
 use modis_tools::mcp::{McpConfig, McpServer, ServerConfig};
 use modis_tools::server::Access;
 use modis_tools::toolkit::Toolkit;
 use modis_tools::{AnyTool, ToolRegistry, tool};
-use modis_tools_tests::call;
-use serde_json::json;
+use modis_tools_tests::{call, http_client};
+use serde_json::{Value, json};
 
 /// Do it.
 #[tool]
@@ -78,4 +80,32 @@ async fn a_guard_on_a_whole_server_leaves_no_way_to_its_resources() {
         assert_eq!(toolkit.registry().get("mcp.read_resource").is_some(), has_resources);
         assert_eq!(toolkit.system_prompt().contains("> Be brief."), has_advice);
     }
+}
+
+#[tokio::test]
+async fn a_served_agent_shows_late_tools_to_new_conversations_only() {
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let toolkit = Toolkit::builder().with_mcp(config(address)).build().await.unwrap();
+    let model = ScriptedModel::from_fn(|turn| {
+        ScriptedReply::text(if turn.tools().to_string().contains("db_read") {
+            "seen"
+        } else {
+            "none"
+        })
+    });
+    let agent = A2aServer::new(Client::new(model), toolkit.registry().clone());
+    let agent = agent.serve("127.0.0.1:0", &Access::new()).await.unwrap();
+    let ask = async |id: &str, context: &Value| {
+        let message = json!({"messageId": id, "contextId": context, "role": "ROLE_USER", "parts": [{"text": "Go."}]});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}});
+        let request =
+            http_client().post(agent.url() + "/a2a").header("A2A-Version", "1.0").json(&body);
+        let task =
+            request.send().await.unwrap().json::<Value>().await.unwrap()["result"]["task"].take();
+        (task["artifacts"][0]["parts"][0]["text"].clone(), task["contextId"].clone())
+    };
+    let (_, running) = ask("1", &Value::Null).await;
+    let _server = server().serve_http(&address.to_string(), &Access::new()).await.unwrap();
+    toolkit.registry().outdated().await;
+    assert_eq!([ask("2", &running).await.0, ask("3", &Value::Null).await.0], ["none", "seen"]);
 }

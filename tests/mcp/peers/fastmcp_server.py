@@ -1,9 +1,14 @@
 """A server on stdio, written with FastMCP."""
 
+from datetime import timedelta
+
 from fastmcp import Context, FastMCP
+from fastmcp.utilities.tasks import TaskConfig
+from fastmcp_tasks import TasksExtension
 from mcp.types import ElicitRequest, ElicitRequestFormParams, InputRequiredResult
 
 server = FastMCP("fast")
+server.add_extension(TasksExtension(url="memory://"))
 runs = []
 
 
@@ -24,6 +29,12 @@ async def confirm(context: Context) -> str | InputRequiredResult:
         message="Sure?", requested_schema={"type": "object", "properties": {}}
     )
     return InputRequiredResult(input_requests={"sure": ElicitRequest(params=form)})
+
+
+@server.tool(task=TaskConfig(mode="required", poll_interval=timedelta(milliseconds=50)))
+async def double(number: int) -> int:
+    """Run only as a task."""
+    return 2 * number
 
 
 server.run(show_banner=False)

@@ -18,7 +18,6 @@ use super::{Auth, Challenge};
 use crate::io::text::message_with_causes;
 use crate::mcp::OAuth;
 
-pub(super) const NO_OAUTH: &str = "it refused the credentials (HTTP 401) and names nowhere to sign in; `headers` must hold a valid key";
 /// How many seconds before its end a token is renewed.
 const MARGIN: u64 = 30;
 

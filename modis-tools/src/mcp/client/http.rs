@@ -26,6 +26,8 @@ use crate::mcp::{MAX_MESSAGE_BYTES, ServerConfig};
 
 /// How many requests to one server are sent at once. The others wait.
 const MAX_REQUESTS: usize = 64;
+/// The token that another process has stored may itself need refreshing.
+const MAX_RENEWALS: usize = 2;
 const MAX_ERROR_BYTES: usize = 1 << 20;
 const SESSION: &str = "mcp-session-id";
 /// The error that names a page to visit first.
@@ -85,14 +87,14 @@ impl Courier {
         session.into_iter().fold(request, |request, id| request.header(SESSION, id))
     }
 
-    /// Sends a request, and once more if its token is refused and there is a better one.
+    /// Sends a request, and again if its token is refused and there is a better one.
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
         let request = request.build().map_err(|error| Fault::Unreached(net::describe(error)))?;
         let mut token = match &self.auth {
             Some(auth) => auth.token().await,
             None => None,
         };
-        let mut is_first = true;
+        let mut renewals = 0..MAX_RENEWALS;
         loop {
             let mut attempt = request.try_clone().expect("the body is no stream");
             if let Some(token) = &token {
@@ -111,7 +113,7 @@ impl Courier {
             let (Some(challenge), Some(auth)) = (challenge, &self.auth) else {
                 return Ok(response);
             };
-            token = Some(auth.answer(challenge, token, std::mem::take(&mut is_first)).await?);
+            token = Some(auth.answer(challenge, token, renewals.next().is_some()).await?);
         }
     }
 

@@ -33,8 +33,9 @@ struct Ledger {
     /// Errors under no id of ours. Each waits until only as many requests are open.
     strays: VecDeque<Value>,
     newest: i64,
-    /// The newest request when we last sent a notification, to which some servers reply.
-    notified_after: Option<i64>,
+    /// Some servers reply with an error to a message that needs no reply. Of the last such message,
+    /// this has the newest request before it, and whether it was an answer to the server.
+    unrepliable: Option<(i64, bool)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,9 +87,12 @@ impl Mender {
                     self.abandon(cancelled.params.request_id.as_ref());
                 }
                 let mut ledger = lock(&self.0);
-                ledger.notified_after = Some(ledger.newest);
+                ledger.unrepliable = Some((ledger.newest, false));
             }
-            _ => {}
+            _ => {
+                let mut ledger = lock(&self.0);
+                ledger.unrepliable = Some((ledger.newest, true));
+            }
         }
     }
 
@@ -156,7 +160,7 @@ impl Ledger {
             self.note_stray(well_formed(error.filter(|_| is_protocol && !is_late)?));
             return None;
         };
-        self.notified_after.take_if(|before| *before < id);
+        self.unrepliable.take_if(|(before, _)| *before < id);
         Some(match error {
             Some(error) => json!({"jsonrpc": "2.0", "id": id, "error": well_formed(error)}),
             None => {
@@ -170,7 +174,8 @@ impl Ledger {
     fn note_stray(&mut self, error: Value) {
         let complaints = [ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_REQUEST];
         let is_complaint = complaints.iter().any(|code| error["code"] == code.0);
-        if !(is_complaint && self.notified_after.take().is_some()) {
+        // After an answer, it may as well be the error of the call that asked.
+        if self.unrepliable.take_if(|(_, is_answer)| is_complaint || !*is_answer).is_none() {
             self.strays.push_back(error);
         }
     }

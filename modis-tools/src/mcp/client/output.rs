@@ -6,6 +6,8 @@ use crate::io::net::Secrets;
 use crate::mcp::structured::is_in_texts;
 use crate::{ContentPart, ErrorKind, ToolError, ToolOutput};
 
+/// What any result may carry, and says nothing to a model.
+const ENVELOPE: [&str; 4] = ["_meta", "resultType", "ttlMs", "cacheScope"];
 /// A block of an unknown kind may hold a whole video.
 const MAX_UNKNOWN_CHARS: usize = 2_000;
 
@@ -14,7 +16,7 @@ pub(super) fn read(result: Value, secrets: &Secrets) -> Result<ToolOutput, ToolE
         Value::Object(result) => result,
         bare => Map::from_iter([("content".to_owned(), bare)]),
     };
-    result.retain(|key, field| !field.is_null() && key != "_meta" && key != "resultType");
+    result.retain(|key, field| !field.is_null() && !ENVELOPE.contains(&key.as_str()));
     let is_error = result.remove("isError").is_some_and(|flag| flag == true || flag == "true");
     let mut structured = result.remove("structuredContent");
     structured.iter_mut().for_each(|value| secrets.hide_in(value));
