@@ -2,6 +2,8 @@
 //!
 //! They have a program of their own, since any subscriber takes every call off the plain path.
 
+#[cfg(feature = "mcp")]
+mod mcp;
 mod tools;
 
 use std::sync::LazyLock;
