@@ -1,4 +1,4 @@
-//! The stored form of a run. `run-v1.json` never changes: every later release must resume it.
+//! The stored form of a run. The samples never change: every later release must resume them.
 
 use modis_tools::agent::{Agent, Client, Limit, Run, ScriptedModel, Status};
 use modis_tools::{Answer, Order, ToolRegistry};
@@ -46,6 +46,24 @@ async fn a_run_of_version_1_is_resumed_with_its_sub_agent() {
     assert_eq!(payer.requests()[0]["messages"][0]["content"], r#"Pay "100%22" of C:\bills."#);
     assert_eq!((run.status(), run.usage().turns(), run.usage().children()), (Status::Done, 5, 1));
     assert_eq!(json!(run)["toolState"], sample()["toolState"]);
+}
+
+/// This sample has the fields that a run gains when its model is not shown all of it.
+#[tokio::test]
+async fn a_trimmed_run_is_shown_to_the_model_as_it_was() {
+    let sample: Value = serde_json::from_str(include_str!("run-v1-trimmed.json")).unwrap();
+    let run: Run = serde_json::from_value(sample.clone()).unwrap();
+    assert_eq!(json!(run), sample);
+    let model = ScriptedModel::new().says("Hi.");
+    Client::new(model.clone()).resume(run, &ToolRegistry::new()).await.unwrap();
+    let sent = model.requests()[0]["messages"].to_string();
+    for part in ["I am Ada.", r"They met.\n\nRead it.", "handle r5_0", r"Hi\n</file>"] {
+        assert_contains(&sent, part);
+    }
+    assert!(
+        ["Hello, Ada.", "Pay Ann", "A page."].iter().all(|gone| !sent.contains(gone)),
+        "{sent}"
+    );
 }
 
 #[test]

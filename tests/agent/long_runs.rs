@@ -173,6 +173,23 @@ async fn a_chat_without_tools_goes_on_through_many_windows() {
 }
 
 #[tokio::test]
+async fn a_summary_that_is_turned_down_does_not_end_the_conversation() {
+    let dialect = Dialect::OpenAiChat;
+    let mock = Mock::answering(move |body| match body {
+        _ if is_for_summary(body) => refusal("The prompt was filtered."),
+        _ if size(body) > 3_000 => too_long(),
+        _ => answer().response(dialect, false),
+    })
+    .await;
+    let (client, none) = (mock.client(dialect, false), ToolRegistry::new());
+    let mut run = client.ask("Hello", &none).await.unwrap();
+    for _ in 0..20 {
+        run = client.resume(run.follow_up("More words. ".repeat(30)), &none).await.unwrap();
+    }
+    assert!(mock.bodies().iter().any(is_for_summary));
+}
+
+#[tokio::test]
 async fn one_result_larger_than_the_window_is_shown_in_part() {
     for dialect in PROVIDERS {
         let mock = Mock::answering(move |body| match body {
@@ -260,7 +277,7 @@ async fn a_result_that_a_filter_turns_down_is_withheld_from_the_next_prompt_on()
     let mock = Mock::answering(move |body| match body {
         _ if has(body, "page 13 line") => refusal("The prompt was filtered."),
         _ if has(body, "Go on.") => answer().response(dialect, false),
-        _ => calling("page", json!({"number": 13, "lines": 50})).response(dialect, false),
+        _ => calling("page", json!({"number": 13, "lines": 1})).response(dialect, false),
     })
     .await;
     let (client, registry) = (mock.client(dialect, false), library());

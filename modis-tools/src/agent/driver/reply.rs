@@ -13,7 +13,9 @@ use crate::agent::run::{
     MAX_DEPTH, NO_REPLY, OpenReply, Setback, Slot, Stage, State, is_deeper_than,
 };
 use crate::agent::{Event, Failure, Limit, ModelError, ModelErrorKind, Status, ToolChoice, output};
-use crate::{ErrorKind, Reply, ToolCall, ToolError, ToolOutput, ToolRegistry, ToolResult};
+use crate::{
+    DialectError, ErrorKind, Reply, ToolCall, ToolError, ToolOutput, ToolRegistry, ToolResult,
+};
 
 const MAX_REMINDERS: u32 = 2;
 
@@ -47,7 +49,12 @@ impl Driver {
             let message = format!("the reply is nested more than {MAX_DEPTH} levels deep");
             return Err(ModelError::new(ModelErrorKind::InvalidReply, message).into());
         }
-        let mut reply = turns.dialect.read_reply_after(&response, &state.call_ids)?;
+        let read = turns.dialect.read_reply_after(&response, &state.call_ids);
+        // Gemini tells of a blocked prompt in the place of a reply.
+        if matches!(read, Err(DialectError::Provider { .. })) {
+            state.setback = Some(Setback::Refused);
+        }
+        let mut reply = read?;
         let mut messages = reply.take_messages();
         if reply.is_cut_off() {
             turns.api.drop_unfinished(&mut messages);
@@ -64,7 +71,7 @@ impl Driver {
             |reasons: &[&str]| reply.stop_reason().is_some_and(|it| reasons.contains(&it));
         if stopped_for(REFUSALS) {
             (state.status, state.setback) =
-                (Status::Incomplete(Limit::Output), Some(Setback::Rejected));
+                (Status::Incomplete(Limit::Output), Some(Setback::Refused));
         } else if !reply.calls().is_empty() {
             turns.reminders = 0;
             self.open(state, turns, &plan, reply.into_calls(), messages);

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::rejection::Rejection;
 use super::{Driver, Turns};
 use crate::agent::history::{ServerClearing, weight};
-use crate::agent::run::{Setback, State};
+use crate::agent::run::State;
 use crate::agent::{Event, Failure, ModelError, Turn};
 
 /// Each refusal makes the next request smaller by a fifth or more.
@@ -58,7 +58,6 @@ impl Driver {
         if matches!(&outcome, Err(Failure::Model(error)) if Rejection::of(error).is_some()) {
             // Nothing helped, so the history was not at fault and loses nothing.
             (state.view, state.gauge) = before;
-            state.setback = Some(Setback::Rejected);
             return outcome;
         }
         changes.sort_unstable();
@@ -133,6 +132,12 @@ impl Driver {
                 }
                 Some(Rejection::Content) if state.view.drop_files(record) => {
                     changes.push("images or files were left out, since the provider refused them");
+                }
+                // Results that a run failed on give way only once the user has moved on.
+                Some(Rejection::Content)
+                    if record.ends_in_prompt() && state.view.withhold_results(record) =>
+                {
+                    changes.push("results were left out, since the provider refused them");
                 }
                 _ => return Err(error.into()),
             }

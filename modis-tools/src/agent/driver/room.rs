@@ -57,11 +57,13 @@ impl Driver {
             let request = |budget| summary::request(record, trim.view(), &planned, most, budget);
             let mut text = self.summarise(turns, plan, request, capacity / 5 * 3).await?;
             text.truncate(text.floor_char_boundary(most.max(MIN_SUMMARY_BYTES)));
-            if !text.trim().is_empty() {
+            if text.trim().is_empty() {
+                changes.push("old turns were left out, and the model gave no summary of them");
+            } else {
                 planned.text = text;
+                changes.push("old turns were summarised");
             }
             trim.set_summary(planned);
-            changes.push("old turns were summarised");
         }
         if trim.cut() {
             changes.push("the newest results were cut short");
@@ -69,6 +71,7 @@ impl Driver {
         Ok(changes.len() > earlier)
     }
 
+    /// Gives no text if the provider will not write one, since every later turn would fail on that too.
     async fn summarise(
         &self,
         turns: &Turns,
@@ -96,15 +99,14 @@ impl Driver {
             match plan.model.reply(turn).await {
                 Ok(response) => {
                     self.account.charge_tokens(&turns.api.layout().tokens(&response));
-                    return Ok(turns.dialect.read_reply(&response)?.text().to_owned());
+                    let reply = turns.dialect.read_reply(&response);
+                    return Ok(reply.map(|reply| reply.text().to_owned()).unwrap_or_default());
                 }
-                Err(error)
-                    if Rejection::of(&error) == Some(Rejection::TooLong)
-                        && halvings < MAX_HALVINGS =>
-                {
-                    halvings += 1
-                }
-                Err(error) => return Err(error.into()),
+                Err(error) => match Rejection::of(&error) {
+                    Some(Rejection::TooLong) if halvings < MAX_HALVINGS => halvings += 1,
+                    Some(_) => return Ok(String::new()),
+                    None => return Err(error.into()),
+                },
             }
         }
     }

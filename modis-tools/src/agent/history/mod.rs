@@ -49,6 +49,10 @@ impl Record<'_> {
         self.role(at) == Role::Prompt && !self.api.opening(&self.messages[at]).starts_with(NOTE)
     }
 
+    pub(super) fn ends_in_prompt(self) -> bool {
+        self.len().checked_sub(1).is_some_and(|last| self.is_users(last))
+    }
+
     /// Where the run of messages with this role starts that ends at `end`.
     fn start_of(self, role: Role, end: usize) -> usize {
         (0..end).rfind(|at| self.role(*at) != role).map_or(0, |at| at + 1)
@@ -61,9 +65,10 @@ impl Record<'_> {
 
     /// Where the part starts that the model must answer now: a prompt, or a reply with its results.
     fn newest(self) -> usize {
-        match self.len().checked_sub(1).filter(|last| self.is_users(*last)) {
-            Some(prompt) => prompt,
-            None => self.start_of(Role::Reply, self.unanswered()),
+        if self.ends_in_prompt() {
+            self.len() - 1
+        } else {
+            self.start_of(Role::Reply, self.unanswered())
         }
     }
 

@@ -12,8 +12,6 @@ use crate::{Arguments, ErrorKind, ToolDefinition, ToolError, ToolOutput};
 pub(in crate::agent) const NAME: &str = "recall_result";
 
 const PAGE_BYTES: usize = 30_000;
-/// A text that is over its share by no more than this stays whole, since a note is no shorter.
-const NOTE_BYTES: usize = 150;
 
 pub(in crate::agent) static DEFINITION: LazyLock<ToolDefinition> = LazyLock::new(|| {
     let schema = json!({
@@ -42,9 +40,6 @@ pub(super) fn handle((at, nth): (usize, usize)) -> String {
 
 /// Leaves the first `bytes` of a result's text, and a note of how to read on.
 pub(super) fn shorten(text: &mut String, bytes: usize, place: (usize, usize)) {
-    if text.len() <= bytes.saturating_add(NOTE_BYTES) {
-        return;
-    }
     let (handle, length) = (handle(place), text.len());
     *text = match bytes {
         0 => format!("[{length} bytes cleared. {NAME} reads them: handle {handle}]"),

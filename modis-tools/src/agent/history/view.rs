@@ -9,6 +9,9 @@ use serde_json::Value;
 use super::{Record, found, recall};
 use crate::dialect::api::messages::Role;
 
+/// A text that is over its share by no more than this stays whole, since a note is no shorter.
+const NOTE_BYTES: usize = 150;
+
 /// The names of these fields are part of a run's stored form.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -17,6 +20,8 @@ pub(in crate::agent) struct View {
     pub(super) cleared: usize,
     /// Results that keep only so many bytes of each text.
     pub(super) cut: BTreeMap<usize, usize>,
+    /// Results that are handles however short they are, since a filter turns them down.
+    withheld: BTreeSet<usize>,
     pub(super) without_files: BTreeSet<usize>,
     /// The replies before this place have no reasoning.
     without_reasoning: usize,
@@ -60,7 +65,10 @@ impl View {
     }
 
     pub(in crate::agent) fn has_handles(&self) -> bool {
-        self.cleared > 0 || !self.cut.is_empty() || self.summary.is_some()
+        self.cleared > 0
+            || !self.cut.is_empty()
+            || !self.withheld.is_empty()
+            || self.summary.is_some()
     }
 
     /// The place of the first message that no summary stands for.
@@ -75,11 +83,15 @@ impl View {
         if at < self.without_reasoning && record.role(at) == Role::Reply {
             message = Cow::Owned(api.without_reasoning(message.into_owned())?);
         }
-        let kept = if at < self.cleared { Some(0) } else { self.cut.get(&at).copied() };
+        let is_withheld = self.withheld.contains(&at);
+        let kept =
+            if at < self.cleared || is_withheld { Some(0) } else { self.cut.get(&at).copied() };
         let kept = kept.filter(|_| record.role(at) == Role::Results);
         if let Some(bytes) = kept {
             for (nth, text) in api.result_texts(message.to_mut()).into_iter().enumerate() {
-                if self.cut.contains_key(&at) || !found::is_search(record, at, text) {
+                let stays = text.len() <= bytes.saturating_add(NOTE_BYTES)
+                    || !self.cut.contains_key(&at) && found::is_search(record, at, text);
+                if is_withheld || !stays {
                     recall::shorten(text, bytes, (at, nth));
                 }
             }
@@ -99,11 +111,12 @@ impl View {
         self.withdrawn.extend(record.standing_prompts()..record.len());
     }
 
-    /// Leaves only handles of the results that got no answer, since they may be why.
-    pub(in crate::agent) fn withhold_results(&mut self, record: Record<'_>) {
+    /// Leaves only handles of the results that got no answer, and says whether there were any.
+    pub(in crate::agent) fn withhold_results(&mut self, record: Record<'_>) -> bool {
         let unanswered = record.unanswered()..record.len();
-        self.cut
-            .extend(unanswered.filter(|at| record.role(*at) == Role::Results).map(|at| (at, 0)));
+        let before = self.withheld.len();
+        self.withheld.extend(unanswered.filter(|at| record.role(*at) == Role::Results));
+        self.withheld.len() > before
     }
 
     /// Whether a reply has reasoning that the server may refuse to take back.

@@ -196,6 +196,7 @@ impl Provider {
     }
 
     /// Sends requests through the host's own client, with its proxies, certificates and redirect rules.
+    /// Ours follows the proxy variables except on loopback, and has ten seconds to connect.
     pub fn with_http_client(self, client: reqwest::Client) -> Self {
         self.with(|settings| settings.http_client = Some(client))
     }

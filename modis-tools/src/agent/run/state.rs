@@ -59,8 +59,8 @@ pub(in crate::agent) struct State {
 #[serde(rename_all = "snake_case")]
 pub(in crate::agent) enum Setback {
     Failed,
-    /// The provider or the model turned down what was in it.
-    Rejected,
+    /// The model or a filter declined to answer what was in it.
+    Refused,
 }
 
 impl State {
@@ -70,7 +70,7 @@ impl State {
         let has_started = self.prompts.is_empty() && self.imported.is_empty();
         if let Some(api) = self.dialect.and_then(Dialect::api).filter(|_| has_started) {
             let record = Record { api, messages: &self.messages };
-            if self.setback == Some(Setback::Rejected) {
+            if self.setback == Some(Setback::Refused) {
                 self.view.withhold_results(record);
             }
             if self.turns == 0 || self.setback.is_some() {
