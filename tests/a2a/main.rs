@@ -9,6 +9,7 @@ mod durability;
 mod format;
 mod limits;
 mod meter;
+mod models;
 mod official;
 mod postgres;
 mod protocol;

@@ -1,5 +1,6 @@
 //! The `modis` command, run as a user runs it.
 
+mod asking;
 mod calls;
 mod exec;
 mod large;

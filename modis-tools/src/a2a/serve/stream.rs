@@ -41,7 +41,8 @@ impl Events {
     async fn next(&mut self) -> Option<StreamResponse> {
         if self.ready.is_empty() && !self.is_over {
             match self.follower.next().await? {
-                Update::Text { text, is_first } => {
+                Update::Text { text, is_first, is_seen } => {
+                    is_seen.store(true, std::sync::atomic::Ordering::SeqCst);
                     return Some(chunk(
                         self.follower.task(),
                         answer_artifact(&text),

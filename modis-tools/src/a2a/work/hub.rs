@@ -1,6 +1,7 @@
 //! Passes what happens to a task on this replica to the requests that wait for it.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::broadcast;
@@ -18,6 +19,8 @@ pub(in crate::a2a) enum Update {
     Text {
         text: Arc<str>,
         is_first: bool,
+        /// Set by a follower that shows the text, after which a broken reply is not asked for again.
+        is_seen: Arc<AtomicBool>,
     },
 }
 

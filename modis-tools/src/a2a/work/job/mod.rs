@@ -113,7 +113,9 @@ impl Job {
         let job = self.clone();
         let registry = self.replica.registry.as_at_start_of(&self.session);
         let ask = self.replica.client.resume(run, &registry);
-        let ask = ask.with_session(&self.session).on_event(self.relay());
+        let is_seen = Arc::<AtomicBool>::default();
+        let ask = ask.with_session(&self.session).on_event(self.relay(is_seen.clone()));
+        let ask = ask.with_text_seen(move || is_seen.load(SeqCst));
         let error = match ask.on_checkpoint(move |run| job.clone().checkpoint(run)).await {
             Ok(run) => return self.conclude(Some(&run), |task| task.settle(&run)).await,
             Err(error) => error,
@@ -151,15 +153,19 @@ impl Job {
     }
 
     /// Passes the model's text on to the task's followers.
-    fn relay(&self) -> impl Fn(Event) + Send + Sync + 'static {
+    fn relay(&self, is_seen: Arc<AtomicBool>) -> impl Fn(Event) + Send + Sync + 'static {
         let (replica, id) = (self.replica.clone(), self.key.0.clone());
         let is_writing = AtomicBool::new(false);
         move |event| match event {
             Event::Text(text) => {
                 let is_first = !is_writing.swap(true, SeqCst);
-                replica.hub.publish(&id, || Update::Text { text: text.into(), is_first });
+                let is_seen = is_seen.clone();
+                replica.hub.publish(&id, || Update::Text { text: text.into(), is_first, is_seen });
             }
-            Event::CallStarted(_) => is_writing.store(false, SeqCst),
+            Event::CallStarted(_) | Event::Retrying { .. } => {
+                is_writing.store(false, SeqCst);
+                is_seen.store(false, SeqCst);
+            }
             _ => {}
         }
     }
