@@ -1,6 +1,6 @@
 //! What real servers send that their APIs do not promise, and what they refuse to take back.
 
-use modis_tools::agent::{Client, Limit, ModelErrorKind, Run, ScriptedModel, Status};
+use modis_tools::agent::{Agent, Client, Limit, ModelErrorKind, Run, ScriptedModel, Status};
 use modis_tools::{Dialect, ToolRegistry};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use crate::faults::wait_after;
 use crate::mock::{Ending, KEY, Mock, Response};
 use crate::replies::{Said, answer, event_stream, two_calls};
 use crate::streams::after_deltas;
-use crate::support::{Log, PROVIDERS, assert_contains, desk, spoken};
+use crate::support::{Log, PROVIDERS, assert_contains, desk, spoken, task};
 
 const CHAT: Dialect = Dialect::OpenAiChat;
 const NOTE: &str = r#"{"text":"a"}"#;
@@ -319,4 +319,11 @@ async fn a_broken_stream_is_tried_again_if_nobody_has_seen_its_text() {
             (is_seen, answer().text.repeat(2 - usize::from(is_seen)))
         );
     }
+
+    let mock = Mock::start([stream.clone().cut_at(end, Ending::Dropped), stream]).await;
+    let member = Agent::new("member", "Helps.").with_model(mock.provider(CHAT));
+    let model = ScriptedModel::new().calls_together([task("member")]).says("Done.");
+    let lead = Agent::new("lead", "Leads.").with_model(model).with_team([member]);
+    let ask = lead.run("Go.", &ToolRegistry::new()).on_event(drop).with_text_seen(|| false);
+    assert_eq!(ask.await.unwrap().results()[0].content(), answer().text);
 }

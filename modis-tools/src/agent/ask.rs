@@ -80,12 +80,13 @@ impl Ask {
         EventStream::new(events, ask.into_future())
     }
 
-    /// Sets the function that says whether anybody has seen text of the reply that is under way.
+    /// Sets the function that says whether anybody has seen text of the reply that is under way,
+    /// which may be a sub-agent's.
     ///
     /// A stream that breaks is tried again only if nobody has, and by default the listener counts as
     /// somebody. Otherwise the reply's text starts over after [`Event::Retrying`].
     pub fn with_text_seen(self, is_seen: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { is_seen: Some(Box::new(is_seen)), ..self }
+        Self { is_seen: Some(Arc::new(is_seen)), ..self }
     }
 
     /// Sets the function that stores the run: after each reply of the model, before each call starts,
@@ -106,8 +107,13 @@ impl Ask {
         Self { checkpoint: Some(checkpoint), ..self }
     }
 
-    pub(super) fn under(self, parent: Option<Arc<Account>>, listener: Option<Listener>) -> Self {
-        Self { parent, listener, ..self }
+    pub(super) fn under(
+        self,
+        parent: Option<Arc<Account>>,
+        listener: Option<Listener>,
+        is_seen: Option<IsSeen>,
+    ) -> Self {
+        Self { parent, listener, is_seen, ..self }
     }
 
     async fn drive(self) -> Result<Run, RunError> {

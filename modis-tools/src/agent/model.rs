@@ -98,7 +98,7 @@ impl<M: Model> AnyModel for M {
     }
 }
 
-pub(super) type IsSeen = Box<dyn Fn() -> bool + Send + Sync>;
+pub(super) type IsSeen = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// One request to a [`Model`], in its dialect.
 #[derive(Clone, Copy)]

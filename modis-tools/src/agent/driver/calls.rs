@@ -9,6 +9,7 @@ use super::Driver;
 use super::inner::InnerWatcher;
 use crate::agent::budget::Account;
 use crate::agent::event::Listener;
+use crate::agent::model::IsSeen;
 use crate::agent::run::{Resumption, Slot, Stage, State};
 use crate::agent::team::TASK_TOOL;
 use crate::agent::{BoxError, Event, Failure, Limit, Run, Status};
@@ -26,6 +27,7 @@ tokio::task_local! {
 pub(in crate::agent) struct Caller {
     pub(in crate::agent) account: Arc<Account>,
     pub(in crate::agent) listener: Option<Listener>,
+    pub(in crate::agent) is_seen: Option<IsSeen>,
 }
 
 impl Caller {
@@ -86,7 +88,11 @@ impl Driver {
     }
 
     fn caller(&self) -> Caller {
-        Caller { account: self.account.clone(), listener: self.listener.clone() }
+        Caller {
+            account: self.account.clone(),
+            listener: self.listener.clone(),
+            is_seen: self.is_seen.clone(),
+        }
     }
 
     /// The calls from `start` on that may run together.

@@ -72,7 +72,7 @@ impl Driver {
         if matches!(run.status(), Status::Done | Status::Incomplete(Limit::Output)) {
             return Ok(());
         }
-        let prepared = Box::pin(self.prepare(&mut run.state)).await;
+        let prepared = self.prepare(&mut run.state).await;
         let mut turns =
             prepared.inspect_err(|_| _ = run.state.setback.get_or_insert(Setback::Failed))?;
         let outcome = self.in_time(pin!(self.take_turns(run, &mut turns))).await;
@@ -93,7 +93,7 @@ impl Driver {
     }
 
     /// Readies a new or stored run. If that fails, its record is as it was.
-    async fn prepare(&self, state: &mut State) -> Result<Box<Turns>, Failure> {
+    async fn prepare(&self, state: &mut State) -> Result<Turns, Failure> {
         let dialect = state.dialect.unwrap_or_else(|| self.client.model.usual_dialect());
         let api = api_of(dialect)?;
         // What a hook may change is judged once it has.
@@ -103,7 +103,7 @@ impl Driver {
         state.off_thread(!state.files.is_empty(), move |state| state.send_prompts(api)).await?;
         (state.status, state.dialect, state.setback) = (Status::Running, Some(dialect), None);
         self.session.restore_state(state.tool_state.clone());
-        Ok(Box::new(Turns { dialect, api, shown: Shown::default(), reminders: 0 }))
+        Ok(Turns { dialect, api, shown: Shown::default(), reminders: 0 })
     }
 
     /// Cancels the work when the run's time is up, and lets it wind down.
@@ -152,22 +152,19 @@ impl Driver {
         }
     }
 
-    /// Gives the registry for the reply's calls, unless the run is cancelled first. The future is boxed
-    /// here to keep it off the stack of those calls, which may be sub-agents many levels deep.
-    fn take_turn<'a>(
-        &'a self,
-        state: &'a mut State,
-        turns: &'a mut Turns,
-    ) -> BoxFuture<'a, Result<Option<ToolRegistry>, Failure>> {
-        Box::pin(async move {
-            let answered = until(pin!(self.request(state, turns)), self.session.cancelled()).await;
-            answered.ok().map(|answered| self.take_reply(state, turns, answered?)).transpose()
-        })
+    /// Gives the registry for the reply's calls, unless the run is cancelled first.
+    async fn take_turn(
+        &self,
+        state: &mut State,
+        turns: &mut Turns,
+    ) -> Result<Option<ToolRegistry>, Failure> {
+        let answered = until(pin!(self.request(state, turns)), self.session.cancelled()).await;
+        answered.ok().map(|answered| self.take_reply(state, turns, answered?)).transpose()
     }
 
     /// Readies the calls of a stored reply, and gives the registry that its turn had.
     async fn reopen(&self, state: &mut State, turns: &mut Turns) -> Result<ToolRegistry, Failure> {
-        let plan = Box::pin(self.plan(state, turns, state.turns.saturating_sub(1))).await?;
+        let plan = self.plan(state, turns, state.turns.saturating_sub(1)).await?;
         for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
             slot.recover(&plan.registry);
         }

@@ -95,7 +95,7 @@ async fn exchange(exchange: Exchange<'_>, secrets: &mut Option<Secrets>) -> Resu
             &mut Halves::default(),
         )?,
     };
-    Fault::of_stop_reason(reply.pointer(endpoint.api.layout().stop_reason)).map_or(Ok(reply), Err)
+    Fault::of_stop_reason(endpoint.api.layout().stop_reason(&reply)).map_or(Ok(reply), Err)
 }
 
 fn has_type(response: &Response, media_type: &str) -> bool {

@@ -116,8 +116,8 @@ impl Fault {
     }
 
     /// The failure that a whole response reports by its stop reason alone.
-    pub(super) fn of_stop_reason(reason: Option<&Value>) -> Option<Self> {
-        let reason = reason?.as_str().filter(|reason| FAILED_REPLIES.contains(reason))?;
+    pub(super) fn of_stop_reason(reason: Option<&str>) -> Option<Self> {
+        let reason = reason.filter(|reason| FAILED_REPLIES.contains(reason))?;
         let message = format!("the provider could not finish the reply ({reason})");
         Some(Self::passing(ModelErrorKind::Provider, message))
     }

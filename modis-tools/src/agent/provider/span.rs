@@ -53,10 +53,10 @@ pub(super) fn close(span: &Span, exchange: Exchange<'_>, outcome: &Result<Value,
     let layout = api.layout();
     let ([id, model], tokens) =
         (layout.identity.map(|key| response[key].as_str()), layout.tokens(response));
-    let reason = response.pointer(layout.stop_reason).filter(|reason| reason.is_string());
+    let reason = layout.stop_reason(response);
     span.record("gen_ai.response.id", id)
         .record("gen_ai.response.model", model)
-        .record("gen_ai.response.finish_reasons", reason.map(|it| format!("[{it}]")))
+        .record("gen_ai.response.finish_reasons", reason.map(|it| json!([it]).to_string()))
         .record("gen_ai.usage.input_tokens", telemetry::count(tokens.input))
         .record("gen_ai.usage.output_tokens", telemetry::count(tokens.output))
         .record("gen_ai.usage.cache_read.input_tokens", telemetry::count(tokens.cached))

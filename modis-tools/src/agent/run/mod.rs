@@ -28,7 +28,7 @@ use crate::{Answer, ContentPart, Dialect, Request, Session, ToolRegistry, ToolRe
 /// holds the answers that people gave, so store it where only the host can read and write.
 #[derive(Clone)]
 pub struct Run {
-    /// Boxed, since sub-agents nest the frames that hold a run.
+    /// Boxed, since a run is passed by value at every step.
     pub(super) state: Box<State>,
     /// The tools' own state, for a host that gives no session. It is not stored.
     session: Option<Session>,

@@ -124,6 +124,7 @@ impl Delegate {
         caller: Option<Caller>,
         context: &ToolContext,
     ) -> Result<Run, ToolError> {
+        let is_seen = caller.as_ref().and_then(|caller| caller.is_seen.clone());
         let (account, listener) = caller.map(|caller| (caller.account, caller.listener)).unzip();
         let _seat = match &account {
             Some(account) => until(account.seat(), context.cancelled()).await.ok(),
@@ -135,7 +136,7 @@ impl Delegate {
         // On a task of its own, so that agents which nest take no stack. Dropping the set ends it.
         let mut task = JoinSet::new();
         task.spawn_on(
-            ask.under(account.clone(), listener).into_future().in_current_span(),
+            ask.under(account.clone(), listener, is_seen).into_future().in_current_span(),
             &handle(),
         );
         let mut running = pin!(task.join_next());

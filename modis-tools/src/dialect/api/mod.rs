@@ -64,7 +64,7 @@ pub(crate) struct Layout {
     /// The response's fields for its id and its model.
     pub(crate) identity: [&'static str; 2],
     /// A pointer to the response's stop reason.
-    pub(crate) stop_reason: &'static str,
+    pub(super) stop_reason: &'static str,
     /// The response's field for its usage.
     pub(super) usage: &'static str,
     /// Pointers into that, to the counts that add up to input, cache reads, cache writes and output.
@@ -72,6 +72,10 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    pub(crate) fn stop_reason<'a>(&self, response: &'a Value) -> Option<&'a str> {
+        at(response, self.stop_reason)?.as_str()
+    }
+
     pub(crate) fn tokens(&self, response: &Value) -> Tokens {
         let usage = &response[self.usage];
         // What the server spent on a summary of its own is listed apart.
@@ -89,8 +93,13 @@ impl Layout {
 }
 
 fn sum(usage: &Value, pointers: &[&str]) -> u64 {
-    let count = |at: &&str| at.split('/').skip(1).try_fold(usage, |it, key| it.get(key))?.as_u64();
-    pointers.iter().filter_map(count).fold(0, u64::saturating_add)
+    pointers.iter().filter_map(|pointer| at(usage, pointer)?.as_u64()).fold(0, u64::saturating_add)
+}
+
+/// As `Value::pointer`, which allocates for escapes that these pointers do not have.
+fn at<'a>(value: &'a Value, pointer: &str) -> Option<&'a Value> {
+    let step = |value: &'a Value, key| if key == "0" { value.get(0) } else { value.get(key) };
+    pointer.split('/').skip(1).try_fold(value, step)
 }
 
 /// What is the same in all of a model's requests, or all of its streamed ones.
