@@ -6,6 +6,7 @@ mod conversations;
 mod crashes;
 mod databases;
 mod durability;
+mod failures;
 mod format;
 mod limits;
 mod meter;

@@ -8,6 +8,9 @@ use std::path::PathBuf;
 const ESSENTIAL: &str = "PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE TZ TMPDIR \
     SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERPROFILE PROGRAMFILES PROGRAMDATA";
 
+/// What lets a caller into the `modis` command's server or store. No command inherits these.
+const WITHHELD: [&str; 2] = ["MODIS_STORE", "MODIS_TOKEN"];
+
 /// Keeps programs from waiting for a person, or holding back output that a timeout would lose.
 const UNATTENDED: [(&str, &str); 10] = [
     ("TERM", "dumb"),
@@ -73,6 +76,7 @@ impl Environment {
     /// Every variable that the command gets.
     pub(super) fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
         let ours = self.inherits.then(env::vars_os).into_iter().flatten();
+        let ours = ours.filter(|(key, _)| !WITHHELD.iter().any(|name| same_key(key, name)));
         ours.filter(|(key, _)| self.own(key).is_none()).chain(self.variables.iter().cloned())
     }
 }

@@ -71,7 +71,11 @@ impl Host {
     }
 
     fn start(&self, flags: &str) -> Agent {
-        let mut process = Running::new(self.command(flags));
+        Self::run(self.command(flags))
+    }
+
+    fn run(command: Command) -> Agent {
+        let mut process = Running::new(command);
         let mut log = BufReader::new(process.child.stderr.take().unwrap()).lines();
         let mut notes = String::new();
         loop {
@@ -221,6 +225,17 @@ async fn a_password_among_the_flags_is_refused() {
         let refusal = host.refusal(&format!("--store {url}"));
         assert!(refusal.contains("MODIS_STORE") && !refusal.contains("swordfish"), "{refusal}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_command_inherits_the_stores_location() {
+    let host = Host::new().await;
+    let mut command = host.command("--builtins coding --policy trusted-local");
+    command.env("MODIS_STORE", "swordfish.db");
+    let variables = Host::run(command)
+        .send(json!(["bash", {"command": "env | grep -e ^MODIS -e ^PAGER"}]))
+        .await;
+    assert!(variables.contains("PAGER=") && !variables.contains("swordfish"), "{variables}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
