@@ -82,7 +82,7 @@ pub(crate) async fn read(body: Body, max_bytes: usize) -> Result<(Vec<u8>, Share
 }
 
 /// About how many bytes this JSON takes once it is parsed, unless it is too much to try.
-pub(crate) fn weigh(json: &[u8]) -> Result<usize, Refusal> {
+fn weigh(json: &[u8]) -> Result<usize, Refusal> {
     let (mut values, mut is_text, mut is_escaped) = (0, false, false);
     for byte in json {
         match byte {
@@ -97,6 +97,12 @@ pub(crate) fn weigh(json: &[u8]) -> Result<usize, Refusal> {
         true => Err(Refusal::TooManyValues),
         false => Ok(json.len() * COST_OF_A_BYTE + values * COST_OF_A_VALUE),
     }
+}
+
+/// Refuses a message that came some other way, if it is too much to parse.
+#[cfg(feature = "mcp")]
+pub(crate) fn check(json: &[u8]) -> Result<(), Refusal> {
+    if json.len() > LONG { weigh(json).map(drop) } else { Ok(()) }
 }
 
 /// Puts these limits before routes that read their own bodies.

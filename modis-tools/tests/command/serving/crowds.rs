@@ -76,3 +76,17 @@ async fn oversized_requests_are_refused_unparsed_and_share_a_bound() {
     let (status, text) = read(&url, &format!(r#""\"{}""#, ",".repeat(5 << 20))).await;
     assert!(status == 200 && text.contains("4194304"), "{status} {text}");
 }
+
+#[test]
+fn an_oversized_message_on_stdio_is_refused_unparsed() {
+    let project = Project::with(&[]);
+    let mut server = project.start("serve --builtins coding");
+    let many = r#"{"id":1,"v":2},"#.repeat(1_000_000);
+    let params = format!(r#"{{"name": "read", "arguments": {{"path": [{many}0]}}}}"#);
+    server.send(format!(
+        r#"{{"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {params}}}"#
+    ));
+    let response = server.receive();
+    assert!(response["id"] == 7 && response.to_string().contains("JSON values"), "{response}");
+    assert!(peak_megabytes(&server) < 200);
+}

@@ -65,6 +65,9 @@ impl Transport<RoleServer> for Streams {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         while let Some(line) = self.inbox.next().await {
             let (line, is_json, error) = match line {
+                Line::Whole(line) if let Err(refusal) = crate::server::body::check(line) => {
+                    (line, false, ErrorData::invalid_request(refusal.to_string(), None))
+                }
                 Line::Whole(line) => match parse(line) {
                     Ok(message) => return Some(message),
                     Err(error) if error.is_data() => {
