@@ -201,6 +201,12 @@ impl Command {
     }
 }
 
+/// Runs `future` on this thread, with a runtime of its own. Any other runtime's thread could be the
+/// very one that waits for us.
+pub(super) fn block_on<F: Future>(future: F) -> io::Result<F::Output> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future))
+}
+
 async fn feed(stdin: Option<ChildStdin>, input: &[u8]) {
     if let Some(mut stdin) = stdin {
         // A program may exit without reading its input; its exit code tells the rest.

@@ -10,16 +10,18 @@ use std::time::Instant;
 use tokio::sync::{Notify, oneshot, watch};
 
 use super::execution::{Execution, Prepared, Reporter};
-use crate::io::{lock, runtime};
+use crate::io::lock;
 use crate::process::Ending;
 use crate::process::capture::Captured;
+use crate::process::command::block_on;
 
 /// That run at a time in one conversation. As many more are remembered after their end.
 const MAX_JOBS: usize = 32;
 
 /// One conversation's jobs, by their numbers. Dropping it ends them, and waits for that.
 #[derive(Default)]
-pub(crate) struct Jobs(Mutex<BTreeMap<u64, (Arc<Job>, JoinHandle<()>)>>);
+pub(crate) struct Jobs(Mutex<BTreeMap<u64, JobAndThread>>);
+type JobAndThread = (Arc<Job>, JoinHandle<()>);
 
 pub(crate) struct Job {
     pub(crate) line: String,
@@ -56,7 +58,7 @@ impl Jobs {
             }
             // On a thread of its own, a job goes on while the host's runtime rests.
             let own = job.clone();
-            let life = move || runtime::block_on(own.live(ready, launch));
+            let life = move || drop(block_on(own.live(ready, launch)));
             jobs.insert(number, (job.clone(), thread::Builder::new().spawn(life)?));
             number
         };

@@ -1,62 +1,30 @@
 //! Keeps the protected paths as they are while commands run.
 //!
-//! The `survey` finds them. In namespaces, those that exist are mounted over. All the others, and
-//! without namespaces all of them, are compared with a `snapshot` during and after each command, and
-//! put back. A repository that a command makes may stay for as long as it is harmless.
+//! The `survey` finds them, and `state` remembers them. In namespaces, those that exist are mounted
+//! over. All the others, and without namespaces all of them, are compared with a `snapshot` during
+//! and after each command, and put back. A repository that a command makes may stay for as long as
+//! it is harmless.
 
 mod snapshot;
+mod state;
 mod survey;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, Weak};
-use std::{fs, io};
 
-use self::snapshot::{Mover, Snapshot};
-use self::survey::Survey;
+use self::state::{Moment, State};
 use super::Confinement;
-use crate::io::private::{self, LOADED, PRIVATE};
-use crate::io::{lock, runtime};
-use crate::process::Command;
-use crate::process::notices::Notices;
-use crate::process::paths::is_within;
-use crate::process::protected::env_files::{add_secrets, is_copy, is_env_name};
-use crate::process::protected::repositories::{harmless_part, is_harmless, live_hooks};
-use crate::process::protected::{Protected, Protection, Role, read_text};
-
-const MAX_NAMED: usize = 5;
+use crate::io::lock;
+use crate::process::protected::Protection;
 
 /// One for each root, whatever the policy: a command must not take what another has just planted for
 /// the way things were.
 #[derive(Clone, Default)]
 pub(crate) struct Guard(Arc<Mutex<State>>);
-
-#[derive(Default)]
-struct State {
-    surveys: BTreeMap<PathBuf, Survey>,
-    /// Whom to tell, for each command that runs and can write.
-    running: Vec<Arc<Notices>>,
-    known: BTreeMap<PathBuf, Known>,
-}
-
-/// How far a command has come.
-#[derive(Clone, Copy, PartialEq)]
-enum Moment {
-    Start,
-    Midway,
-    End,
-}
-
-enum Known {
-    /// With the writable folder that it lies in.
-    Saved(Snapshot, PathBuf),
-    /// Under a mount, so any change is the user's own.
-    Covered,
-    /// A command made it.
-    Made,
-}
 
 impl Guard {
     pub(crate) fn of(root: &Path) -> Self {
@@ -126,210 +94,4 @@ impl Drop for Watch {
             self.end();
         }
     }
-}
-
-impl State {
-    fn update(
-        &mut self,
-        sandbox: &Arc<Confinement>,
-        protection: &Protection,
-        moment: Moment,
-    ) -> io::Result<()> {
-        let (is_new_call, has_mounts) = (moment == Moment::Start, sandbox.namespace.is_some());
-        let can_write = !protection.writable.is_empty();
-        let is_idle = self.running.is_empty();
-        if can_write && !is_idle {
-            self.restore(protection);
-        }
-        let mut protected = self.find(protection, has_mounts)?;
-        if can_write {
-            // What a harmful file named needs no protection once that file is gone.
-            if !is_idle && self.judge(&protected, protection) {
-                protected = self.find(protection, has_mounts)?;
-            }
-            self.adopt(&protected, protection, has_mounts, is_new_call)?;
-            protected.0.retain(|path, _| !matches!(self.known.get(path), Some(Known::Made)));
-        }
-        match &sandbox.namespace {
-            Some(namespace) if moment != Moment::End && namespace.is_alive() => {
-                let stand_in = |path: &Path| tracked_version(path, sandbox, protection);
-                namespace.cover(&protected, is_new_call, stand_in)?;
-            }
-            Some(_) => {}
-            None => {
-                let env_files = protected.0.iter().filter(|(_, role)| **role == Role::Env);
-                for text in env_files.filter_map(|(path, _)| read_text(path)) {
-                    add_secrets(&text, &mut lock(&sandbox.notices.secrets));
-                }
-            }
-        }
-        self.running.extend((can_write && is_new_call).then(|| sandbox.notices.clone()));
-        Ok(())
-    }
-
-    fn find(&mut self, protection: &Protection, has_mounts: bool) -> io::Result<Protected> {
-        let Protection { workdirs, writable, user, .. } = protection;
-        let (mut protected, top) = (Protected::default(), Path::new("/"));
-        let mut folders: Vec<_> = workdirs.iter().chain(writable).collect();
-        folders.sort();
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        for folder in folders {
-            let survey = self.surveys.entry(folder.clone()).or_insert_with(|| Survey::new(folder));
-            for path in survey.finds()? {
-                let (parent, name) =
-                    path.parent().zip(path.file_name()).unwrap_or((top, "".as_ref()));
-                if !is_env_name(name) || path.is_dir() {
-                    if is_within(path, writable) {
-                        protected.add_repository(path, user);
-                    }
-                } else if protection.closes(path)
-                    && path.is_file()
-                    && !(has_mounts && is_copy(path))
-                {
-                    protected.add(parent, name.as_ref(), Role::Env);
-                }
-            }
-        }
-        for folder in writable {
-            // A repository around the folder may keep its hooks or an include inside.
-            for outer in folder.ancestors().skip(1) {
-                protected.add_repository(&outer.join(".git"), user);
-            }
-            // A folder of skills that is the root itself cannot stay as it is.
-            for path in LOADED.within(folder).iter().filter(|path| *path != folder) {
-                protected.add(top, path, Role::Fixed);
-            }
-        }
-        for path in protection.fixed.iter().chain(user.paths()).filter(|_| !writable.is_empty()) {
-            protected.add(top, path, Role::Fixed);
-        }
-        protection.denied.iter().for_each(|path| drop(protected.add(top, path, Role::Denied)));
-        PRIVATE.within(top).iter().for_each(|path| drop(protected.add(top, path, Role::Private)));
-        protected.0.retain(|path, role| role.is_closed() || is_within(path, writable));
-        Ok(protected)
-    }
-
-    /// Records the protected paths that are new. With no command running, any change is the user's.
-    fn adopt(
-        &mut self,
-        protected: &Protected,
-        protection: &Protection,
-        has_mounts: bool,
-        is_new_call: bool,
-    ) -> io::Result<()> {
-        let is_idle = self.running.is_empty();
-        self.known.retain(|path, known| match (known, protected.0.get(path)) {
-            (Known::Covered, _) => {
-                path.symlink_metadata().is_ok_and(|it| !it.is_symlink()) && !is_idle
-            }
-            _ if !is_idle => true,
-            (_, None) => false,
-            (Known::Saved(snapshot, _), _) => snapshot.is_current(),
-            (Known::Made, Some(&role)) => is_harmless(path, role, &protection.writable),
-        });
-        for (path, &role) in &protected.0 {
-            let Some(folder) = protection.writable.iter().find(|it| path.starts_with(it)) else {
-                continue;
-            };
-            let is_early = role == Role::Env && !is_new_call;
-            if role == Role::Private || is_early || self.known.contains_key(path) {
-                continue;
-            }
-            let known = match path.symlink_metadata() {
-                Err(_) if role.is_judged() || role == Role::Env => continue,
-                Ok(_) if role.is_judged() && !is_idle => Known::Made,
-                Ok(found) if has_mounts && !found.is_symlink() => Known::Covered,
-                _ => Known::Saved(Snapshot::take(path)?, folder.clone()),
-            };
-            self.known.insert(path.clone(), known);
-        }
-        if is_idle {
-            self.known.retain(|path, known| !matches!(known, Known::Made) || path.exists());
-        }
-        Ok(())
-    }
-
-    fn restore(&mut self, protection: &Protection) {
-        for (path, known) in &mut self.known {
-            if let Known::Saved(snapshot, folder) = known
-                && !snapshot.is_current()
-            {
-                let mut mover = Mover::new(folder);
-                let outcome = snapshot.restore(&mut mover).and_then(|is_whole| {
-                    let problem = "a file in it was too large to keep a copy of";
-                    if is_whole { Ok(()) } else { Err(io::Error::other(problem)) }
-                });
-                // A changed copy of a closed file may still hold its secrets.
-                if is_within(path, &protection.denied) {
-                    mover.kept.iter().for_each(private::keep);
-                }
-                report(&self.running, path, outcome, &mover);
-            }
-        }
-    }
-
-    /// Disarms the new repositories that are not harmless, and says whether there were any.
-    fn judge(&mut self, protected: &Protected, protection: &Protection) -> bool {
-        let (folders, mut found_any) = (&protection.writable, false);
-        for (path, &role) in protected.0.iter().filter(|(_, role)| role.is_judged()) {
-            let is_new = matches!(self.known.get(path), None | Some(Known::Made));
-            let folder = folders.iter().find(|folder| path.starts_with(folder));
-            if let Some(folder) = folder.filter(|_| is_new && !is_harmless(path, role, folders)) {
-                let mut mover = Mover::new(folder);
-                let outcome = disarm(path, role, folders, &mut mover);
-                report(&self.running, path, outcome, &mover);
-                found_any = true;
-            }
-        }
-        found_any
-    }
-}
-
-fn disarm(path: &Path, role: Role, folders: &[PathBuf], mover: &mut Mover) -> io::Result<()> {
-    if let (Role::Hooks, false, Ok(hooks)) = (role, path.is_symlink(), live_hooks(path)) {
-        return hooks.iter().try_for_each(|hook| mover.move_aside(hook, path).map(drop));
-    }
-    let kept = mover.move_aside(path, path)?;
-    let text = read_text(&kept.path).filter(|_| role == Role::Config && !kept.path.is_symlink());
-    let Some(text) = text else { return Ok(()) };
-    let mut file = fs::File::create_new(&mover.reach(path)?.path)?;
-    io::Write::write_all(&mut file, harmless_part(&text, path, folders).as_bytes())
-}
-
-fn report(running: &[Arc<Notices>], path: &Path, outcome: io::Result<()>, mover: &Mover) {
-    let mut text =
-        format!("'{}' is protected, and was changed while a command ran. ", path.display());
-    text += &match outcome {
-        Ok(()) => "The change was undone.".into(),
-        Err(error) => format!("The change could not be undone: {error}."),
-    };
-    if !mover.kept.is_empty() {
-        let names = mover.kept.iter().take(MAX_NAMED).map(|kept| format!("'{}'", kept.display()));
-        let more = if mover.kept.len() > MAX_NAMED { " and beside them" } else { "" };
-        let names = names.collect::<Vec<_>>().join(", ");
-        text += &format!(" In case it was the user's own, it is kept as {names}{more}.");
-    }
-    tracing::warn!("{text}");
-    running.iter().for_each(|notices| notices.breach(text.clone()));
-}
-
-/// What git's index holds for an env file, and so hands out anyway. In place of a tracked file,
-/// anything else would show as a change, and be committed.
-fn tracked_version(
-    path: &Path,
-    sandbox: &Arc<Confinement>,
-    protection: &Protection,
-) -> Option<Vec<u8>> {
-    path.ancestors().find(|folder| folder.join(".git").exists())?;
-    let name = format!(":./{}", path.file_name()?.to_str()?);
-    let mut git = Command::new(protection.git.as_ref()?)
-        .with_args(["-c", "safe.directory=*", "cat-file", "blob", &name])
-        .with_minimal_env()
-        .with_env("GIT_CONFIG_GLOBAL", "/dev/null")
-        .with_workdir(path.parent()?);
-    git.confinement = Some(sandbox.clone());
-    let output = runtime::block_on(git.run(std::future::pending())).ok()?;
-    let bytes = output.stdout.into_bytes().filter(|_| output.ending.exit_code() == 0)?;
-    add_secrets(&String::from_utf8_lossy(&bytes), &mut lock(&sandbox.notices.secrets));
-    Some(bytes)
 }
