@@ -126,3 +126,23 @@ async fn a_call_with_an_owner_resumes_for_that_owner_alone() {
         "a"
     );
 }
+
+#[cfg(feature = "agent")]
+#[tokio::test]
+async fn a_stored_run_is_handed_back_until_it_has_its_users_session() {
+    use modis_tools::agent::{Client, Run, RunErrorKind, ScriptedModel};
+
+    let client = Client::new(ScriptedModel::new().calls("whoami", json!({})).says("Done."));
+    let registry = asking();
+    let run = client.ask("Who am I?", &registry).with_session(&session_of("a")).await.unwrap();
+    let mut run: Run = serde_json::from_value(json!(run)).unwrap();
+    let request = run.requests()[0].id().to_owned();
+    run.answer(&request, Answer::accept()).unwrap();
+
+    registry.session().insert(User("service"));
+    let error = client.resume(run, &registry).await.unwrap_err();
+    assert_eq!(error.kind(), RunErrorKind::Setup);
+    assert!(error.to_string().contains("with a `User`"), "{error}");
+    let run = client.resume(error.into_run(), &registry).with_session(&session_of("a")).await;
+    assert_eq!(run.unwrap().results()[0].content(), "a");
+}

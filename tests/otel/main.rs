@@ -2,6 +2,7 @@
 //!
 //! They have a program of their own, since any subscriber takes every call off the plain path.
 
+mod agents;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod tools;

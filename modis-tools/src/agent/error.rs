@@ -46,6 +46,7 @@ impl RunError {
             | Failure::File(_)
             | Failure::ForeignMessage { .. }
             | Failure::ReservedName
+            | Failure::UnfitSession(_)
             | Failure::EmptyPrompt
             | Failure::UnknownToolChoice { .. } => RunErrorKind::Setup,
         }
@@ -111,6 +112,8 @@ pub(super) enum Failure {
         "the registry has a tool called `final_answer`, which is the name that an output needs"
     )]
     ReservedName,
+    #[error("the run cannot go on, because {0}; give it the right one with `with_session`")]
+    UnfitSession(String),
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the tool choice is `{name}`, and there is no such tool")]

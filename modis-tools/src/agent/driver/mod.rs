@@ -94,6 +94,10 @@ impl Driver {
 
     /// Readies a new or stored run. If that fails, its record is as it was.
     async fn prepare(&self, state: &mut State) -> Result<Turns, Failure> {
+        let mut slots = state.open.iter().flat_map(|open| &open.slots);
+        if let Some(reason) = slots.find_map(|it| self.session.why_unfit_for(it.pending()?)) {
+            return Err(Failure::UnfitSession(reason));
+        }
         let dialect = state.dialect.unwrap_or_else(|| self.client.model.usual_dialect());
         let api = api_of(dialect)?;
         // What a hook may change is judged once it has.

@@ -53,6 +53,15 @@ impl Slot {
         matches!(&self.stage, Stage::Finished(result) if !result.parts().is_empty())
     }
 
+    /// The call as it was suspended, if it is still to go on.
+    pub(in crate::agent) fn pending(&self) -> Option<&Pending> {
+        match &self.stage {
+            Stage::Asking(pending) => Some(pending),
+            Stage::Answered(resumed) | Stage::Running(Some(resumed)) => Some(&resumed.pending),
+            _ => None,
+        }
+    }
+
     /// Takes an answer as final, however long the run then waits to be resumed.
     pub(super) fn settle(&mut self, answer: Answer) {
         if let Stage::Asking(pending) = &self.stage {

@@ -47,6 +47,7 @@ struct Long {
 }
 
 impl Long {
+    #[inline(never)]
     fn new(id: &str, name: &str, arguments: &str) -> Arc<Self> {
         Arc::new(Self {
             text: [id, name, arguments].concat(),
@@ -60,7 +61,7 @@ impl Long {
 
 impl ToolCall {
     /// A call whose arguments are text, exactly as the model wrote it.
-    #[inline]
+    #[inline(always)]
     pub fn new(id: impl AsRef<str>, name: impl AsRef<str>, arguments: impl AsRef<str>) -> Self {
         let (id, name, arguments) = (id.as_ref(), name.as_ref(), arguments.as_ref());
         let mut call = Self { short: Short::empty(), long: None };

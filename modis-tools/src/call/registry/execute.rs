@@ -98,8 +98,9 @@ impl ToolRegistry {
         let definition = tool.definition();
         let outcome = match contain(|| tool.start(call, &settings.arguments, &context)) {
             Ok(future) => {
-                let mut running = Running(future);
-                match FirstPoll(&mut running).await {
+                let (mut running, mut first) = (Running(future), Poll::Pending);
+                FirstPoll(&mut running, &mut first).await;
+                match first {
                     Poll::Ready(Ok(output))
                         if !is_alias
                             && !context.is_touched()

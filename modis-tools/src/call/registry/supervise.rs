@@ -55,15 +55,22 @@ impl Future for Running<'_> {
     }
 }
 
-/// Polls a call once, and says how that went.
-pub(super) struct FirstPoll<'a, 'b>(pub(super) &'a mut Running<'b>);
+/// Polls a call once, and writes down how that went. Returning that would copy it at each layer.
+pub(super) struct FirstPoll<'a, 'b>(
+    pub(super) &'a mut Running<'b>,
+    pub(super) &'a mut Poll<Result<ToolOutput, ToolError>>,
+);
 
 impl Future for FirstPoll<'_, '_> {
-    type Output = Poll<Result<ToolOutput, ToolError>>;
+    type Output = ();
 
     #[inline(always)]
-    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
-        Poll::Ready(Pin::new(&mut *self.0).poll(task))
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<()> {
+        let Self(running, first) = &mut *self;
+        if let Err(panic) = contain(|| **first = running.0.as_mut().poll(task)) {
+            **first = Poll::Ready(Err(panic));
+        }
+        Poll::Ready(())
     }
 }
 
@@ -73,8 +80,8 @@ pub(super) async fn watch(
     context: &ToolContext,
     limit: Duration,
 ) -> Result<ToolOutput, ToolError> {
-    let mut running = Running(work);
-    let first = FirstPoll(&mut running).await;
+    let (mut running, mut first) = (Running(work), Poll::Pending);
+    FirstPoll(&mut running, &mut first).await;
     finish(first, running, context, context.session(), limit).await
 }
 
