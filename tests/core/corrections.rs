@@ -96,3 +96,41 @@ async fn correcting_a_tools_own_request_never_runs_the_old_arguments() {
     let result = registry.resume(again.pending().unwrap(), Answer::accept()).await;
     assert!(result.content().ends_with("\ntest is gone"), "{}", result.content());
 }
+
+#[tokio::test]
+async fn a_correction_that_a_relay_cannot_pass_on_is_a_refusal() {
+    /// Relay another system's request.
+    #[tool]
+    async fn relay(context: &ToolContext) -> anyhow::Result<Value> {
+        if let Some((_, answer)) = context.take_answer() {
+            return Ok(json!(answer));
+        }
+        context.ask(Request::approval("Pay 5?").with_state("task-1".into()))?;
+        Ok(Value::Null)
+    }
+    let registry = holding(RelayTool);
+    let asked = call(&registry, "relay", "{}").await;
+    let relayed =
+        correct(&registry, &asked, json!({ "cents": 4 })).await.structured_content().unwrap();
+    assert_eq!(relayed["ok"], false);
+    assert!(relayed["data"].as_str().unwrap().ends_with(r#"{"cents":4}"#));
+}
+
+#[cfg(feature = "agent")]
+#[tokio::test]
+async fn a_correction_reaches_a_sub_agents_call() {
+    use modis_tools::agent::{Agent, ScriptedModel};
+
+    let script =
+        ScriptedModel::new().calls("block", json!({ "address": "10.0.0.1" })).says("Done.");
+    let guard =
+        Agent::new("guard", "Blocks.").with_model(script.clone()).with_tools_named(["block"]);
+    let registry = holding(guard.as_tool(&holding(BlockTool)).unwrap());
+    let asked = call(&registry, "guard", json!({ "prompt": "Go." })).await;
+    assert_eq!(
+        correct(&registry, &asked, json!({ "address": "10.0.0.2" })).await.content(),
+        "Done."
+    );
+    let told = script.requests().last().unwrap().to_string();
+    assert!(told.contains("The approver changed") && told.contains("10.0.0.2"), "{told}");
+}

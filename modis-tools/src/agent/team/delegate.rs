@@ -187,7 +187,7 @@ impl Delegate {
 
 /// The sub-agent's run with its answer, if this call is being resumed.
 fn suspended_run(context: &ToolContext) -> Result<Option<Run>, ToolError> {
-    let Some((request, answer)) = context.take_answer() else { return Ok(None) };
+    let Some((request, answer)) = context.take_answer_to_pass_on() else { return Ok(None) };
     let field = |key: &str| request.state()?[key].as_str();
     let (Some(request_id), Some(run)) = (field("request"), field("run")) else { return Ok(None) };
     let mut run = Run::from_nested(run)?;

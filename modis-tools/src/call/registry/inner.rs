@@ -96,7 +96,9 @@ impl InnerCalls {
     /// What [`suspend`](Self::suspend) kept, if this run goes on from there. The inner call has
     /// its answer, and goes on when it is executed again.
     pub(crate) fn resumed(&self) -> Result<Option<(Value, Pending)>, ToolError> {
-        let Some((request, answer)) = self.context.take_answer() else { return Ok(None) };
+        let Some((request, answer)) = self.context.take_answer_to_pass_on() else {
+            return Ok(None);
+        };
         let Some(paused) = request.state() else { return Ok(None) };
         let Paused { inner, state } = Paused::deserialize(paused)?;
         self.source.session.answer(&inner, answer);

@@ -191,14 +191,15 @@ impl ToolContext {
         let fits = |(earlier, used): &&mut (Answered, bool)| {
             !used && earlier.request.asks_the_same(&request)
         };
-        let Some((Answered { answer, .. }, used)) = answers.iter_mut().find(fits) else {
+        let Some((earlier, used)) = answers.iter_mut().find(fits) else {
             drop(notes);
             return Err(self.suspend(request));
         };
         *used = true;
+        let answer = earlier.without_lost_correction();
         *stop = answer.refusal().map(|_| Stop::Refused);
         match answer.refusal() {
-            None => Ok(answer.clone()),
+            None => Ok(answer),
             refusal => match answer.data().and_then(|data| data.as_str()) {
                 Some(comment) => {
                     Err(Suspended::new(format!("{prompt} They said: {comment}"), refusal))
@@ -245,7 +246,17 @@ impl ToolContext {
     ///
     /// This is for a tool that cannot ask the same thing twice, such as one that relays another
     /// agent's questions. It goes on from the request's [state](Request::with_state) instead.
+    /// Such a call cannot start again with [other arguments](Answer::with_arguments), so an answer
+    /// that has any comes as a refusal which names them.
     pub fn take_answer(&self) -> Option<(Request, Answer)> {
+        let (request, answer) = self.take_answer_to_pass_on()?;
+        let answered = Answered { request, answer };
+        let answer = answered.without_lost_correction();
+        Some((answered.request, answer))
+    }
+
+    /// The same, for a tool that hands the whole answer to the call that asked.
+    pub(crate) fn take_answer_to_pass_on(&self) -> Option<(Request, Answer)> {
         let answers = &mut lock(&self.state.get()?.notes).answers;
         // A hook may have asked something since, and the tool must not start again because of that.
         let last = answers.len().checked_sub(1)?;

@@ -53,6 +53,18 @@ pub(super) struct Answered {
     pub(super) answer: Answer,
 }
 
+impl Answered {
+    /// The answer for a tool that knows nothing of corrections. One that is meant for a call further
+    /// on would be lost, and what the person did not accept would run.
+    pub(super) fn without_lost_correction(&self) -> Answer {
+        match (self.request.state(), self.answer.arguments()) {
+            (Some(_), Some(arguments)) => Answer::decline()
+                .with_data(format!("Not with those arguments, but with these: {arguments}")),
+            _ => self.answer.clone(),
+        }
+    }
+}
+
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     match u32::deserialize(deserializer)? {
         VERSION => Ok(VERSION),
