@@ -38,7 +38,7 @@ fn what_is_not_openapi_3_is_named() {
         ("{\"openapi\": \"3.1.0\",\n", "line 2"),
         ("openapi: 3.1.0\npaths: [", "invalid YAML"),
         ("// shop\n{}", "invalid JSON"),
-        ("swagger: '2.0'", "Swagger 2.0"),
+        ("swagger: '1.2'", "Swagger 2"),
         ("openapi: 4.0", "OpenAPI 4.0"),
         ("name: shop", "no `openapi` field"),
         ("openapi: 3.1.0\nwebhooks: {}", "no `paths`"),

@@ -1,8 +1,10 @@
 //! HTTP tools and OpenAPI import, against servers on this machine.
 
+mod bodies;
 mod documents;
 mod fastapi;
 mod guards;
+mod headers;
 mod limits;
 mod operations;
 mod replies;
@@ -10,3 +12,4 @@ mod requests;
 mod schemas;
 mod servers;
 mod support;
+mod swagger;

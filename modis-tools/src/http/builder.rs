@@ -115,7 +115,9 @@ impl HttpToolBuilder {
         in_url.chain(raw).try_for_each(|name| self.check_listed(name, &definition))?;
 
         let (fixed, transport) = (Fixed::default(), Arc::new(transport));
-        Ok(Endpoint { method, url, parameters, body, fixed, transport }.into_tool(definition))
+        let endpoint =
+            Endpoint { method, url, parameters, body, fixed, shown_headers: Vec::new(), transport };
+        Ok(endpoint.into_tool(definition))
     }
 
     fn parameters(&self, url: &UrlTemplate) -> Vec<Parameter> {
@@ -142,7 +144,7 @@ impl HttpToolBuilder {
             }
         };
         let required = [Method::POST, Method::PUT, Method::PATCH].contains(method);
-        Some(Body { format, media_type: media_type.into(), argument, required })
+        Some(Body { format, media_type: media_type.into(), argument, required, upload: None })
     }
 
     /// Catches a misspelled name, which no call could ever give a value.

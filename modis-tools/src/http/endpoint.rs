@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_LENGTH, COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Request};
 use serde_json::{Map, Value};
 use url::Url;
@@ -25,6 +25,8 @@ pub(super) struct Endpoint {
     /// Unless this takes them, the arguments that are no parameters join the query.
     pub(super) body: Option<Body>,
     pub(super) fixed: Fixed,
+    /// The headers of a reply that the model is shown, besides `Link` and `Location`.
+    pub(super) shown_headers: Vec<String>,
     pub(super) transport: Arc<Transport>,
 }
 
@@ -58,21 +60,25 @@ impl Endpoint {
         let (mut url, headers) = (self.url(&arguments)?, self.headers(&arguments)?);
         let mut query = self.query(&arguments);
         arguments.retain(|name, _| !self.parameters.iter().any(|known| known.argument == *name));
-        if self.body.as_ref().is_none_or(|body| body.argument.is_some()) {
-            let whole_body = self.body.as_ref().and_then(|body| body.argument.as_ref());
+        let body = self.body.as_ref().map(|body| body.chosen(&mut arguments)).transpose()?;
+        if body.is_none_or(|body| body.argument.is_some()) {
+            let whole_body = body.and_then(|body| body.argument.as_ref());
             let others = arguments.iter().filter(|(name, _)| Some(*name) != whole_body);
             query.extend(others.flat_map(|(name, value)| Style::Plain.pairs(name, value)));
         }
         self.add_query(&mut url, &query)?;
 
         let mut request = self.transport.client.request(self.method.clone(), url);
-        if let Some(body) = &self.body {
+        if let Some(body) = body {
             request = body.attach(request, arguments)?;
-        } else if [Method::POST, Method::PUT, Method::PATCH].contains(&self.method) {
-            // Some servers answer 411 to these without a length.
-            request = request.header(reqwest::header::CONTENT_LENGTH, 0);
         }
-        request.headers(headers).build().map_err(|error| self.failure(error))
+        let mut request = request.headers(headers).build().map_err(|error| self.failure(error))?;
+        let is_empty = request.body().is_none_or(|body| body.as_bytes() == Some(&[]));
+        if is_empty && [Method::POST, Method::PUT, Method::PATCH].contains(&self.method) {
+            // Some servers answer 411 to these without a length.
+            request.headers_mut().insert(CONTENT_LENGTH, 0.into());
+        }
+        Ok(request)
     }
 
     /// The parameters of one place that have a value.
@@ -175,6 +181,7 @@ impl Tool for EndpointTool {
         let endpoint = &self.endpoint;
         let request = endpoint.request(arguments.parse()?)?;
         let reply = endpoint.transport.client.execute(request).await;
-        response::read(reply.map_err(|error| endpoint.failure(error))?, &endpoint.transport).await
+        let reply = reply.map_err(|error| endpoint.failure(error))?;
+        response::read(reply, &endpoint.shown_headers, &endpoint.transport).await
     }
 }

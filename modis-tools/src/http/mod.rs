@@ -14,12 +14,14 @@
 //!
 //! Inside, `builder` and `openapi` each describe an `endpoint`. It turns arguments into a request
 //! with `template` (the URL), `parameter` (OpenAPI's styles) and `body`, sends it over the
-//! `transport` that the `options` make, and reads the `response`. A faulty set-up is an `error`.
+//! `transport` that the `options` make, and reads the `response` with its `headers`.
+//! A faulty set-up is an `error`.
 
 mod body;
 mod builder;
 mod endpoint;
 mod error;
+mod headers;
 mod openapi;
 mod options;
 mod parameter;

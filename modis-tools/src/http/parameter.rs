@@ -42,6 +42,8 @@ pub(super) enum Style {
     Matrix { explode: bool },
     /// `id[x]=1&id[y]=2`.
     DeepObject,
+    /// `id[x]=1` and `id[]=a&id[]=b`.
+    Brackets,
     /// The value as JSON text.
     Json,
 }
@@ -95,10 +97,14 @@ impl Style {
             (Self::Joined { delimiter }, _) => {
                 vec![(encode(name), pieces(value, delimiter, encode).join(delimiter))]
             }
-            (Self::DeepObject, Value::Object(fields)) => fields
+            (Self::DeepObject | Self::Brackets, Value::Object(fields)) => fields
                 .iter()
                 .flat_map(|(key, field)| self.pairs(&format!("{name}[{key}]"), field))
                 .collect(),
+            (Self::Brackets, Value::Array(items)) => {
+                let name = format!("{}[]", name.trim_end_matches("[]"));
+                items.iter().flat_map(|item| self.pairs(&name, item)).collect()
+            }
             (Self::DeepObject, Value::Array(items)) => (0..)
                 .zip(items)
                 .flat_map(|(index, item)| self.pairs(&format!("{name}[{index}]"), item))

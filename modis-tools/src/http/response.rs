@@ -3,9 +3,11 @@
 use reqwest::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HeaderMap, HeaderName};
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
+use serde_json::Value;
 
 use super::ResultMode;
 use super::body::{BYTES, is_textual};
+use super::headers::Shown;
 use super::transport::Transport;
 use crate::call::strict::exact_value;
 use crate::io::encoding;
@@ -26,6 +28,7 @@ enum Content {
 
 pub(super) async fn read(
     response: Response,
+    declared_headers: &[String],
     transport: &Transport,
 ) -> Result<ToolOutput, ToolError> {
     let (status, headers) = (response.status(), response.headers().clone());
@@ -34,11 +37,16 @@ pub(super) async fn read(
         let message = format!("HTTP {}: {message}", status.as_u16());
         ToolError::new(ErrorKind::custom(kind), message).with_metadata("status", status.as_u16())
     };
+    let shown = Shown::of(&headers, declared_headers, &transport.secrets);
     let body = net::read_body(response, transport.options.max_response_bytes).await;
     let content = body.map(|bytes| Content::of(bytes, header(&headers, CONTENT_TYPE)));
     if !status.is_success() {
         let text = content.map_or_else(|error| error.to_string(), |content| content.describe());
-        let reason = transport.secrets.quote(&explain(status, &headers, &text), MAX_ERROR_CHARS);
+        let mut reason =
+            transport.secrets.quote(&explain(status, &headers, &text), MAX_ERROR_CHARS);
+        if !status.is_redirection() {
+            shown.append_to(&mut reason);
+        }
         return Err(fail("http_error", reason));
     }
     let content = content.map_err(|error| {
@@ -46,7 +54,13 @@ pub(super) async fn read(
         let kind = if is_large { "response_too_large" } else { "network_error" };
         fail(kind, format!("the server accepted the request, but {}", hide(&error.to_string())))
     })?;
-    let mut output = present(hide(&content.describe()), status, transport.options.result_mode);
+    let (mut text, value) =
+        present(hide(&content.describe()), status, transport.options.result_mode);
+    shown.append_to(&mut text);
+    let mut output = value.into_iter().fold(ToolOutput::text(text), ToolOutput::with_structured);
+    if let Some(headers) = shown.to_value() {
+        output = output.with_metadata("headers", headers);
+    }
     if let Content::File { media_type, bytes } = content {
         let part = ContentPart::from_bytes(media_type, bytes);
         output =
@@ -92,15 +106,14 @@ fn has_controls(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b')
 }
 
-fn present(text: String, status: StatusCode, mode: ResultMode) -> ToolOutput {
+/// The result's text, and its structured content.
+fn present(text: String, status: StatusCode, mode: ResultMode) -> (String, Option<Value>) {
     match mode {
-        ResultMode::StatusAndText => ToolOutput::text(format!("{}\n{text}", status.as_u16())),
+        ResultMode::StatusAndText => (format!("{}\n{text}", status.as_u16()), None),
         // No text at all leaves a model unsure whether the call worked.
-        _ if text.trim().is_empty() => ToolOutput::text(format!("HTTP {}", status.as_u16())),
-        ResultMode::Json if let Some(value) = exact_value(&text) => {
-            ToolOutput::text(compact(&text)).with_structured(value)
-        }
-        _ => ToolOutput::text(text),
+        _ if text.trim().is_empty() => (format!("HTTP {}", status.as_u16()), None),
+        ResultMode::Json if let Some(value) = exact_value(&text) => (compact(&text), Some(value)),
+        _ => (text, None),
     }
 }
 

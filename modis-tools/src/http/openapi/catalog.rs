@@ -72,7 +72,8 @@ impl Operation<'_> {
 ///
 /// They are sorted by path, so that neither order nor names depend on serde_json's features.
 pub(super) fn operations(document: &Document) -> (Vec<Operation<'_>>, Vec<SkippedOperation>) {
-    let paths = entries(&document.root()["paths"]).filter(|(path, _)| !path.starts_with("x-"));
+    let paths = entries(document.resolved(&document.root()["paths"]))
+        .filter(|(path, _)| !path.starts_with("x-"));
     let mut paths: Vec<_> = paths.collect();
     paths.sort_by_key(|(path, _)| *path);
     let (mut operations, mut skipped) = (Vec::new(), Vec::new());
@@ -88,7 +89,7 @@ pub(super) fn operations(document: &Document) -> (Vec<Operation<'_>>, Vec<Skippe
                         path,
                         path_item,
                         // The importer follows it again, to report a broken reference.
-                        spec: document.follow(spec).unwrap_or(spec),
+                        spec: document.resolved(spec),
                     }));
                 }
             }

@@ -11,6 +11,9 @@ use crate::http::parameter;
 
 const TYPES: &[&str] = &["array", "boolean", "integer", "null", "number", "object", "string"];
 const MAX_DEPTH: usize = 64;
+const READ_ONLY: &str = "Set by the server. Give it only to refer to an existing one.";
+const ONLY_IN_EXAMPLES: &str = "Known only from an example.";
+const MAX_EXAMPLE_FIELDS: usize = 1000;
 
 /// The most schemas that are searched, by way of `$ref` and `allOf`, for a `readOnly`.
 const MAX_PARTS: usize = 64;
@@ -45,15 +48,45 @@ impl<'a, 'c> Converter<'a, 'c> {
         }
         self.depth += 1;
         let mut kept = Map::new();
-        for (keyword, value) in entries(schema) {
-            let converted = match self.nested(keyword, value, schema, whole)? {
+        for (keyword, mut value) in entries(schema) {
+            if ["allOf", "anyOf", "enum", "oneOf", "properties", "required"].contains(&&**keyword) {
+                value = self.components.document.follow(value)?;
+            }
+            let converted = match self.nested(keyword, value, whole)? {
                 Some(nested) => Some(nested),
                 None => plain(keyword, value, schema),
             };
             kept.extend(converted.map(|value| (keyword.clone(), value)));
         }
+        self.add_read_only(&mut kept, schema, whole);
         self.depth -= 1;
         Ok(respell(kept, schema))
+    }
+
+    /// Offers the read-only properties that `schema` requires. That may be meant for responses only,
+    /// or be the id by which a request refers to something.
+    fn add_read_only(&self, kept: &mut Map<String, Value>, schema: &'a Value, whole: &'a Value) {
+        let document = self.components.document;
+        let names = list(document.resolved(&schema["required"]));
+        if names.is_empty() {
+            return;
+        }
+        let parts = [parts(document, schema), parts(document, whole)].concat();
+        for name in names.iter().map(parameter::text) {
+            let mut declared =
+                parts.iter().map(|part| &document.resolved(&part["properties"])[&name]);
+            let Some(property) = declared.find(|property| is_read_only(document, property)) else {
+                continue;
+            };
+            if let Some(Value::Array(required)) = kept.get_mut("required") {
+                required.retain(|own| *own != name);
+            }
+            // Its own parts could lead back here, so they are left for the server to check.
+            let kind = types(&document.resolved(property)["type"]);
+            let mut offered = json!({"readOnly": true, "description": READ_ONLY});
+            kind.into_iter().for_each(|kind| offered["type"] = kind);
+            kept.entry("properties").or_insert_with(|| json!({}))[name] = offered;
+        }
     }
 
     /// The keywords that hold or name other schemas.
@@ -61,7 +94,6 @@ impl<'a, 'c> Converter<'a, 'c> {
         &mut self,
         keyword: &str,
         value: &'a Value,
-        schema: &'a Value,
         whole: &'a Value,
     ) -> Result<Option<Value>, String> {
         let document = self.components.document;
@@ -77,14 +109,7 @@ impl<'a, 'c> Converter<'a, 'c> {
                     writable.map(|(name, own)| Ok((name.clone(), self.schema(own, own)?)));
                 converted.collect::<Result<Map<_, _>, String>>()?.into()
             }
-            ("required", Value::Array(names)) => {
-                let parts = [parts(document, schema), parts(document, whole)].concat();
-                let mut names: Vec<_> = names.iter().map(parameter::text).collect();
-                names.retain(|name| {
-                    !parts.iter().any(|part| is_read_only(document, &part["properties"][name]))
-                });
-                names.into()
-            }
+            ("required", Value::Array(names)) => names.iter().map(parameter::text).collect(),
             ("allOf" | "anyOf" | "oneOf", Value::Array(parts)) if !parts.is_empty() => {
                 parts.iter().map(|part| self.schema(part, whole)).collect::<Result<_, _>>()?
             }
@@ -109,9 +134,11 @@ fn plain(keyword: &str, value: &Value, schema: &Value) -> Option<Value> {
         "const" => Some(typed(value)),
         "default" if !value.is_null() => Some(typed(value)),
         "enum" if !list(value).is_empty() => Some(list(value).iter().map(typed).collect()),
-        "minimum" | "maximum" | "multipleOf" | "minLength" | "maxLength" | "minItems"
-        | "maxItems" | "minProperties" | "maxProperties" | "exclusiveMinimum"
-        | "exclusiveMaximum" => number(value),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => number(value),
+        "multipleOf" => number(value).filter(|step| step.as_f64() > Some(0.0)),
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
+            number(value).filter(Value::is_u64)
+        }
         "additionalProperties" | "uniqueItems" | "deprecated" => flag(value).map(Value::from),
         _ => None,
     }
@@ -161,7 +188,7 @@ fn respell(mut kept: Map<String, Value>, original: &Value) -> Value {
         kept.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
     }
     // The fields of a base type's subtypes, and those named by a pattern, are not listed here.
-    let is_base = original["discriminator"].is_object() && !kept.contains_key("anyOf");
+    let is_base = !original["discriminator"].is_null() && !kept.contains_key("anyOf");
     if is_base || original["patternProperties"].is_object() {
         kept.insert("additionalProperties".into(), true.into());
     }
@@ -169,7 +196,11 @@ fn respell(mut kept: Map<String, Value>, original: &Value) -> Value {
     if !text(example).is_empty() && !kept.contains_key("enum") {
         kept.insert("examples".into(), json!([as_declared(example, &original["type"])]));
     }
-    if is_set(&original["nullable"]) { or_null(kept) } else { kept.into() }
+    if is_set(&original["nullable"]) || is_set(&original["x-nullable"]) {
+        or_null(kept)
+    } else {
+        kept.into()
+    }
 }
 
 fn or_null(mut schema: Map<String, Value>) -> Value {
@@ -188,6 +219,23 @@ fn or_null(mut schema: Map<String, Value>) -> Value {
         values.push(Value::Null);
     }
     schema.into()
+}
+
+/// The fields that the examples of a body's `content` send, though its schema offers them nowhere.
+pub(super) fn fields_only_in_examples(document: &Document, content: &Value) -> Map<String, Value> {
+    let parts = parts(document, &content["schema"]);
+    let listed: Vec<_> = parts.iter().map(|part| document.resolved(&part["properties"])).collect();
+    let says_more = |part: &&Value| {
+        ["additionalProperties", "anyOf", "oneOf"].iter().any(|keyword| !part[keyword].is_null())
+    };
+    if parts.iter().any(says_more) || listed.iter().all(|own| entries(own).next().is_none()) {
+        return Map::new();
+    }
+    let named = entries(&content["examples"]).map(|(_, own)| &document.resolved(own)["value"]);
+    let fields = named.chain([&content["example"]]).flat_map(entries).take(MAX_EXAMPLE_FIELDS);
+    let is_offered = |field: &Value| !field.is_null() && !is_read_only(document, field);
+    let unlisted = fields.filter(|(name, _)| !listed.iter().any(|own| is_offered(&own[name])));
+    unlisted.map(|(name, _)| (name.clone(), json!({"description": ONLY_IN_EXAMPLES}))).collect()
 }
 
 /// A schema and those that it takes in by `$ref` and `allOf`.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::swagger;
 use crate::http::parameter;
 
 /// A longer chain of references that are nothing but references is taken for a loop.
@@ -22,11 +23,9 @@ impl Document {
     pub(super) fn new(root: Value) -> Result<Self, String> {
         match text(&root["openapi"]) {
             version if version.split('.').next() == Some("3") => {}
-            _ if !root["swagger"].is_null() => {
-                return Err("it is Swagger 2.0; convert it to OpenAPI 3".into());
-            }
+            _ if text(&root["swagger"]).starts_with('2') => {}
             version if version.is_empty() => {
-                return Err("it has no `openapi` field, so it is not OpenAPI 3".into());
+                return Err("it has no `openapi` field, so it is not OpenAPI 3 or Swagger 2".into());
             }
             version => return Err(format!("it is OpenAPI {version}, and only 3 is supported")),
         }
@@ -34,6 +33,16 @@ impl Document {
             return Err("it has no `paths` object, so there is nothing to call".into());
         }
         Ok(Self { root, files: HashMap::new() })
+    }
+
+    /// The document in the words of OpenAPI 3. Its other files must have been read.
+    pub(super) fn upgraded(mut self) -> Result<Self, String> {
+        if self.root["openapi"].is_null() {
+            for (key, value) in swagger::upgrade(&self)? {
+                self.root[key] = value;
+            }
+        }
+        Ok(self)
     }
 
     pub(super) fn root(&self) -> &Value {
@@ -52,6 +61,12 @@ impl Document {
         };
         let pointer = percent_decode_str(fragment).decode_utf8_lossy();
         root.pointer(&pointer).ok_or_else(|| unreadable("points at nothing"))
+    }
+
+    /// What [`follow`](Self::follow) gives, or `value` if its reference is broken. Documents put
+    /// references in many places where OpenAPI allows none.
+    pub(super) fn resolved<'a>(&'a self, value: &'a Value) -> &'a Value {
+        self.follow(value).unwrap_or(value)
     }
 
     /// `value` itself or, if it is a reference, what that leads to.

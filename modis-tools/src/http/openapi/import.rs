@@ -1,14 +1,15 @@
 //! Makes a tool of each operation, and reports those that it cannot.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use reqwest::header::{ACCEPT, HeaderValue};
-use serde_json::Value;
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
+use serde_json::{Map, Value};
 
 use super::catalog::{self, Operation};
 use super::components::{Bundle, Components};
-use super::document::{Document, entries};
+use super::document::{Document, entries, list, text};
 use super::security::Credentials;
 use super::{OpenApi, parameters, request_body, servers};
 use crate::call::schema;
@@ -19,6 +20,9 @@ use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
 use crate::io::net::essence;
 use crate::{AnyTool, ToolDefinition, ToolGroup};
+
+/// How many declarations of headers are read, over all the responses of an operation.
+const MAX_DECLARED_HEADERS: usize = 256;
 
 /// The tools of an [`OpenApi`] document, for [`ToolRegistry::include`](crate::ToolRegistry::include).
 #[derive(Clone, Debug)]
@@ -139,8 +143,11 @@ impl<'a> Importer<'a> {
         fields.properties =
             tidied["properties"].as_object_mut().map(std::mem::take).unwrap_or_default();
 
-        let body = &operation.spec["requestBody"];
-        endpoint.body = request_body::read(document, body, &mut fields, &mut bundle)?;
+        endpoint.body = request_body::read(document, operation.spec, &mut fields, &mut bundle)?;
+        let sent = [&endpoint.fixed.headers, &self.transport.headers];
+        if sent.iter().any(|headers| headers.contains_key(AUTHORIZATION)) {
+            fields.required.retain(|name| !is_login_token(name, &fields.properties));
+        }
         endpoint.parameters = parameters;
         let mut schema = fields.into_schema();
         let definitions = bundle.definitions(&schema)?;
@@ -166,17 +173,35 @@ impl<'a> Importer<'a> {
             parameters: Vec::new(),
             body: None,
             fixed,
+            shown_headers: declared_headers(document, operation),
             transport: self.transport.clone(),
         })
     }
 }
 
 fn offers_json(document: &Document, operation: &Operation<'_>) -> bool {
-    entries(&operation.spec["responses"])
+    let produces = operation.spec.get("produces").unwrap_or(&document.root()["produces"]);
+    entries(document.resolved(&operation.spec["responses"]))
         .filter(|(status, _)| status.starts_with('2'))
-        .filter_map(|(_, response)| document.follow(response).ok())
-        .flat_map(|response| entries(&response["content"]))
-        .any(|(media_type, _)| essence(media_type) == JSON)
+        .flat_map(|(_, response)| entries(&document.resolved(response)["content"]))
+        .map(|(media_type, _)| media_type.as_str())
+        .chain(list(produces).iter().filter_map(Value::as_str))
+        .any(|media_type| essence(media_type) == JSON)
+}
+
+fn declared_headers(document: &Document, operation: &Operation<'_>) -> Vec<String> {
+    let responses = entries(document.resolved(&operation.spec["responses"]));
+    let headers = responses.map(|(_, response)| &document.resolved(response)["headers"]);
+    let names = headers.flat_map(|headers| entries(document.resolved(headers)));
+    let names: BTreeSet<_> = names.map(|(name, _)| name).take(MAX_DECLARED_HEADERS).collect();
+    names.into_iter().cloned().collect()
+}
+
+/// Whether an argument asks for the very credential that the host sends, which a model has not got.
+fn is_login_token(name: &str, arguments: &Map<String, Value>) -> bool {
+    let is_for_login =
+        |argument: &Value| text(&argument["description"]).to_lowercase().contains("authentication");
+    matches!(name, "token" | "access_token") && arguments.get(name).is_some_and(is_for_login)
 }
 
 fn define(operation: &Operation<'_>, schema: Value) -> Result<ToolDefinition, String> {

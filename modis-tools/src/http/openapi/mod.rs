@@ -1,20 +1,25 @@
-//! Imports an OpenAPI 3.0 or 3.1 document as one tool for each operation.
+//! Imports an OpenAPI 3 or Swagger 2.0 document as one tool for each operation.
 //!
-//! `source` reads the text and the files it refers to into a `document`. `catalog` lists, names and
-//! filters its operations, and `import` makes a tool of each: `servers` gives its URL, `security`
-//! its credentials, and `parameters` and `request_body` its arguments. `convert` rewrites their
-//! schemas, and `components` bundles what those refer to.
+//! `source` reads the text and the files it refers to, by their `syntax`, into a `document`, which
+//! `swagger` upgrades. `catalog` lists, names and filters its operations, and `import` makes a tool
+//! of each: `servers` gives its URL, `security` its credentials, and `parameters` and `request_body`
+//! its arguments, the latter with `media` and `uploads`. `convert` rewrites their schemas, and
+//! `components` bundles what those refer to.
 
 mod catalog;
 mod components;
 mod convert;
 mod document;
 mod import;
+mod media;
 mod parameters;
 mod request_body;
 mod security;
 mod servers;
 mod source;
+mod swagger;
+mod syntax;
+mod uploads;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -30,7 +35,7 @@ use super::{HttpConfigError, HttpOptions};
 /// What errors call a document that has no path or URL.
 const UNNAMED: &str = "the OpenAPI document";
 
-/// An OpenAPI 3.0 or 3.1 document, and how to turn its operations into tools.
+/// An OpenAPI 3.0, 3.1 or Swagger 2.0 document, and how to turn its operations into tools.
 ///
 /// ```no_run
 /// use modis_tools::ToolRegistry;
@@ -65,7 +70,7 @@ impl OpenApi {
     /// Reads a JSON or YAML file, and the files that it refers to in or below its directory.
     ///
     /// # Errors
-    /// The file cannot be read, is over 64 MiB, or is not OpenAPI 3.
+    /// The file cannot be read, is over 64 MiB, or is not such a document.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, HttpConfigError> {
         let path = path.as_ref();
         Self::new(source::from_file(path), path.display())
@@ -74,7 +79,7 @@ impl OpenApi {
     /// Reads JSON or YAML text.
     ///
     /// # Errors
-    /// The text is over 64 MiB, or is not OpenAPI 3.
+    /// The text is over 64 MiB, or is not such a document.
     pub fn from_text(text: &str) -> Result<Self, HttpConfigError> {
         Self::new(source::from_text(text), UNNAMED)
     }
@@ -82,7 +87,7 @@ impl OpenApi {
     /// Takes a document that is already parsed.
     ///
     /// # Errors
-    /// The value is not OpenAPI 3.
+    /// The value is not such a document.
     pub fn from_value(document: &Value) -> Result<Self, HttpConfigError> {
         Self::new(Document::new(document.clone()), UNNAMED)
     }
@@ -93,7 +98,7 @@ impl OpenApi {
     /// since a document and its API may belong to different parties.
     ///
     /// # Errors
-    /// The request fails, or the reply is over 64 MiB or is not OpenAPI 3.
+    /// The request fails, or the reply is over 64 MiB or is not such a document.
     pub async fn fetch(url: &str, options: &HttpOptions) -> Result<Self, HttpConfigError> {
         let (document, url) = source::fetch(url, options).await?;
         let api = Self::new(document, url.origin().ascii_serialization())?;
@@ -105,7 +110,9 @@ impl OpenApi {
         location: impl fmt::Display,
     ) -> Result<Self, HttpConfigError> {
         Ok(Self {
-            document: document.map_err(|reason| HttpConfigError::document(location, reason))?,
+            document: document
+                .and_then(Document::upgraded)
+                .map_err(|reason| HttpConfigError::document(location, reason))?,
             url: None,
             base_url: None,
             server_variables: BTreeMap::new(),

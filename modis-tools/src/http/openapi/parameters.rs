@@ -48,8 +48,7 @@ impl Fields {
         schema: Value,
         required: bool,
     ) -> String {
-        let mut name = words(name, |c| c.is_ascii_alphanumeric() || "_.-".contains(c));
-        name.truncate(MAX_NAME_BYTES);
+        let name = portable_name(name);
         let stem = if name.is_empty() { suffix.to_owned() } else { format!("{name}_{suffix}") };
         let numbered = (2..).map(|number| format!("{stem}_{number}"));
         let name = [name, stem.clone()]
@@ -77,6 +76,16 @@ impl Fields {
     }
 }
 
+/// `name` in the characters that every provider takes. A comparison is spelled out, since it may
+/// be all that tells two parameters apart.
+pub(super) fn portable_name(name: &str) -> String {
+    let signs = [("<=", " lte "), (">=", " gte "), ("<", " lt "), (">", " gt "), ("!", " not ")];
+    let spelled = signs.iter().fold(name.to_owned(), |name, (sign, word)| name.replace(sign, word));
+    let mut name = words(&spelled, |c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    name.truncate(MAX_NAME_BYTES);
+    name
+}
+
 /// A parameter as the document has it.
 struct Declared<'a> {
     name: String,
@@ -102,13 +111,18 @@ pub(super) fn read<'a>(
             declared.push(Declared { name, place: Place::Path, spec, mention, is_shared: false });
         }
     }
-    declared.sort_by_key(|parameter| parameter.place);
+    // A name that needs no change is never displaced by one that does.
+    declared.sort_by_cached_key(|own| (portable_name(&own.name) != own.name, own.place));
 
     let (mut parameters, mut fields) = (Vec::new(), Fields::default());
     for parameter in declared {
         if parameter.is_for_model(endpoint, &placeholders)? {
-            let (schema, style) = parameter.schema_and_style(bundle)?;
+            let (mut schema, style) = parameter.schema_and_style(bundle)?;
             let Declared { name, place, spec, .. } = parameter;
+            if schema.is_object() && portable_name(&name) != name.trim_end_matches("[]") {
+                let described = format!("Sent as `{name}`. {}", text(&schema["description"]));
+                schema["description"] = described.trim_end().into();
+            }
             let required = place == Place::Path || is_set(&spec["required"]);
             let suffix = format!("{place:?}").to_ascii_lowercase();
             let argument = fields.add(&name, &suffix, schema, required);
@@ -123,7 +137,8 @@ fn declared<'a>(
     document: &'a Document,
     operation: &Operation<'a>,
 ) -> Result<Vec<Declared<'a>>, String> {
-    let lists = [operation.spec, operation.path_item].map(|level| &level["parameters"]);
+    let lists =
+        [operation.spec, operation.path_item].map(|level| document.resolved(&level["parameters"]));
     if lists.iter().any(|list| !list.is_null() && !list.is_array()) {
         return Err("`parameters` is not a list".into());
     }
@@ -180,7 +195,7 @@ impl<'a> Declared<'a> {
             None => (&self.spec["schema"], style(self.spec, self.place)?),
         };
         let mut schema = match schema {
-            // Swagger 2.0 had the type on the parameter itself, and converters leave it there.
+            // Swagger 2.0 has the type on the parameter itself.
             Value::Null if self.spec["type"].is_string() => bundle.convert(self.spec, false)?,
             Value::Null => json!({"type": "string"}),
             schema => bundle.convert(schema, self.is_shared)?,
@@ -200,6 +215,17 @@ pub(super) fn describe(schema: &mut Value, owners: [&Value; 2]) {
 
 /// The style that a parameter, or the `encoding` of a form's field, states.
 pub(super) fn style(spec: &Value, place: Place) -> Result<Style, String> {
+    // Swagger 2.0 has its own names, and joins a list with commas unless it says otherwise.
+    let is_swagger_list =
+        spec["type"] == "array" && spec["style"].is_null() && spec["explode"].is_null();
+    match spec["collectionFormat"].as_str().or(is_swagger_list.then_some("csv")) {
+        Some("multi") if place == Place::Query => return Ok(Style::Exploded),
+        Some("ssv") => return Ok(Style::Joined { delimiter: "%20" }),
+        Some("tsv") => return Ok(Style::Joined { delimiter: "%09" }),
+        Some("pipes") => return Ok(Style::Joined { delimiter: "%7C" }),
+        Some(_) => return Ok(Style::COMMAS),
+        None => {}
+    }
     let name = match text(&spec["style"]) {
         name if !name.is_empty() => name,
         _ if matches!(place, Place::Query | Place::Cookie) => "form".into(),

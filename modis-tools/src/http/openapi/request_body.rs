@@ -1,35 +1,65 @@
 //! Turns an operation's request body into arguments.
 //!
 //! The fields of a plain object stand beside the parameters, which is what models handle best. Any
-//! other body, or one with a field named like a parameter, is the single argument `body`.
+//! other body, or one with a field named like a parameter, is the single argument `body`. A second
+//! form of the body, which takes files, is the argument `upload`.
 
-use reqwest::header::HeaderValue;
 use serde_json::{Value, json};
 
 use super::components::Bundle;
-use super::document::{Document, entries, is_set, list, text};
-use super::parameters::{Fields, describe, style};
-use crate::http::body::{BYTES, Body, FORM, Format, JSON, file_schema, is_textual};
-use crate::http::parameter::Place;
-use crate::io::net::essence;
-
-const MULTIPART: &str = "multipart/form-data";
+use super::convert::fields_only_in_examples;
+use super::document::{Document, is_set, list, text};
+use super::media;
+use super::parameters::{Fields, describe};
+use super::uploads::replace_files;
+use crate::http::body::{Body, Format, file_schema};
 
 /// The most `$ref` and `allOf` parts that are merged into one object.
 const MAX_PARTS: usize = 64;
 
-/// Adds the arguments of the body that `mention` describes or refers to.
+/// Adds the arguments of the body of `operation`.
 pub(super) fn read<'a>(
     document: &'a Document,
-    mention: &'a Value,
+    operation: &'a Value,
     arguments: &mut Fields,
     bundle: &mut Bundle<'a, '_>,
 ) -> Result<Option<Body>, String> {
+    let mention = &operation["requestBody"];
     let spec = document.follow(mention)?;
-    let offered = entries(&spec["content"]).min_by_key(|(name, _)| (rank(&essence(name)), *name));
-    let Some((media_type, content)) = offered else { return Ok(None) };
-    let (format, media_type) = format(media_type, content)?;
-    let mut body = Body { format, media_type, argument: None, required: is_set(&spec["required"]) };
+    let offered = document.follow(&spec["content"])?;
+    let Some(chosen) = media::choose(document, offered) else { return Ok(None) };
+    let parameters = arguments.required.len();
+    let mut body = add(document, operation, chosen, arguments, bundle)?;
+    if let Some(other) = media::upload_besides(document, offered, chosen.0) {
+        let mut own = Fields::default();
+        let mut upload = add(document, operation, other, &mut own, bundle)?;
+        let mut schema = match &upload.argument {
+            Some(name) => own.properties.remove(name).filter(Value::is_object).unwrap_or_default(),
+            None => own.into_schema(),
+        };
+        let needed = arguments.required.split_off(parameters).join("`, `");
+        let advice =
+            if needed.is_empty() { String::new() } else { format!(" Otherwise give `{needed}`.") };
+        schema["description"] = format!("The whole body, to send files with it.{advice}").into();
+        upload.argument = Some(arguments.add("upload", "content", schema, false));
+        body.upload = Some(Box::new(upload));
+    }
+    Ok(Some(body))
+}
+
+/// Adds the arguments of the body in one of its media types.
+fn add<'a>(
+    document: &'a Document,
+    operation: &'a Value,
+    offered @ (_, content): (&str, &'a Value),
+    arguments: &mut Fields,
+    bundle: &mut Bundle<'a, '_>,
+) -> Result<Body, String> {
+    let mention = &operation["requestBody"];
+    let spec = document.follow(mention)?;
+    let (format, media_type) = media::format(document, operation, offered)?;
+    let required = is_set(&spec["required"]);
+    let mut body = Body { format, media_type, argument: None, required, upload: None };
 
     let mut schema = match body.format {
         Format::Text => {
@@ -39,6 +69,11 @@ pub(super) fn read<'a>(
         _ => bundle.convert(&content["schema"], !std::ptr::eq(spec, mention))?,
     };
     let is_structured = !matches!(body.format, Format::Text | Format::File);
+    if is_structured && schema.is_object() {
+        for (name, field) in fields_only_in_examples(document, content) {
+            schema["properties"][name] = field;
+        }
+    }
     let takes_files = matches!(body.format, Format::Multipart(_));
     // An optional body's required fields are needed only if it is sent, which a flat list cannot say.
     let can_spread = |fields: &Fields| {
@@ -52,58 +87,25 @@ pub(super) fn read<'a>(
         Ok(fields.filter(|(spreads, _)| *spreads || takes_files))
     })?;
     if let Some((spreads, mut fields)) = merged {
-        if let Format::Multipart(files) = &mut body.format {
-            *files = replace_files(&mut fields, bundle)?;
+        if let Format::Multipart(encoding) = &mut body.format {
+            encoding.files = replace_files(&mut fields, bundle)?;
         }
         if spreads {
+            // The body itself refers to nothing: it is what the request makes or changes.
+            fields.properties.retain(|_, field| field["readOnly"] != true);
             arguments.properties.extend(fields.properties);
             arguments.required.extend(fields.required);
-            return Ok(Some(body));
+            return Ok(body);
         }
         schema = fields.into_schema();
     }
     describe(&mut schema, [mention, spec]);
-    body.argument = Some(arguments.add("body", "content", schema, body.required));
-    Ok(Some(body))
-}
-
-/// Lower for a media type that a model writes more easily.
-fn rank(essence: &str) -> u8 {
-    match essence {
-        JSON => 0,
-        _ if is_json(essence) => 1 + u8::from(essence.contains('*')),
-        FORM => 3,
-        MULTIPART => 4,
-        _ => 5 + u8::from(!is_textual(essence)),
+    if body.media_type.ends_with("patch+json") && schema.is_object() {
+        let described = format!("As {}. {}", body.media_type, text(&schema["description"]));
+        schema["description"] = described.trim_end().into();
     }
-}
-
-fn is_json(essence: &str) -> bool {
-    essence.ends_with("/json") || essence.ends_with("+json")
-}
-
-/// How the body is written, and the `Content-Type` that it is sent with.
-fn format(media_type: &str, content: &Value) -> Result<(Format, String), String> {
-    HeaderValue::try_from(media_type).map_err(|_| format!("{media_type:?} is not a media type"))?;
-    let essence = essence(media_type);
-    let is_bytes = is_file(&content["schema"]) || content["schema"].is_null();
-    let (format, concrete) = match essence.as_str() {
-        // Spring writes `*/*` for a JSON body.
-        _ if is_json(&essence) || (essence == "*/*" && !is_bytes) => (Format::Json, JSON),
-        FORM => {
-            let stated = entries(&content["encoding"])
-                .filter(|(_, own)| !own["style"].is_null() || !own["explode"].is_null())
-                .map(|(name, own)| Ok((name.clone(), style(own, Place::Query)?)));
-            (Format::Form(stated.collect::<Result<_, String>>()?), FORM)
-        }
-        MULTIPART => (Format::Multipart(Vec::new()), MULTIPART),
-        _ if essence.starts_with("multipart/") => {
-            return Err(format!("a body of type {essence} is not supported"));
-        }
-        _ if is_textual(&essence) => (Format::Text, "text/plain"),
-        _ => (Format::File, BYTES),
-    };
-    Ok((format, if essence.contains('*') { concrete } else { media_type }.to_owned()))
+    body.argument = Some(arguments.add("body", "content", schema, body.required));
+    Ok(body)
 }
 
 /// The fields of a converted schema, if it is an object with a fixed set of them. With `loosely`,
@@ -147,37 +149,4 @@ fn can_be_object(schema: &Value) -> bool {
     let types = &schema["type"];
     schema.is_object()
         && (types.is_null() || types == "object" || list(types).contains(&"object".into()))
-}
-
-/// Gives the fields that take files the schema of a file, and names them.
-fn replace_files(fields: &mut Fields, bundle: &mut Bundle<'_, '_>) -> Result<Vec<String>, String> {
-    let mut files = Vec::new();
-    for (name, schema) in &mut fields.properties {
-        let replacement = bundle.attempt(|bundle| {
-            let mut resolved = |schema: &Value| {
-                // An optional file is a union with null.
-                let schema = list(&schema["anyOf"]).first().unwrap_or(schema);
-                let target = bundle.copy(schema["$ref"].as_str().unwrap_or_default())?;
-                Ok::<_, String>(target.unwrap_or_else(|| schema.clone()))
-            };
-            let field = resolved(schema)?;
-            Ok(match is_file(&field) {
-                true => Some(file_schema()),
-                false => is_file(&resolved(&field["items"])?)
-                    .then(|| json!({"type": "array", "items": file_schema()})),
-            })
-        })?;
-        if let Some(mut replacement) = replacement {
-            describe(&mut replacement, [schema, &Value::Null]);
-            *schema = replacement;
-            files.push(name.clone());
-        }
-    }
-    Ok(files)
-}
-
-/// OpenAPI 3.0 marks a file by its format, and 3.1 by its media type.
-fn is_file(schema: &Value) -> bool {
-    schema["format"] == "binary"
-        || (schema["contentMediaType"].is_string() && schema["contentEncoding"].is_null())
 }

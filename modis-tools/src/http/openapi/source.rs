@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use serde_saphyr::options::NonFiniteFloatPolicy;
 use url::Url;
 
 use super::document::Document;
+use super::syntax::parse;
 use crate::http::template::UrlTemplate;
 use crate::http::transport::Transport;
 use crate::http::{HttpConfigError, HttpOptions};
@@ -21,9 +21,6 @@ use crate::io::{encoding, read};
 /// The most bytes of a document, with all the files that it refers to.
 const MAX_BYTES: usize = 64 << 20;
 
-/// The most YAML values. The parser's own default is too low for the largest real APIs.
-const MAX_NODES: usize = 8_000_000;
-
 pub(super) fn from_text(text: &str) -> Result<Document, String> {
     if text.len() > MAX_BYTES {
         return Err(too_large());
@@ -33,37 +30,6 @@ pub(super) fn from_text(text: &str) -> Result<Document, String> {
 
 fn too_large() -> String {
     format!("the document is over {} MiB", MAX_BYTES >> 20)
-}
-
-fn parse(text: &str) -> Result<Value, String> {
-    let text = text.trim_start_matches('\u{feff}');
-    match text.trim_start().chars().next() {
-        None => Err("it is empty".into()),
-        Some('<') => Err("it is HTML or XML, not JSON or YAML".into()),
-        // A comment above JSON is better reported as JSON's fault than as YAML's.
-        Some('{' | '/') => {
-            serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))
-        }
-        _ => parse_yaml(text),
-    }
-}
-
-/// Reads YAML 1.2, as OpenAPI asks: `NO`, `007` and `1_000` in an enum stay text.
-fn parse_yaml(text: &str) -> Result<Value, String> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! {
-            max_nodes: MAX_NODES,
-            max_events: 2 * MAX_NODES,
-            enforce_alias_anchor_ratio: false,
-        },
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        allow_numeric_underscores: false,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        emit_comments: false,
-        with_snippet: false,
-    };
-    serde_saphyr::from_str_with_options(text, options).map_err(|e| format!("invalid YAML: {e}"))
 }
 
 fn parse_bytes(bytes: &[u8]) -> Result<Value, String> {
