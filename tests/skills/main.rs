@@ -11,3 +11,4 @@ mod resources;
 mod saving;
 mod strict;
 mod tools;
+mod user_only;

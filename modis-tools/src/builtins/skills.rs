@@ -47,7 +47,8 @@ impl SkillsGroup {
         #[arg(default = 0)]
         offset: usize,
     ) -> Result<ToolOutput, ToolError> {
-        let entries = self.skills.skills().iter().map(|skill| {
+        let offered: Vec<_> = self.skills.for_model().collect();
+        let entries = offered.into_iter().map(|skill| {
             json!({
                 "name": skill.name(),
                 "description": skill.description(),
@@ -68,7 +69,7 @@ impl SkillsGroup {
         #[arg(default = 0)]
         offset: u64,
     ) -> Result<ToolOutput, ToolError> {
-        let window = self.skills.get(name).and_then(|skill| skill.read_window(offset));
+        let window = self.skills.get_for_model(name).and_then(|skill| skill.read_window(offset));
         Ok(window_output(window.map_err(tool_error)?))
     }
 
@@ -124,7 +125,8 @@ impl SkillsGroup {
         active_skill: Option<String>,
     ) -> Result<ToolOutput, ToolError> {
         let name = active_skill.filter(|name| !name.is_empty());
-        let active = name.map(|name| self.skills.get(&name)).transpose().map_err(tool_error)?;
+        let active =
+            name.map(|name| self.skills.get_for_model(&name)).transpose().map_err(tool_error)?;
         Ok(ToolOutput::text(build_skill_system_prompt(&self.skills, self.mode, active)))
     }
 }
@@ -164,7 +166,7 @@ impl SkillTool {
         /// The skill's name.
         name: &str,
     ) -> Result<ToolOutput, ToolError> {
-        let skill = self.skills.get(name).map_err(tool_error)?;
+        let skill = self.skills.get_for_model(name).map_err(tool_error)?;
         Ok(ToolOutput::text(wrap_skill(skill, self.max_listed_files).map_err(tool_error)?))
     }
 }

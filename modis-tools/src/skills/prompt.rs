@@ -70,6 +70,9 @@ impl FromStr for SkillMode {
 
 /// The part of a system prompt that goes with the `skills.*` tools: each skill's name and
 /// description, and how to use them in `mode`. `active` is a skill that the host has chosen.
+///
+/// A skill that is not [for the model](Skill::is_for_model) is not listed, and no tool gives its
+/// instructions. If it is `active`, they are read now and put in the prompt.
 pub fn build_skill_system_prompt(
     skills: &SkillRegistry,
     mode: SkillMode,
@@ -88,10 +91,17 @@ pub fn build_skill_system_prompt(
         }
         bullet
     };
-    let list = list(skills.skills().iter().map(bullet));
+    let list = list(skills.for_model().map(bullet));
     let guidance = mode.guidance();
     let active = active.map_or_else(String::new, |skill| {
-        format!("Active skill: `{}`. Read it before you answer.\n\n", inert(skill.name()))
+        let advice = match skill.is_for_model() {
+            true => "Read it before you answer.".to_owned(),
+            false => match wrap_skill(skill, 0) {
+                Ok(content) => format!("Follow it.\n\n{content}"),
+                Err(error) => format!("Tell the user: {}", inert(&error.to_string())),
+            },
+        };
+        format!("Active skill: `{}`. {advice}\n\n", inert(skill.name()))
     });
     format!(
         "## Available Skills\n\n\
@@ -109,7 +119,7 @@ pub fn build_skill_system_prompt(
 /// The part of a system prompt that goes with the single `skill` tool. It lists the skills that
 /// have a description.
 pub fn build_skill_tool_prompt(skills: &SkillRegistry) -> String {
-    let described = skills.skills().iter().filter(|skill| !skill.description().is_empty());
+    let described = skills.for_model().filter(|skill| !skill.description().is_empty());
     let list = list(
         described
             .map(|skill| format!("- **{}**: {}", inert(skill.name()), inert(skill.description()))),

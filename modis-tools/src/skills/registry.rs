@@ -10,7 +10,7 @@ use super::inventory::SkillInventory;
 use super::skill::Skill;
 use crate::io::names::suggestion;
 
-/// The skills that a model may use. A snapshot that is cheap to clone: load again to see new ones.
+/// The skills that were loaded. A snapshot that is cheap to clone: load again to see new ones.
 #[derive(Clone, Debug, Default)]
 pub struct SkillRegistry {
     inventory: Arc<SkillInventory>,
@@ -24,6 +24,20 @@ impl SkillRegistry {
     /// The skills, by name.
     pub fn skills(&self) -> &[Skill] {
         self.inventory.skills()
+    }
+
+    pub(crate) fn for_model(&self) -> impl Iterator<Item = &Skill> + Clone {
+        self.skills().iter().filter(|skill| skill.is_for_model())
+    }
+
+    /// What [`get`](Self::get) gives, unless that is for the user alone.
+    pub(crate) fn get_for_model(&self, name: &str) -> Result<&Skill, SkillError> {
+        let skill = self.get(name)?;
+        let unknown = || {
+            let hint = " The one of that name is for the user to call for.".into();
+            Failure::UnknownSkill { name: skill.name().to_owned(), hint }.into()
+        };
+        skill.is_for_model().then_some(skill).ok_or_else(unknown)
     }
 
     /// What loaded and what did not.
@@ -41,7 +55,7 @@ impl SkillRegistry {
             return Ok(&skills[index]);
         }
         skills.iter().find(|skill| inert(skill.name()) == name).ok_or_else(|| {
-            let hint = suggestion(&name, skills.iter().map(Skill::name));
+            let hint = suggestion(&name, self.for_model().map(Skill::name));
             Failure::UnknownSkill { name: name.into_owned(), hint }.into()
         })
     }

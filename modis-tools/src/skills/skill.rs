@@ -68,6 +68,17 @@ impl Skill {
         &self.properties.extra_fields
     }
 
+    /// Whether a model is offered it. With `disable-model-invocation: true` it is for the user to
+    /// call for, and only the host can [make it active](super::build_skill_system_prompt).
+    pub fn is_for_model(&self) -> bool {
+        !self.extra_fields().iter().any(|(key, value)| {
+            key.replace('_', "-").eq_ignore_ascii_case("disable-model-invocation")
+                && ["true", "yes", "on", "1"]
+                    .iter()
+                    .any(|yes| value.trim().eq_ignore_ascii_case(yes))
+        })
+    }
+
     /// What was repaired or guessed in loading it, and what else its author should fix.
     pub fn warnings(&self) -> &[String] {
         &self.findings.warnings

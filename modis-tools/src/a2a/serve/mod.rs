@@ -86,8 +86,7 @@ impl A2aServer {
     #[cfg(feature = "skills")]
     pub fn with_skills(self, skills: &crate::skills::SkillRegistry) -> Self {
         skills
-            .skills()
-            .iter()
+            .for_model()
             .fold(self, |server, skill| server.with_skill(skill.name(), skill.description()))
     }
 
