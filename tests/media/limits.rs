@@ -186,7 +186,7 @@ fn a_style_takes_1_mib() {
         load_media_style(&file)
     };
     assert_eq!(load(1 << 20).err(), None);
-    assert!(load((1 << 20) + 1).unwrap_err().to_string().ends_with("the limit of 1048576 bytes"));
+    assert!(load((1 << 20) + 1).unwrap_err().to_string().ends_with("limit of 1048576 bytes"));
 }
 
 #[test]

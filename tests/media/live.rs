@@ -1,17 +1,11 @@
-//! The shipped styles against the real services. Each test runs if its key is set, and costs money.
-
-use std::io::Write;
+//! The shipped styles against the real services. Run with `--ignored`; each test costs money, and
+//! fails if its key is not set.
 
 use modis_tools::media::{Media, load_media_style};
 
-fn live(style: &str, key: &str) -> Option<Media> {
-    if std::env::var(key).unwrap_or_default().is_empty() {
-        // Not `eprintln!`, which the test harness hides.
-        let note = format!("SKIPPED: the live {style} media test needs {key}\n");
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
-        return None;
-    }
-    Some(Media::new([load_media_style(style).unwrap()]).unwrap().with_downloads(true))
+fn live(styles: &[&str]) -> Media {
+    let styles = styles.iter().map(|style| load_media_style(style).unwrap());
+    Media::new(styles).unwrap().with_downloads(true)
 }
 
 async fn assert_hears_itself(media: &Media) {
@@ -29,25 +23,25 @@ async fn assert_draws(media: &Media) {
 }
 
 #[tokio::test]
-async fn openai_speaks_and_transcribes() {
-    let Some(media) = live("openai", "OPENAI_API_KEY") else { return };
-    assert_hears_itself(&media).await;
+#[ignore = "needs OPENAI_API_KEY, and ELEVENLABS_API_KEY to speak"]
+async fn openai_transcribes() {
+    assert_hears_itself(&live(&["openai", "elevenlabs"])).await;
 }
 
 #[tokio::test]
+#[ignore = "needs OPENAI_API_KEY"]
 async fn openai_draws() {
-    let Some(media) = live("openai", "OPENAI_API_KEY") else { return };
-    assert_draws(&media).await;
+    assert_draws(&live(&["openai"])).await;
 }
 
 #[tokio::test]
+#[ignore = "needs ELEVENLABS_API_KEY"]
 async fn elevenlabs_speaks_and_transcribes() {
-    let Some(media) = live("elevenlabs", "ELEVENLABS_API_KEY") else { return };
-    assert_hears_itself(&media).await;
+    assert_hears_itself(&live(&["elevenlabs"])).await;
 }
 
 #[tokio::test]
+#[ignore = "needs FAL_KEY"]
 async fn fal_draws() {
-    let Some(media) = live("fal", "FAL_KEY") else { return };
-    assert_draws(&media).await;
+    assert_draws(&live(&["fal"])).await;
 }

@@ -6,6 +6,7 @@ mod limits;
 mod live;
 mod origins;
 mod replies;
+mod retired;
 mod styles;
 mod support;
 mod tools;

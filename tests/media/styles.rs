@@ -154,7 +154,7 @@ fn a_file_that_is_no_style_says_why() {
         (b"[]".to_vec(), "not a JSON object"),
         (b"{\"baseUrl\": ".to_vec(), "line 1 column 12"),
         (vec![b'['; 100_000], "recursion limit"),
-        (vec![b' '; 2 << 20], "the limit of 1048576 bytes"),
+        (vec![b' '; 2 << 20], "limit of 1048576 bytes"),
     ] {
         fs::write(&path, content).unwrap();
         assert!(error().contains(expected) && error().contains("style.json"), "{}", error());

@@ -36,7 +36,8 @@ pub(super) struct Settings {
 }
 
 impl Media {
-    /// Each verb goes to the first of `styles` that declares it. Their variables are read now.
+    /// Each verb goes to the first of `styles` that declares it, passing over one whose vendor is
+    /// ending that verb. Their variables are read now.
     ///
     /// # Errors
     /// A variable is not set, or its value does not fit where it is used.
@@ -133,7 +134,9 @@ impl Media {
     }
 
     pub(super) fn find(&self, verb: &str) -> Option<(&Service, &Operation)> {
-        self.services.iter().find_map(|service| Some((service, service.operations.get(verb)?)))
+        let services = self.services.iter();
+        let able = services.filter_map(|service| Some((service, service.operations.get(verb)?)));
+        able.min_by_key(|(service, operation)| service.replacement(operation).is_some())
     }
 }
 

@@ -34,7 +34,10 @@ pub(super) async fn run(call: MediaCall, caller: watch::Receiver<()>) -> Outcome
     };
     let exchange = Exchange { settings: &call.media.settings, service };
     let job = Job { call: &call, exchange, operation, caller };
-    job.run().await.map_err(|error| error.of_verb(verb))
+    let advice = service.replacement(operation);
+    job.run()
+        .await
+        .map_err(|error| advice.into_iter().fold(error.of_verb(verb), MediaError::noting))
 }
 
 struct Job<'a> {

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::node::Node;
 use super::service::{Address, Argument, Envelope, JobRequest, Operation, Place, Queue};
-use super::service::{Service, Start};
+use super::service::{Retired, Service, Start};
 use crate::io::net::is_web;
 use crate::media::verbs::{self, Kind};
 use crate::media::{MediaStyleError, dotted, template};
@@ -107,6 +107,7 @@ fn operation(verb: &str, node: &Node<'_>) -> Parsed<Operation> {
         is_binary: is_second(&node.get("reply"), "json", "binary")?,
         result_path: node.get("resultPath").optional_text()?,
         base64_path: node.get("base64Path").optional_text()?,
+        retired: node.get("retired").optional(retired)?,
     };
     let has_base64 = operation.base64_path.is_some() && operation.kind != Kind::Text;
     if !operation.is_binary && !has_base64 && operation.result_path.is_none() {
@@ -116,6 +117,11 @@ fn operation(verb: &str, node: &Node<'_>) -> Parsed<Operation> {
         return Err(node.get("result").error("is missing, and a poll's reply cannot be binary"));
     }
     Ok(operation)
+}
+
+fn retired(node: &Node<'_>) -> Parsed<Retired> {
+    node.expect_object()?;
+    Ok(Retired { host: node.get("host").text()?, advice: node.get("advice").text()? })
 }
 
 /// Reads a choice of two words, of which the first is the default.

@@ -36,6 +36,13 @@ pub(in crate::media) struct Operation {
     pub(in crate::media) is_binary: bool,
     pub(in crate::media) result_path: Option<String>,
     pub(in crate::media) base64_path: Option<String>,
+    pub(in crate::media) retired: Option<Retired>,
+}
+
+/// A vendor is ending a verb, which servers that speak its protocol go on offering.
+pub(in crate::media) struct Retired {
+    pub(in crate::media) host: String,
+    pub(in crate::media) advice: String,
 }
 
 pub(in crate::media) struct Start {
@@ -96,6 +103,12 @@ pub(in crate::media) enum Address {
 }
 
 impl Service {
+    /// What to use in place of `operation`, if this service's host is ending it.
+    pub(in crate::media) fn replacement<'a>(&self, operation: &'a Operation) -> Option<&'a str> {
+        let retired = operation.retired.as_ref()?;
+        self.base_url.host_str()?.eq_ignore_ascii_case(&retired.host).then_some(&retired.advice)
+    }
+
     /// Whether the style's credentials may be sent to this URL.
     pub(in crate::media) fn owns(&self, url: &Url) -> bool {
         url.origin() == self.base_url.origin()
