@@ -4,119 +4,18 @@ use modis_tools::web::{Page, WebErrorKind};
 use modis_tools_tests::seeded;
 use proptest::prelude::*;
 
-const URL: &str = "https://example.com/docs/page";
+pub(crate) const URL: &str = "https://example.com/docs/page";
 
-fn markdown(html: &str) -> String {
+pub(crate) fn markdown(html: &str) -> String {
     Page::from_html(html, URL).unwrap().markdown().to_owned()
 }
 
 #[track_caller]
-fn assert_converts(cases: &[(&str, &str)]) {
+pub(crate) fn assert_converts(cases: &[(&str, &str)]) {
     let wrong = cases.iter().filter(|(html, expected)| markdown(html) != *expected);
     let wrong: Vec<_> =
         wrong.map(|(html, _)| format!("{html} gave {:?}", markdown(html))).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
-/// Enough paragraphs to make a page long.
-fn prose() -> String {
-    "<p>A sentence that says something of the subject, at some length.</p>".repeat(25)
-}
-
-#[test]
-fn an_article_loses_its_furniture_and_nothing_else() {
-    let page = Page::from_html(include_str!("support/article.html"), URL).unwrap();
-    assert_eq!(page.title(), "Tides explained | Harbour Notes");
-    let text = page.markdown();
-    assert!(text.starts_with("# Tides explained\n\nThe Moon pulls"), "{text}");
-    assert!(
-        text.contains(
-            "\n\n## Ranges\n\n| Place | Range (m) |\n| --- | --- |\n| Bay of Fundy | 16 |\n"
-        ),
-        "{text}"
-    );
-    assert!(
-        text.contains("![A tide chart](https://example.com/images/chart.png)\n\nOne day of tides.")
-    );
-    assert!(
-        text.ends_with(
-            "```python\ndef height(hours):\n    return cos(2 * pi * hours / 12.42)\n```"
-        ),
-        "{text}"
-    );
-}
-
-#[test]
-fn a_short_page_comes_through_whole() {
-    let html =
-        "<nav><a href=/>Home</a></nav><main>Closed today.</main><footer>Call 555 0100.</footer>";
-    assert_eq!(markdown(html), "[Home](https://example.com/)\n\nClosed today.\n\nCall 555 0100.");
-}
-
-#[test]
-fn furniture_is_found_without_landmarks() {
-    let links = "<a href=/a>Another section</a> ".repeat(8);
-    let html = format!(
-        "<div id=menu>Menu</div><div>{links}</div><div class='with-sidebar'><h1>Title</h1>{}\
-         <div class='left sidebar'>Sponsors</div></div><div class=site-footer>Imprint</div>",
-        prose()
-    );
-    assert_eq!(markdown(&html), format!("# Title\n\n{}", markdown(&prose())));
-}
-
-#[test]
-fn content_that_looks_like_furniture_is_kept() {
-    let prose = prose();
-    let index = "<li><a href=/a>A chapter of the manual</a>".repeat(60);
-    for html in [
-        format!("<main>{prose}<aside class=note>KEPT</aside></main>"),
-        format!("<main>{prose}<div id=cookie-objects>KEPT</div></main>"),
-        format!("<main>{prose}<div class=related-work>KEPT{prose}</div>{prose}</main>"),
-        format!("<main>{prose}<h2><button>KEPT</button></h2></main>"),
-        format!("<article>{prose}{prose}</article><article>KEPT{prose}</article>"),
-        format!("<h1>KEPT</h1><article>{prose}</article>"),
-        format!("<form class=nav-wrapper>KEPT{prose}</form>"),
-        format!("<main>{prose}<div class=market-share>KEPT</div></main>"),
-        format!("{prose}<table><tr><td class=share>KEPT</table>"),
-        format!("{prose}<button>Is this question KEPT?</button>"),
-        "<div class=menu-item>KEPT: soup of the day, with bread</div>".repeat(40),
-        format!("<main>{prose}<div role=tabpanel hidden>KEPT</div></main>"),
-        format!("<main>{prose}<button disabled>KEPT</button></main>"),
-        format!("<main></main><div>KEPT{prose}</div>"),
-        format!("<nav>KEPT<ul>{index}</ul></nav>"),
-        format!("<div aria-hidden=true>KEPT{prose}</div>"),
-    ] {
-        assert!(markdown(&html).contains("KEPT"), "{}", html.replace(&prose, "..."));
-    }
-}
-
-#[test]
-fn a_headline_above_the_main_element_is_kept_but_not_the_sites_name() {
-    let (main, text) = (format!("<main>{}</main><p>Imprint", prose()), markdown(&prose()));
-    assert_converts(&[
-        (
-            &format!("<p>Offer<div><h1>Title</h1><p>Summary</div>{main}"),
-            &format!("# Title\n\nSummary\n\n{text}"),
-        ),
-        (
-            &format!(
-                "<header><nav><a href=/>All the sections</a></nav><h1>Title</h1></header>{main}"
-            ),
-            &format!("# Title\n\n{text}"),
-        ),
-        (&format!("<h1><a href=/>Site</a></h1>{main}"), &text),
-        (&format!("<a href=/><h1>Site</h1></a>{main}"), &text),
-    ]);
-}
-
-#[test]
-fn a_consent_banner_is_known_by_its_id() {
-    for id in ["cookie-banner", "cookieNotice", "onetrust-consent-sdk", "CybotCookiebotDialog"] {
-        assert_eq!(
-            markdown(&format!("<div id={id}>We track.</div>{}", prose())),
-            markdown(&prose())
-        );
-    }
 }
 
 #[test]
@@ -131,6 +30,31 @@ fn code_loses_its_line_numbers() {
             "```\na\nb\n```",
         ),
         ("<pre><span class=ln>a = 1</span></pre>", "```\na = 1\n```"),
+    ]);
+}
+
+#[test]
+fn highlighted_lines_of_code_stay_lines() {
+    let line = |text| format!("<span class=highlight-code-line><b>{text}</b></span>");
+    let (b, c) = (line("b // one"), line("c"));
+    for code in [
+        format!("a\n{b}{c}d"),
+        format!("a\n{b}\n{c}\nd"),
+        format!("a<br>{b}<br>{c}<br>d"),
+        "a<div>b // one</div><div>c</div>d".into(),
+    ] {
+        assert_converts(&[(&format!("<pre>{code}</pre>"), "```\na\nb // one\nc\nd\n```")]);
+    }
+}
+
+#[test]
+fn a_thumbnail_yields_to_the_words_of_its_link() {
+    assert_converts(&[
+        ("<a href=/a><img src=/b alt=Kettle><p>Kettle</p></a>", "[Kettle](https://example.com/a)"),
+        (
+            "<a href=/a><img src=/b alt=Kettle></a>",
+            "[![Kettle](https://example.com/b)](https://example.com/a)",
+        ),
     ]);
 }
 

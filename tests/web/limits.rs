@@ -15,7 +15,7 @@ use modis_tools_tests::{call, serve};
 use serde_json::json;
 
 use crate::mock::{Canned, Service, with_content};
-use crate::support::{Endless, fetcher, file, pdf, site_with};
+use crate::support::{Endless, fetcher, file, site_with};
 use crate::{assert_fails, hits, ok, registry, search};
 
 const URL: &str = "https://example.com/";
@@ -266,13 +266,5 @@ fn titles_depth_and_tables_are_cut_to_size() {
     assert_eq!(table(&"<td>a".repeat(1001)), format!("{}a\nb", "a ".repeat(1000)));
     for span in [64, 65] {
         assert_eq!(table(&format!("<td colspan={span}>a")).matches("---").count(), 64);
-    }
-}
-
-#[tokio::test]
-async fn a_pdf_gives_200_pages() {
-    for (pages, end) in [(200, "[Page 200]\nText"), (201, "first 200 of 201 pages were read.]")] {
-        let url = serving("application/pdf", pdf("Long", &vec!["Text"; pages])).await;
-        assert!(fetcher().read(&url).await.unwrap().markdown().ends_with(end));
     }
 }

@@ -1,20 +1,10 @@
-//! Against the real services. Each test runs when its variable is set, and otherwise says so.
-
-use std::io::Write;
+//! Against the real services. Run with `--ignored`; a test fails if its variable is not set.
 
 use modis_tools::web::{DuckDuckGo, Searxng, Serper, Tavily, Valyu, Web};
 use modis_tools_tests::call;
 use serde_json::json;
 
 use crate::{hits, ok, registry, search};
-
-const VARIABLES: [&str; 5] = [
-    "VALYU_API_KEY",
-    "TAVILY_API_KEY",
-    "SERPER_API_KEY",
-    "SEARXNG_URL",
-    "MODIS_TOOLS_LIVE_DUCKDUCKGO",
-];
 
 /// A query, a site that a good search lists in its first five, and a pattern on the page there.
 /// The expectations are model-labelled.
@@ -30,64 +20,54 @@ const EVAL: [(&str, &str, &str); 8] = [
 ];
 const EVAL_PASS_MARK: usize = 6;
 
-fn setting(variable: &str) -> Option<String> {
-    std::env::var(variable).ok().filter(|value| !value.is_empty())
-}
+/// The two tests of one provider.
+macro_rules! live {
+    ($name:ident, $needs:literal, $provider:expr) => {
+        mod $name {
+            use super::*;
 
-/// Writes past the test harness, which hides what a passing test prints.
-#[allow(clippy::explicit_write, reason = "`eprintln!` is captured")]
-fn announce(line: &str) {
-    writeln!(std::io::stderr(), "{line}").unwrap();
-}
+            #[tokio::test]
+            #[ignore = $needs]
+            async fn searches_opens_and_finds() {
+                assert_works($provider.into()).await;
+            }
 
-fn provider(variable: &str) -> Option<Web> {
-    let value = setting(variable)?;
-    Some(match variable {
-        "VALYU_API_KEY" => Valyu::from_env().unwrap().into(),
-        "TAVILY_API_KEY" => Tavily::from_env().unwrap().into(),
-        "SERPER_API_KEY" => Serper::from_env().unwrap().into(),
-        "SEARXNG_URL" => Searxng::new(value).into(),
-        _ => DuckDuckGo::new().into(),
-    })
-}
-
-#[tokio::test]
-async fn each_configured_provider_searches_opens_and_finds() {
-    for variable in VARIABLES {
-        let Some(registry) = provider(variable).map(registry) else {
-            announce(&format!("SKIPPED: a live search, since {variable} is not set"));
-            continue;
-        };
-        let arguments = json!({"query": "Rust programming language", "num_results": 3, "included_sources": ["rust-lang.org"]});
-        assert!((1..=3).contains(&search(&registry, arguments).await.len()), "{variable}");
-        ok(&registry, "web.open", json!({"id": "https://www.rfc-editor.org/rfc/rfc2119"})).await;
-        let found = ok(&registry, "web.find", json!({"pattern": "shall not"})).await;
-        assert!(found.content().starts_with("--- Match in"), "{variable}: {}", found.content());
-    }
-}
-
-#[tokio::test]
-async fn eval() {
-    if setting("MODIS_TOOLS_RUN_WEB_EVAL").is_none() {
-        return announce(
-            "SKIPPED: the search quality eval, since MODIS_TOOLS_RUN_WEB_EVAL is not set",
-        );
-    }
-    let mut scores = Vec::new();
-    for (variable, web) in
-        VARIABLES.into_iter().filter_map(|variable| Some((variable, provider(variable)?)))
-    {
-        let mut score = 0;
-        for case in EVAL {
-            let outcome = attempt(web.clone(), case).await;
-            announce(&format!("{variable}: {}: {outcome:?}", case.0));
-            score += usize::from(outcome.is_ok());
+            #[tokio::test]
+            #[ignore = $needs]
+            async fn eval() {
+                assert_passes_eval($provider.into()).await;
+            }
         }
-        scores.push((variable, score));
+    };
+}
+
+live!(valyu, "needs VALYU_API_KEY", Valyu::from_env().unwrap());
+live!(tavily, "needs TAVILY_API_KEY", Tavily::from_env().unwrap());
+live!(serper, "needs SERPER_API_KEY", Serper::from_env().unwrap());
+live!(
+    searxng,
+    "needs SEARXNG_URL",
+    Searxng::new(std::env::var("SEARXNG_URL").expect("SEARXNG_URL"))
+);
+live!(duckduckgo, "needs the internet", DuckDuckGo::new());
+
+async fn assert_works(web: Web) {
+    let registry = registry(web);
+    let arguments = json!({"query": "Rust programming language", "num_results": 3, "included_sources": ["rust-lang.org"]});
+    assert!((1..=3).contains(&search(&registry, arguments).await.len()));
+    ok(&registry, "web.open", json!({"id": "https://www.rfc-editor.org/rfc/rfc2119"})).await;
+    let found = ok(&registry, "web.find", json!({"pattern": "shall not"})).await;
+    assert!(found.content().starts_with("--- Match in"), "{}", found.content());
+}
+
+async fn assert_passes_eval(web: Web) {
+    let mut score = 0;
+    for case in EVAL {
+        let outcome = attempt(web.clone(), case).await;
+        println!("{}: {outcome:?}", case.0);
+        score += usize::from(outcome.is_ok());
     }
-    announce(&format!("Of {} queries: {scores:?}", EVAL.len()));
-    assert!(!scores.is_empty(), "set one of {VARIABLES:?}");
-    assert!(scores.iter().all(|(_, score)| *score >= EVAL_PASS_MARK));
+    assert!(score >= EVAL_PASS_MARK, "{score} of {} queries", EVAL.len());
 }
 
 /// The rank of the expected site, if its page has the pattern.

@@ -1,5 +1,6 @@
 //! The web engine and its tools, against a local site, Poppler, searx and the vendors' SDKs.
 
+mod content;
 mod extraction;
 mod fetching;
 mod guard;

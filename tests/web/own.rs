@@ -97,23 +97,24 @@ async fn a_host_builds_the_query_that_a_model_would_send() {
 async fn read(
     /// Its URL.
     url: &str,
-    /// Whether to convert the error.
-    keeps_kind: bool,
+    /// Whether the error goes through `anyhow`.
+    wraps: bool,
 ) -> Result<String, ToolError> {
     let page = Fetcher::new().read(url).await;
-    let page = if keeps_kind { page.map_err(WebError::into_tool_error)? } else { page? };
+    let page = if wraps { anyhow::Context::context(page, "No page")? } else { page? };
     Ok(page.markdown().to_owned())
 }
 
 #[tokio::test]
-async fn a_tool_passes_on_an_errors_message_and_source_and_may_keep_its_kind() {
+async fn a_tool_passes_on_an_errors_message_and_source_and_kind() {
     let mut registry = ToolRegistry::new();
     registry.register(ReadTool).unwrap();
-    for (keeps_kind, kind) in [(true, "invalid_url"), (false, "internal")] {
-        let arguments = json!({"url": "two words", "keeps_kind": keeps_kind});
-        let result = call(&registry, "read", arguments).await;
-        assert_fails(&result, kind, "is not a URL");
-        let source = result.error().unwrap().source().unwrap().downcast_ref::<WebError>();
-        assert_eq!(source.unwrap().kind(), WebErrorKind::InvalidUrl);
-    }
+    let read =
+        async |wraps| call(&registry, "read", json!({"url": "two words", "wraps": wraps})).await;
+    let (direct, wrapped) = (read(false).await, read(true).await);
+    let source = direct.error().unwrap().source().unwrap().downcast_ref::<WebError>().unwrap();
+    assert_eq!(source.kind(), WebErrorKind::InvalidUrl);
+    assert_fails(&direct, "invalid_url", "is not a URL");
+    assert_fails(&wrapped, "invalid_url", "is not a URL");
+    assert_eq!(wrapped.error().unwrap().message(), format!("No page: {source}"));
 }

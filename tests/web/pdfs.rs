@@ -1,10 +1,13 @@
 //! PDFs, through the real Poppler.
 
 use axum::Router;
-use modis_tools::web::{Page, WebErrorKind};
+use modis_tools::web::{Page, Web, WebErrorKind};
 use modis_tools_tests::serve;
+use serde_json::json;
 
+use crate::mock::Canned;
 use crate::support::{fetcher, file, pdf, site};
+use crate::{ok, registry};
 
 async fn read(title: &str, pages: &[&str]) -> Page {
     let server = serve(Router::new().route("/a.pdf", file("text/plain", pdf(title, pages)))).await;
@@ -29,12 +32,23 @@ async fn a_page_without_text_says_so() {
 }
 
 #[tokio::test]
-async fn a_long_pdf_says_where_it_was_cut() {
-    let page = read("Long", &["Text"; 205]).await;
-    assert!(
-        page.markdown()
-            .ends_with("[Page 200]\nText\n\n[Only the first 200 of 205 pages were read.]")
-    );
+async fn a_long_pdf_is_read_to_its_end() {
+    let texts: Vec<_> = (1..=405).map(|number| format!("Clause {number}")).collect();
+    let page = read("Long", &texts.iter().map(String::as_str).collect::<Vec<_>>()).await;
+    let expected: Vec<_> = (1..=405).map(|n| format!("[Page {n}]\nClause {n}")).collect();
+    assert_eq!(page.markdown(), expected.join("\n\n"));
+}
+
+#[tokio::test]
+async fn find_says_which_pages_it_did_not_search() {
+    let long = file("application/pdf", pdf("Long", &["Text"; 5001]));
+    let url = format!("{}/a.pdf", serve(Router::new().route("/a.pdf", long)).await);
+    let registry = registry(Web::new(Canned::default()).with_fetcher(fetcher()));
+    ok(&registry, "web.open", json!({"id": url})).await;
+    for pattern in ["absent", "text"] {
+        let found = ok(&registry, "web.find", json!({"pattern": pattern})).await;
+        assert!(found.content().contains("of 5001 pages were read"), "{}", found.content());
+    }
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! The `webfetch` tool.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use modis_tools::ToolRegistry;
@@ -63,6 +65,52 @@ async fn a_long_page_goes_on_at_an_offset() {
     let (start, note) = first.content().rsplit_once('\n').unwrap();
     assert!(note.ends_with("Go on with offset=50000.]"));
     assert_eq!([start, rest.content()].concat(), fetcher().read(&url).await.unwrap().markdown());
+}
+
+#[tokio::test]
+async fn the_parts_of_a_page_that_changes_come_from_one_reading() {
+    let downloads = Arc::new(AtomicUsize::new(0));
+    let log = axum::routing::get(async move || {
+        downloads.fetch_add(1, Ordering::SeqCst).to_string().repeat(60_000)
+    });
+    let url = modis_tools_tests::serve(axum::Router::new().route("/", log)).await;
+    let (one, other) = (registry(fetcher()), registry(fetcher()));
+    let part = async |registry, offset| {
+        ok(registry, "webfetch", json!({"url": url, "offset": offset})).await.content().to_owned()
+    };
+    for digit in ["0", "1"] {
+        assert!(part(&one, 0).await.starts_with(digit));
+        assert_eq!(part(&one, 50_000).await, digit.repeat(10_000));
+    }
+    let without_a_start = part(&other, 50_000).await;
+    assert!(without_a_start.starts_with("[Newly downloaded.") && without_a_start.ends_with('2'));
+}
+
+#[tokio::test]
+async fn the_whole_page_can_be_asked_for_and_searched() {
+    let url = format!("{}/article", site().await);
+    let whole = ok(&registry(fetcher()), "webfetch", json!({"url": url, "whole": true})).await;
+    assert!(whole.content().starts_with("[Harbour Notes]"), "{}", whole.content());
+    assert!(whole.content().contains("two bulges") && whole.content().ends_with("reserved."));
+
+    let web = crate::registry(Web::new(Canned::default()).with_fetcher(fetcher()));
+    let opened = ok(&web, "web.open", json!({"id": url})).await;
+    assert!(!opened.content().contains("reserved"), "{}", opened.content());
+    let found = ok(&web, "web.find", json!({"pattern": "rights reserved"})).await;
+    assert!(found.content().contains("All **rights reserved**."), "{}", found.content());
+    let (_, line) = opened.content().trim_end_matches(".]").rsplit_once("loc=").unwrap();
+    let rest = ok(&web, "web.open", json!({"loc": line.parse::<u32>().unwrap()})).await;
+    assert!(rest.content().contains(&format!("L{line}: [Harbour Notes]")), "{}", rest.content());
+    assert!(rest.content().ends_with("reserved."));
+}
+
+#[tokio::test]
+async fn the_model_is_told_of_paragraphs_that_were_left_out() {
+    let text = |word: &str| format!("<p>{}</p>", word.repeat(400));
+    let html = format!("{}<div class=comments>{}</div>", text("tide "), text("reply "));
+    let url = serving("text/html", html.leak().as_bytes()).await;
+    let result = ok(&registry(fetcher()), "webfetch", json!({"url": url})).await;
+    assert!(result.content().ends_with("tide\n[For the text around this, use whole=true.]"));
 }
 
 async fn serving(content_type: &'static str, body: &'static [u8]) -> String {

@@ -44,8 +44,7 @@ impl WebTools {
         #[arg(flatten)] query: SearchQuery,
     ) -> Result<ToolOutput, ToolError> {
         let mut sources = Sources::of(context.session()).await;
-        let found =
-            self.0.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
+        let found = self.0.search(&query, context.session()).await?;
         let (ids, notices) =
             (sources.record(&found.results, &self.0, context.session()), found.notices());
         let hits = found.results.into_iter().zip(ids).enumerate();
@@ -145,7 +144,9 @@ fn show_window(opened: &Opened, window: Window) -> Result<ToolOutput, WebError> 
         0 => format!("[The page has {} lines. Go on with loc={line}.]", page.line_count()),
         _ => format!("[Line {line} is cut. Go on with cursor={}.]", page.cursor(line, offset)),
     });
-    let footer = footer.or_else(|| page.markdown().is_empty().then(|| NO_TEXT.to_owned()));
+    let rest = page.rest_line().filter(|&rest| excerpt.lines.iter().all(|(line, _)| *line < rest));
+    let rest = rest.map(|line| format!("[The rest of the page, such as menus, is at loc={line}.]"));
+    let footer = footer.or(rest).or_else(|| page.text().is_empty().then(|| NO_TEXT.to_owned()));
     let output = citation("Open", opened, &excerpt.lines, footer);
     Ok(output
         .with_metadata("method", page.method().as_str())
@@ -177,15 +178,16 @@ fn show_match(
     cursor: usize,
     context: usize,
 ) -> Result<ToolOutput, WebError> {
-    let (page, text) = (&opened.page, opened.page.markdown());
+    let (page, text) = (&opened.page, opened.page.text());
     let regex = compile(pattern)?;
     let skipped = first_chars(text, cursor).len();
     let mut matches =
         page.matches(&regex).skip_while(|found| found.range.start < skipped).peekable();
     let Some(first) = matches.next() else {
         let place = if cursor > 0 { format!(" after cursor {cursor}") } else { String::new() };
+        let unread = page.unread().map(|unread| format!(" {unread}")).unwrap_or_default();
         return Ok(ToolOutput::text(format!(
-            "No match for `{pattern}` in \"{}\" ({}){place}.",
+            "No match for `{pattern}` in \"{}\" ({}){place}.{unread}",
             page.title(),
             opened.id
         )));
@@ -202,6 +204,7 @@ fn show_match(
         }
         format!("[More matches on lines {}. For the next, use cursor={next}.]", lines.join(", "))
     });
+    let footer = footer.into_iter().chain(page.unread().map(|unread| format!("[{unread}]")));
     Ok(citation(
         "Match in",
         opened,
@@ -215,7 +218,7 @@ fn citation(
     verb: &str,
     Opened { id, page }: &Opened,
     lines: &[(usize, impl AsRef<str>)],
-    footer: Option<String>,
+    footer: impl IntoIterator<Item = String>,
 ) -> ToolOutput {
     let [start, end] =
         [lines.first(), lines.last()].map(|line| line.map_or(1, |(number, _)| *number));

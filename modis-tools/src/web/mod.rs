@@ -42,7 +42,7 @@ pub use self::engine::Web;
 #[cfg(any(feature = "browser", feature = "research"))]
 pub(crate) use self::error::fault;
 pub use self::error::{WebError, WebErrorKind};
-pub(crate) use self::extract::{extract, plain_text};
+pub(crate) use self::extract::{Reading, Style, extract, read};
 pub(crate) use self::fetch::Download;
 pub use self::fetch::Fetcher;
 pub use self::page::Page;

@@ -18,7 +18,8 @@ pub(super) fn page(
 ) -> Result<ToolOutput, ToolError> {
     let Snapshot { page, status, controls, control_count } = snapshot;
     page.position(cursor).map_err(WebError::into_tool_error)?;
-    let rest = after_chars(page.markdown(), cursor);
+    let main_chars = page.markdown().chars().count();
+    let rest = after_chars(if cursor < main_chars { page.markdown() } else { page.text() }, cursor);
     let shown = first_chars(rest, max_chars);
 
     let mut text = format!("Title: {}\nURL: {}\n", page.title(), page.url());
@@ -32,6 +33,8 @@ pub(super) fn page(
             "\n[There is more. Go on with get_content and cursor={}.]",
             cursor + max_chars
         )?;
+    } else if cursor < main_chars && !page.rest().is_empty() {
+        write!(text, "\n[For the rest of the page, use get_content and cursor={main_chars}.]")?;
     }
     if cursor == 0 && !controls.is_empty() {
         write!(text, "\n\nControls:\n- {}", controls.join("\n- "))?;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
-use crate::web::{Method, Page, PageStore, Pdf, Sources, WebError, Window, fault, phrase_pattern};
+use crate::web::{Method, Page, PageStore, Pdf, Sources, Window, fault, phrase_pattern};
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
 /// How many characters all snippets of one `web_find` may have.
@@ -100,6 +100,9 @@ impl Reading {
             });
             report["matches"] = fitting(snippets, max_chars).into();
             report["total_matches"] = page.matches(&pattern).count().into();
+            if let Some(unread) = page.unread() {
+                report["not_searched"] = unread.into();
+            }
             report
         };
         context.run_blocking(find).await
@@ -195,7 +198,7 @@ impl Reading {
         let max_chars = self.0.web.max_excerpt_chars();
         let window =
             Window { line: lines.start, offset: lines.offset, max_lines: lines.lines, max_chars };
-        let excerpt = page.window(window).map_err(WebError::into_tool_error)?;
+        let excerpt = page.window(window)?;
         PageStore::of(context.session()).set_current(page);
         let (next_line, next_offset) = excerpt.next.unzip();
         let mut opened = json!(self.0.library(context).provenance(page));
@@ -207,6 +210,9 @@ impl Reading {
             "next_line": next_line,
             "next_offset": next_offset,
         });
+        if let Some(line) = page.rest_line() {
+            opened["excerpt"]["rest_of_page_line"] = line.into();
+        }
         Ok(opened)
     }
 }

@@ -6,9 +6,7 @@ use serde_json::{Value, json};
 
 use super::{ResearchGroup, fitting};
 use crate::io::text::first_chars;
-use crate::web::{
-    SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, WebError, truncate_chars,
-};
+use crate::web::{SearchQuery, SearchResults, SearchType, SourceFilter, TimeRange, truncate_chars};
 use crate::{ErrorKind, ToolContext, ToolError, tool, tool_group};
 
 const DEFAULT_MAX_RESULTS: usize = 8;
@@ -135,8 +133,7 @@ impl Searching {
             query = query.with_time_range(range);
         }
         let web = self.0.web.clone().with_fetch_content(false);
-        let mut found =
-            web.search(&query, context.session()).await.map_err(WebError::into_tool_error)?;
+        let mut found = web.search(&query, context.session()).await?;
         for hit in &mut found.results {
             truncate_chars(&mut hit.title, MAX_TITLE_CHARS);
             let text = hit.description.take().or(hit.content.take());

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::ResearchGroup;
 use super::reading::pdf_of;
 use crate::web::research::{Gallery, ImageReference, Original};
-use crate::web::{WebError, fault, sha256_hex};
+use crate::web::{fault, sha256_hex};
 use crate::{ErrorKind, ToolContext, ToolError, ToolOutput, tool, tool_group};
 
 /// The longer side, in pixels, of a PDF page as an original. It is the largest `max_edge`.
@@ -32,8 +32,7 @@ impl Viewing {
     ) -> Result<ToolOutput, ToolError> {
         Gallery::of(context.session()).check(self.0.pictures)?;
         let document = self.0.library(context).page(target, false).await?;
-        let file =
-            pdf_of(&document)?.render(page, PDF_EDGE).await.map_err(WebError::into_tool_error)?;
+        let file = pdf_of(&document)?.render(page, PDF_EDGE).await?;
         let origin =
             json!({ "url": document.url(), "snapshot_id": document.snapshot_id(), "page": page });
         let source_hash = document.source_hash().to_owned();
@@ -88,7 +87,7 @@ impl Viewing {
         Gallery::of(context.session()).check(self.0.pictures)?;
         let image = self.0.library(context).image(target)?;
         let url = chosen_file(&image, variant, preview)?;
-        let download = self.0.web.fetcher().fetch(url).await.map_err(WebError::into_tool_error)?;
+        let download = self.0.web.fetcher().fetch(url).await?;
         let page_url = Some(&image.url).filter(|url| !url.is_empty());
         let origin = json!({ "url": page_url, "image_url": download.url.as_str() });
         let source_hash = sha256_hex(&download.body);

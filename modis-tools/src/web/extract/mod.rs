@@ -3,6 +3,7 @@
 pub(super) mod html;
 mod pdf;
 
+pub(crate) use self::html::Style;
 #[cfg(feature = "research")]
 pub(crate) use self::pdf::file::Pdf;
 use super::{Download, Method, Page, WebError, WebErrorKind, canonical, parse_url};
@@ -46,12 +47,24 @@ pub(crate) async fn extract(download: Download) -> Result<Page, WebError> {
     .await
 }
 
-/// What [`extract`] gives, without Markdown's marks and links.
-pub(crate) async fn plain_text(download: Download) -> Result<String, WebError> {
-    match download.is_html() {
-        true => in_background(move || html::plain_text(&download.text()?, &download.url)).await,
-        false => Ok(extract(download).await?.markdown().to_owned()),
+/// A document's text, for a reader who will not cite it.
+pub(crate) struct Reading {
+    pub(crate) text: String,
+    /// Whether paragraphs were left out as no part of the main content.
+    pub(crate) omits_prose: bool,
+}
+
+/// The main content of `download`, or the `whole` of it in the page's own order.
+pub(crate) async fn read(
+    download: Download,
+    style: Style,
+    whole: bool,
+) -> Result<Reading, WebError> {
+    if download.is_html() {
+        return in_background(move || html::read(&download.text()?, &download.url, style, whole))
+            .await;
     }
+    Ok(Reading { text: extract(download).await?.markdown().to_owned(), omits_prose: false })
 }
 
 /// Where a page that is only a `<meta http-equiv=refresh>` sends its reader.

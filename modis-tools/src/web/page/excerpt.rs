@@ -39,18 +39,26 @@ pub(crate) struct Match {
 impl Page {
     /// The lines without their ends. An empty page has one, which is empty.
     pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
-        self.markdown.lines().chain(self.markdown.is_empty().then_some(""))
+        self.text.lines().chain(self.text.is_empty().then_some(""))
     }
 
     pub(crate) fn line_count(&self) -> usize {
         self.lines().count()
     }
 
-    /// As many whole lines as fit. Only a line that does not fit by itself is cut.
+    /// The line at which the [rest](Self::rest) starts, if the page has any.
+    pub(crate) fn rest_line(&self) -> Option<usize> {
+        (!self.rest().is_empty()).then(|| self.line_count() + 1 - self.rest().lines().count())
+    }
+
+    /// As many whole lines as fit. Only a line that does not fit by itself is cut. A window that
+    /// starts in the main content ends with it.
     pub(crate) fn window(&self, window: Window) -> Result<Excerpt<'_>, WebError> {
         let mut excerpt = Excerpt { lines: Vec::new(), next: None };
         let (mut room, mut offset) = (window.max_chars.max(1), window.offset);
-        for (number, line) in (1..).zip(self.lines()).skip(window.line.saturating_sub(1)) {
+        let last = Some(newlines(self.markdown()) + 1).filter(|&last| window.line <= last);
+        let lines = (1..).zip(self.lines()).take(last.unwrap_or(usize::MAX));
+        for (number, line) in lines.skip(window.line.saturating_sub(1)) {
             let rest = after_chars(line, offset);
             let shown = first_chars(rest, room);
             let is_cut = shown.len() < rest.len();
@@ -77,8 +85,8 @@ impl Page {
 
     /// The line and offset of the character that has `cursor` others before it.
     pub(crate) fn position(&self, cursor: usize) -> Result<(usize, usize), WebError> {
-        let before = first_chars(&self.markdown, cursor);
-        if cursor > 0 && before.len() == self.markdown.len() {
+        let before = first_chars(&self.text, cursor);
+        if cursor > 0 && before.len() == self.text.len() {
             let length = before.chars().count();
             let message =
                 format!("Cursor {cursor} is past the end: the page has {length} characters.");
@@ -89,15 +97,15 @@ impl Page {
 
     /// The inverse of [`position`](Self::position).
     pub(crate) fn cursor(&self, line: usize, offset: usize) -> usize {
-        let earlier = self.markdown.split_inclusive('\n').take(line - 1);
+        let earlier = self.text.split_inclusive('\n').take(line - 1);
         earlier.map(|line| line.chars().count()).sum::<usize>() + offset
     }
 
     /// Every match in the whole page that is not empty.
     pub(crate) fn matches<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = Match> + 'a {
         let (mut line, mut counted) = (1, 0);
-        pattern.find_iter(&self.markdown).filter(|found| !found.is_empty()).map(move |found| {
-            line += newlines(&self.markdown[counted..found.start()]);
+        pattern.find_iter(&self.text).filter(|found| !found.is_empty()).map(move |found| {
+            line += newlines(&self.text[counted..found.start()]);
             counted = found.start();
             Match { line, range: found.range() }
         })
@@ -112,7 +120,7 @@ impl Page {
         max_line_chars: usize,
         mark: &str,
     ) -> Vec<(usize, String)> {
-        let start = found.range.start - line_start(&self.markdown[..found.range.start]);
+        let start = found.range.start - line_start(&self.text[..found.range.start]);
         let show = |(number, line): (usize, &str)| {
             if number != found.line {
                 return (number, shortened(line, max_line_chars).into_owned());

@@ -20,6 +20,8 @@ use crate::io::text::first_chars;
 
 const MAX_TITLE_CHARS: usize = 300;
 
+const REST_HEADING: &str = "\n\n[The rest of the page, around its main content:]\n\n";
+
 /// What a model is told in place of an empty page.
 pub(crate) const NO_TEXT: &str =
     "[The page has no text. It may need a browser to run its scripts.]";
@@ -29,7 +31,12 @@ pub(crate) const NO_TEXT: &str =
 pub struct Page {
     url: String,
     title: String,
-    markdown: String,
+    /// The main content, and then under [`REST_HEADING`] whatever else the page shows.
+    text: String,
+    /// Where the main content ends and the rest starts, in bytes.
+    main_end: usize,
+    /// A sentence on what part of the document was not read.
+    unread: Option<String>,
     metadata: Map<String, Value>,
     method: Method,
     content_hash: String,
@@ -60,16 +67,25 @@ impl Page {
         url: impl Into<String>,
         markdown: impl Into<String>,
     ) -> Self {
-        let (url, markdown) = (url.into(), markdown.into());
-        let title = one_line(first_chars(title.into().trim(), MAX_TITLE_CHARS));
-        let content_hash = sha256_hex(markdown.as_bytes());
+        Self::in_parts(title.into(), url.into(), markdown.into(), "")
+    }
+
+    pub(super) fn in_parts(title: String, url: String, mut text: String, rest: &str) -> Self {
+        let main_end = text.len();
+        if !rest.is_empty() {
+            text.extend([REST_HEADING, rest]);
+        }
+        let title = one_line(first_chars(title.trim(), MAX_TITLE_CHARS));
+        let content_hash = sha256_hex(text.as_bytes());
         Self {
             title: if title.is_empty() { url.clone() } else { title },
             snapshot_id: snapshot_id(&url, &content_hash, &content_hash),
             source_hash: content_hash.clone(),
             content_hash,
             url,
-            markdown,
+            text,
+            main_end,
+            unread: None,
             metadata: Map::new(),
             method: Method::Provider,
             #[cfg(feature = "research")]
@@ -94,9 +110,28 @@ impl Page {
         &self.title
     }
 
-    /// The text.
+    /// The text. Of an HTML page, that is the main content.
     pub fn markdown(&self) -> &str {
-        &self.markdown
+        &self.text[..self.main_end]
+    }
+
+    /// What an HTML page shows besides its main content, such as menus and comments, as Markdown.
+    pub fn rest(&self) -> &str {
+        self.text.get(self.main_end + REST_HEADING.len()..).unwrap_or("")
+    }
+
+    /// The main content and then the rest, which lines and cursors count through.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What a search of the text cannot have covered.
+    pub(crate) fn unread(&self) -> Option<&str> {
+        self.unread.as_deref()
+    }
+
+    pub(super) fn with_unread(self, unread: Option<String>) -> Self {
+        Self { unread, ..self }
     }
 
     /// What the provider told about the page.
@@ -119,9 +154,9 @@ impl Page {
     /// About how many bytes keeping the page takes.
     pub(super) fn size(&self) -> usize {
         #[cfg(feature = "research")]
-        return self.markdown.len() + self.evidence.size();
+        return self.text.len() + self.evidence.size();
         #[cfg(not(feature = "research"))]
-        self.markdown.len()
+        self.text.len()
     }
 
     pub(crate) fn method(&self) -> Method {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{fault, id, unknown};
 use crate::io::lock;
 use crate::web::page::Image;
-use crate::web::{Page, PageStore, SearchResult, Web, WebError, canonical};
+use crate::web::{Page, PageStore, SearchResult, Web, canonical};
 use crate::{Session, ToolError};
 
 /// How many `src_` ids stay known, and how many `img_` ids.
@@ -116,8 +116,7 @@ impl<'a> Library<'a> {
         if let Some(page) = kept.filter(|_| !refresh) {
             return Ok(page);
         }
-        let page =
-            self.web.read(&url, refresh, self.session).await.map_err(WebError::into_tool_error)?;
+        let page = self.web.read(&url, refresh, self.session).await?;
         // After a redirect, the id of the URL that was asked for names this reading too.
         for url in [url.as_str(), page.url()] {
             let source =

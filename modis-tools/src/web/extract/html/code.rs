@@ -50,20 +50,34 @@ impl<'a> Renderer<'a> {
         self.writer.gap(Gap::Paragraph);
     }
 
-    /// The text inside `node`. Some highlighters end lines with `<br>` or wrap each in a `<div>`.
+    /// The text inside `node`. Some highlighters end lines with `<br>` or wrap each in an
+    /// element that their style sheet makes a block.
     fn source(&self, node: Node<'a>) -> String {
         let mut source = String::new();
+        // The open elements, and whether one that is a line has closed since the last text.
+        let (mut open, mut has_ended) = (Vec::<(usize, bool)>::new(), false);
         for node in node.descendants_where(|node| self.content.shows(node) && !is_gutter(node)) {
-            match node.text() {
-                Some(text) => source.push_str(text),
-                None if node.name() == "br" || (is_block(node) && !source.ends_with('\n')) => {
-                    source.push('\n')
-                }
-                None => {}
+            let parent = node.parent().map(Node::index);
+            while let Some((_, was_line)) = open.pop_if(|(index, _)| Some(*index) != parent) {
+                has_ended |= was_line;
             }
+            let (text, is_line) = (node.text().unwrap_or(""), is_line(node));
+            let text = if node.name() == "br" { "\n" } else { text };
+            let is_due = is_line || (has_ended && !text.is_empty() && !text.starts_with('\n'));
+            if is_due && !source.is_empty() && !source.ends_with('\n') {
+                source.push('\n');
+            }
+            has_ended &= text.is_empty() && !is_line;
+            source.push_str(text);
+            open.push((node.index(), is_line));
         }
         if source.contains('\u{a0}') { source.replace('\u{a0}', " ") } else { source }
     }
+}
+
+fn is_line(node: Node) -> bool {
+    let names_a_line = |class: &str| class == "line" || class.ends_with("-line");
+    is_block(node) || (node.name() == "span" && node.classes().any(names_a_line))
 }
 
 fn is_gutter(node: Node) -> bool {

@@ -12,11 +12,13 @@ use crate::web::urls::absolute;
 
 /// Deeper elements give only their text, which keeps the stack small.
 const MAX_DEPTH: usize = 200;
+/// How far above a picture its link is looked for.
+const MAX_THUMBNAIL_DEPTH: usize = 5;
 
 pub(super) fn render(content: &Content, base: &Url, style: Style) -> Result<String, WebError> {
     let mut renderer =
         Renderer { content, base, writer: Writer::new(style), depth: 0, in_heading: false };
-    renderer.children(content.root);
+    renderer.children(content.document);
     match renderer.writer.is_full() {
         true => Err(too_much_text()),
         false => Ok(renderer.writer.finish()),
@@ -154,6 +156,9 @@ impl<'a> Renderer<'a> {
     /// A picture without a description tells a reader of text nothing.
     fn image(&mut self, node: Node<'a>) {
         let Some(alt) = node.attribute("alt").filter(|alt| !alt.trim().is_empty()) else { return };
+        if self.is_illustration(node) {
+            return;
+        }
         match image_url(node, self.base).filter(|_| self.writer.style == Style::Markdown) {
             Some(url) => {
                 self.writer.open_span("![", destination(url.as_str()));
@@ -162,6 +167,15 @@ impl<'a> Renderer<'a> {
             }
             None => self.writer.text(alt),
         }
+    }
+
+    /// Whether a picture only goes with words: those of its link or, in plain text, the page's. One
+    /// in a sentence or a cell stands for a word.
+    fn is_illustration(&self, img: Node<'a>) -> bool {
+        let link = img.ancestors().take(MAX_THUMBNAIL_DEPTH).find(|outer| outer.name() == "a");
+        let is_a_word = self.writer.is_one_line || img.is_beside_text();
+        let is_adornment = self.writer.style == Style::Plain && !self.content.needs_pictures;
+        !is_a_word && (is_adornment || link.is_some_and(|link| !link.line().is_empty()))
     }
 
     fn formula(&mut self, node: Node<'a>) {

@@ -21,7 +21,8 @@ use url::Url;
 use self::content::Content;
 pub(in crate::web) use self::parse::{Scripts, parse};
 pub(in crate::web) use self::tree::Node;
-use self::writer::Style;
+pub(crate) use self::writer::Style;
+use super::Reading;
 use crate::web::urls::absolute;
 use crate::web::{Method, Page, WebError};
 
@@ -37,18 +38,22 @@ pub(in crate::web) fn page(
 ) -> Result<Page, WebError> {
     let scripts = if method == Method::Browser { Scripts::Ran } else { Scripts::Off };
     let tree = parse(html, scripts)?;
-    let (document, content) = (tree.document(), Content::of(&tree, scripts));
-    let base = base(document, url);
+    let (document, whole) = (tree.document(), Content::whole(&tree, scripts));
+    let (content, base) = (whole.main(), base(document, url));
     let markdown = markdown::render(&content, &base, Style::Markdown)?;
-    let page = Page::new(title(document), url.as_str(), markdown);
+    let rest = markdown::render(&whole.without(&content), &base, Style::Markdown)?;
+    let page = Page::in_parts(title(document), url.to_string(), markdown, &rest);
     #[cfg(feature = "research")]
     let page = references::add_to(page, document, &content, &base);
     Ok(page.with_method(method).with_source(source))
 }
 
-pub(super) fn plain_text(html: &str, url: &Url) -> Result<String, WebError> {
+pub(super) fn read(html: &str, url: &Url, style: Style, whole: bool) -> Result<Reading, WebError> {
     let tree = parse(html, Scripts::Off)?;
-    markdown::render(&Content::of(&tree, Scripts::Off), url, Style::Plain)
+    let content = Content::whole(&tree, Scripts::Off);
+    let content = if whole { content } else { content.main() };
+    let text = markdown::render(&content, &base(tree.document(), url), style)?;
+    Ok(Reading { text, omits_prose: content.omits_prose })
 }
 
 /// Where `<meta http-equiv=refresh content="0; url=...">` leads. One in a `<noscript>` only leads

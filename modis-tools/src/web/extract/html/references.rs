@@ -108,7 +108,7 @@ fn image(img: Node, heading: Option<Node>, content: &Content, base: &Url) -> Opt
         width: pixels("width"),
         height: pixels("height"),
         variants,
-        is_content: content.includes(img),
+        is_content: content.shows(img),
         is_preview: false,
     })
 }

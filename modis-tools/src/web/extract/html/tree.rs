@@ -166,6 +166,12 @@ impl<'a> Node<'a> {
         self.at(self.slot().parent)
     }
 
+    /// Whether words come right before or after this node.
+    pub(super) fn is_beside_text(self) -> bool {
+        let neighbours = [self.slot().previous, self.slot().next].map(|id| self.at(id)?.text());
+        neighbours.into_iter().flatten().any(|text| !text.trim_ascii().is_empty())
+    }
+
     pub(super) fn ancestors(self) -> impl Iterator<Item = Self> {
         std::iter::successors(self.parent(), |node| node.parent())
     }

@@ -4,7 +4,7 @@
 use crate::web::extract::MAX_TEXT_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Style {
+pub(crate) enum Style {
     Markdown,
     /// No emphasis, links, fences or heading marks.
     Plain,

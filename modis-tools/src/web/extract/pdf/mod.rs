@@ -6,14 +6,17 @@ pub(super) mod file;
 
 use std::fmt::Write;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{MAX_TEXT_BYTES, file_name};
 use crate::process::{Command, Ending, ResourceLimits};
 use crate::web::{Download, Method, Page, WebError, WebErrorKind};
 
-/// The most pages whose text is extracted.
-const MAX_PAGES: usize = 200;
+/// The most pages whose text one process extracts.
+const PAGES_PER_RUN: usize = 200;
+/// No further run starts after this long.
+const READING_TIME: Duration = Duration::from_secs(15);
+const MAX_PAGES: usize = 5000;
 const MAX_MEMORY_BYTES: u64 = 512 << 20;
 const MAX_CPU_TIME: Duration = Duration::from_secs(10);
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,28 +31,39 @@ pub(super) async fn page(Download { url, body, .. }: Download) -> Result<Page, W
     let title = info.lines().find_map(|line| line.strip_prefix("Title:")).map(str::trim);
     let title = title.filter(|title| !title.is_empty()).unwrap_or(file_name(&url));
 
-    let args = ["-enc", "UTF-8", "-eol", "unix", "-l", &MAX_PAGES.to_string(), "-", "-"];
-    let text = poppler("pdftotext", &args, &body).await?;
-    let text = with_page_marks(&String::from_utf8_lossy(&text), page_count);
-    let page = Page::new(title, url.as_str(), text).with_method(Method::Pdf).with_source(&body);
+    let (mut text, read) = text(&body, page_count).await?;
+    let unread = (read < page_count)
+        .then(|| format!("Only the first {read} of {page_count} pages were read."));
+    text.extend(unread.iter().map(|unread| format!("[{unread}]")));
+    let page = Page::new(title, url.as_str(), text.trim_end()).with_unread(unread);
+    let page = page.with_method(Method::Pdf).with_source(&body);
     #[cfg(feature = "research")]
     let page = page.with_pdf(file::Pdf { bytes: body, page_count });
     Ok(page)
 }
 
-/// Poppler ends each page with a form feed. A reader needs the page's number, to cite it.
-fn with_page_marks(text: &str, page_count: usize) -> String {
-    let mut marked = String::new();
-    for (number, page) in (1..).zip(text.split_terminator('\u{c}')) {
-        let page = Some(page.trim()).filter(|page| !page.is_empty());
-        let page = page.unwrap_or("[This page has no text. It may be a scan.]");
-        let _ = write!(marked, "[Page {number}]\n{page}\n\n");
+/// The text of as many pages as the limits allow, and how many those are.
+async fn text(pdf: &[u8], page_count: usize) -> Result<(String, usize), WebError> {
+    let (mut marked, mut read, start) = (String::new(), 0, Instant::now());
+    while read < page_count.min(MAX_PAGES) && start.elapsed() < READING_TIME {
+        let end = page_count.min(read + PAGES_PER_RUN);
+        let (first, last) = ((read + 1).to_string(), end.to_string());
+        let args = ["-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, "-", "-"];
+        let text = match poppler("pdftotext", &args, pdf).await {
+            Ok(text) if marked.len() + text.len() <= MAX_TEXT_BYTES => text,
+            Err(error) if read == 0 => return Err(error),
+            _ => break,
+        };
+        // Poppler ends each page with a form feed. A reader needs the page's number, to cite it.
+        let text = String::from_utf8_lossy(&text);
+        for (number, page) in (read + 1..).zip(text.split_terminator('\u{c}')) {
+            let page = Some(page.trim()).filter(|page| !page.is_empty());
+            let page = page.unwrap_or("[This page has no text. It may be a scan.]");
+            let _ = write!(marked, "[Page {number}]\n{page}\n\n");
+        }
+        read = end;
     }
-    if page_count > MAX_PAGES {
-        let _ = write!(marked, "[Only the first {MAX_PAGES} of {page_count} pages were read.]");
-    }
-    marked.truncate(marked.trim_end().len());
-    marked
+    Ok((marked, read))
 }
 
 /// The output of one of Poppler's programs, which gets `pdf` on its standard input.
