@@ -1,8 +1,12 @@
 """Serves all-MiniLM-L6-v2 as an OpenAI-compatible /embeddings, and prints its URL: minilm.py FOLDER."""
 
 import json
+import os
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
