@@ -53,10 +53,30 @@ async fn values_keep_their_meaning() {
         ("undeclared = 2; return undeclared // a comment at the end", "2"),
         ("return Object.keys(tools).join()", "orders_lookup,note,pay,interview,echo"),
         ("return new Date(2030, 6, 1).toISOString()", "2030-07-01T00:00:00.000Z"),
-        ("", "The script ended, and neither returned nor logged anything."),
+        ("```js\r\nreturn `a`\r\n```\n", "a"),
+        ("return (await tools.orders.lookup({id: 2})).total", "20"),
+        ("return tools.note({text: '😀😀'.slice(0, 3)})", "noted 😀\u{fffd}"),
+        ("return JSON.stringify(JSON.parse('[9007199254740993]'))", "[9007199254740993]"),
+        ("return ['[1]', await tools.echo({value: [2]})].map(JSON.parse)", "[[1],[2]]"),
+        ("return JSON.parse('[1]', (_, it) => it === 1 ? 2 : it)", "[2]"),
+        ("return [...'ZéaBf'].sort((a, b) => a.localeCompare(b, 'en')).join('')", "aBéfZ"),
+        ("return new Date(0).toLocaleDateString('en-US')", "01/01/1970"),
     ] {
         let result = run(&registry, code).await;
         assert_eq!((result.is_ok(), result.content()), (true, expected), "{code}");
+    }
+}
+
+#[tokio::test]
+async fn a_script_that_forgets_return_is_told_how_many_calls_ran() {
+    for (code, calls) in [
+        ("", 0),
+        ("async () => tools.note({text: 'a'})", 0),
+        ("async function main() { return tools.note({text: 'a'}) }\nmain()", 1),
+    ] {
+        let result = run(&shop().0, code).await;
+        assert!(result.is_ok() && result.content().contains("`return`"), "{}", result.content());
+        assert!(result.content().ends_with(&format!("Calls that ran: {calls}.")), "{code}");
     }
 }
 
@@ -73,7 +93,12 @@ async fn an_error_gives_its_line_and_the_calls_that_had_run() {
     assert_fails(&run(&registry, code).await, "script_error", &words);
     assert_eq!(shop.ran(), ["note a"]);
 
+    let long_line = format!("{0}[].nothing(); {0}", "Math.abs(1); ".repeat(30));
     for (code, words) in [
+        ("let a = [];\n  a.nothing();", "not a function\nThe code there: a.nothing();\n"),
+        (&long_line, "[].nothing();"),
+        ("new Date().toLocaleTimeString('en', {timeZone: 'Asia/Tokyo'})", "no Intl"),
+        ("'a2'.localeCompare('a10', 'en', {numeric: true})", "no Intl"),
         ("\nlet x: number = 1;", "at line 2: SyntaxError"),
         ("\u{feff}\r\n\r\nnull.x", "at line 3: TypeError"),
         ("\n\nnull.x", "at line 3: TypeError"),

@@ -18,9 +18,7 @@ const MAX_NESTING: usize = 48;
 /// What the script tool's description says of the tools that are offered beside it.
 pub(super) fn appendix(offered: &[ToolDefinition]) -> String {
     let mut text = "\n\ndeclare const tools: {\n".to_owned();
-    // Those that find or forward to other tools are of no use to a script.
-    for tool in offered.iter().filter(|tool| tool.reach() == Reach::None) {
-        let line = declaration(tool);
+    for line in offered.iter().filter_map(declaration) {
         if text.len() + line.len() > MAX_APPENDIX_BYTES {
             return text
                 + "// The other tools are here too, with the parameters that they list.\n}";
@@ -33,16 +31,19 @@ pub(super) fn appendix(offered: &[ToolDefinition]) -> String {
     text + "}"
 }
 
-/// The tool as a method of the script's `tools`.
+/// The tool as a method of the script's `tools`, unless it only finds or calls other tools.
 ///
 /// Only what it returns is explained, since a model has the rest from the tool's definition.
-pub(crate) fn declaration(tool: &ToolDefinition) -> String {
+pub(crate) fn declaration(tool: &ToolDefinition) -> Option<String> {
+    if tool.reach() != Reach::None {
+        return None;
+    }
     let arguments = match type_of(tool.parameters(), false) {
         none if none == "{}" => String::new(),
         some => format!("args: {some}"),
     };
     let returned = tool.output_schema().map_or("any".into(), |schema| type_of(schema, true));
-    format!("{}({arguments}): Promise<{returned}>;", key(tool.portable_name()))
+    Some(format!("{}({arguments}): Promise<{returned}>;", key(tool.portable_name())))
 }
 
 /// The fullest form of the type that fits its room.

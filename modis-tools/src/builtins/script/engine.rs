@@ -91,6 +91,7 @@ fn prepare<'js>(
     ctx.eval::<Function, _>(PRELUDE)?.call((
         Function::new(ctx.clone(), call)?,
         Function::new(ctx.clone(), log)?,
+        start.code.as_str(),
         start.tools.clone(),
         start.seed.to_vec(),
         start.time as f64,

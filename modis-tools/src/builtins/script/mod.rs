@@ -30,6 +30,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Each of a script's calls takes the path of a model's own, and one that needs an answer suspends
 /// the script. The program must call [`enable_scripts`] first.
 ///
+/// A call's id is the script's followed by a number, as in `call_1.3`. A wrapper that retries failed
+/// calls should leave `script.run` out, since that would repeat the script's earlier calls.
+///
 /// ```no_run
 /// use modis_tools::ToolRegistry;
 /// use modis_tools::builtins::{enable_scripts, script_group};
@@ -106,13 +109,13 @@ impl Scripts {
     /// Run JavaScript that calls the other tools, to loop over, combine or filter their results
     /// without reading them. You see only what it returns or passes to `console.log`.
     /// `await tools.name({…})` gives a tool's result as a value, or throws an error with a `kind`.
-    /// A result of type `any` is the text that you would see, unless the tool gives JSON.
+    /// A result of type `any` may be text. If you expect JSON, pass it through `JSON.parse`.
     /// There are no imports, timers, files or network, and nothing is kept between scripts.
     #[tool]
     async fn run(
         &self,
         context: &ToolContext,
-        /// The body of an async function.
+        /// The body of an async function, without type annotations.
         code: String,
         /// Seconds that it may compute, not counting waits for tools. Default: 30.
         timeout_seconds: Option<f64>,
@@ -125,7 +128,7 @@ impl Scripts {
             }
             Some(seconds) => Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
         };
-        run::run(&self.0, code, timeout.min(self.0.max_timeout), context).await
+        run::run(&self.0, &code, timeout.min(self.0.max_timeout), context).await
     }
 }
 

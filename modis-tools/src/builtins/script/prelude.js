@@ -3,6 +3,7 @@
 ((
   /** @type {(tool: string, args: string) => void} */ sendCall,
   /** @type {(line: string) => void} */ sendLog,
+  /** @type {string} */ code,
   /** @type {string[]} */ toolNames,
   /** @type {number[]} */ seed,
   /** @type {number} */ started,
@@ -27,6 +28,26 @@
   Reflect.deleteProperty(globalThis, "WeakRef");
   Reflect.deleteProperty(globalThis, "FinalizationRegistry");
 
+  // The engine has no `Intl`. It would ignore a time zone, and sort `Z` before `a`.
+  const refuseOptions = (/** @type {string} */ name, /** @type {unknown} */ options) => {
+    if (options) throw new TypeError(`${name} takes no options here, since there is no Intl`);
+  };
+  for (const part of /** @type {const} */ (["", "Date", "Time"])) {
+    const name = /** @type {const} */ (`toLocale${part}String`);
+    const plain = Date.prototype[name];
+    Date.prototype[name] = function (/** @type {unknown[]} */ ...args) {
+      refuseOptions(name, args[1]);
+      return plain.call(this);
+    };
+  }
+  const compare = String.prototype.localeCompare;
+  const folded = (/** @type {unknown} */ text) =>
+    `${text}`.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  String.prototype.localeCompare = function (/** @type {any[]} */ ...args) {
+    refuseOptions("localeCompare", args[2]);
+    return compare.call(folded(this), folded(args[0])) || compare.call(this, args[0]);
+  };
+
   /** Reads JSON. An integer that a number would round, such as a long id, becomes a BigInt. */
   function read(/** @type {string} */ json) {
     if (!/\d{16}/.test(json)) return parse(json);
@@ -38,6 +59,16 @@
     return parse(json, exact);
   }
 
+  // Long ids survive a script's own use of JSON too. Its author cannot always tell whether a
+  // result is a value or its text, so parsing a value gives it back.
+  JSON.parse = (json, reviver) => {
+    if (typeof json === "object") return json;
+    return typeof reviver === "function" ? parse(json, reviver) : read(json);
+  };
+  /** @type {any} */ (BigInt.prototype).toJSON = function () {
+    return rawJSON(`${this}`);
+  };
+
   /**
    * Writes JSON, without silently turning anything into `{}` or null.
    * @param {unknown} whole
@@ -47,7 +78,8 @@
   function write(whole, unwritable) {
     return stringify(whole, (/** @type {string} */ _, /** @type {unknown} */ value) => {
       if (typeof value === "number") return Number.isFinite(value) ? value : unwritable(`${value}`);
-      if (typeof value === "bigint") return rawJSON(`${value}`);
+      // `slice` can leave half of an emoji, which no other reader of JSON takes.
+      if (typeof value === "string") return value.toWellFormed();
       if (typeof value !== "object") return value;
       if (value instanceof Promise) return unwritable("a promise that lacks its `await`");
       if (value instanceof Map) return Object.fromEntries(value);
@@ -87,11 +119,19 @@
   };
   const known = Object.create(null);
   for (const name of toolNames) known[name] = tool(name);
-  // Any other name goes to the registry too, whose refusal names the nearest tools.
+  const isName = (/** @type {string | symbol} */ key) =>
+    typeof key === "string" && key !== "then" && key !== "toJSON";
+  /**
+   * Any other name goes to the registry too, which knows `orders.lookup`, or names the nearest.
+   * @type {(name: string) => unknown}
+   */
+  const other = (name) =>
+    new Proxy(tool(name), {
+      get: (call, key) =>
+        isName(key) && !(key in call) ? other(`${name}.${String(key)}`) : Reflect.get(call, key),
+    });
   const tools = new Proxy(known, {
-    get: (_, name) =>
-      known[name] ??
-      (typeof name === "symbol" || name === "then" || name === "toJSON" ? undefined : tool(name)),
+    get: (_, key) => known[key] ?? (isName(key) ? other(String(key)) : undefined),
   });
 
   const log = (/** @type {unknown[]} */ ...values) =>
@@ -140,10 +180,16 @@
     describe(/** @type {any} */ thrown) {
       // The engine throws null when it has no memory left to make an error.
       if (thrown === null) return "The script failed: out of memory, or it threw null";
-      const line = /\bscript:(\d+)/.exec(thrown?.stack)?.[1];
-      const kind = thrown instanceof Error && "kind" in thrown ? ` (${thrown.kind})` : "";
-      const what = kind ? thrown.message : show(thrown);
-      return `The script failed${line ? ` at line ${line}` : ""}${kind}: ${what}`;
+      const [, line, column] = /\bscript:(\d+):?(\d*)/.exec(thrown?.stack) ?? [];
+      const failed = `The script failed${line ? ` at line ${line}` : ""}`;
+      if (thrown instanceof Error && "kind" in thrown) {
+        return `${failed} (${thrown.kind}): ${thrown.message}`;
+      }
+      // The engine says "not a function" without saying what, and a script may be one long line.
+      const text = code.split("\n")[Number(line) - 1] ?? "";
+      const from = Math.max(0, Math.min(Number(column) - 80, text.length - 120));
+      const there = text.slice(from, from + 120).trim();
+      return `${failed}: ${show(thrown)}${there && `\nThe code there: ${there}`}`;
     },
   };
 });

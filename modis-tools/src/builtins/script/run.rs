@@ -21,7 +21,7 @@ const MAX_ERROR_CHARS: usize = 4000;
 
 pub(super) async fn run(
     settings: &ScriptGroup,
-    code: String,
+    code: &str,
     timeout: Duration,
     context: &ToolContext,
 ) -> Result<ToolOutput, ToolError> {
@@ -33,7 +33,7 @@ pub(super) async fn run(
     let tools = inner.registry().tools().iter().map(Tool::definition);
     let tools = tools.filter(|tool| tool.reach() != Reach::Calls);
     let start = Start {
-        code,
+        code: unfenced(code).unwrap_or(code).to_owned(),
         tools: tools.map(|tool| tool.portable_name().to_owned()).collect(),
         seed: journal.seed,
         time: journal.time,
@@ -69,6 +69,13 @@ pub(super) async fn run(
         script.journal.add_result(at, &result);
     }
     Err(script.failure(&error))
+}
+
+/// What is inside a Markdown fence, which the engine would take for template strings.
+fn unfenced(code: &str) -> Option<&str> {
+    let inside = code.trim().strip_prefix("```")?.strip_suffix("```")?;
+    let body = inside.trim_start_matches(char::is_alphabetic);
+    body.starts_with(['\r', '\n']).then_some(body)
 }
 
 enum Ending {
@@ -182,8 +189,13 @@ impl Script {
         let remarks = self.remarks();
         let Some(json) = json else {
             return ToolOutput::text(match remarks.trim_end() {
-                "" => "The script ended, and neither returned nor logged anything.",
-                remarks => remarks,
+                // A model that forgot `return` must know whether trying again repeats anything.
+                "" => format!(
+                    "The script ended without a `return` of a value at its top level, and logged \
+                     nothing. Calls that ran: {}.",
+                    self.journal.results.len()
+                ),
+                remarks => remarks.to_owned(),
             });
         };
         // The script's own text keeps the order of its keys and all its digits.

@@ -97,7 +97,7 @@ fn in_short(tool: &ToolDefinition) -> Value {
 
 #[cfg(feature = "script")]
 fn declaration(tool: &ToolDefinition, registry: &ToolRegistry) -> Option<String> {
-    registry.get("script.run").map(|_| crate::builtins::script::declaration(tool))
+    registry.get("script.run").and_then(|_| crate::builtins::script::declaration(tool))
 }
 
 #[cfg(not(feature = "script"))]
