@@ -38,7 +38,7 @@ async fn a_name_comes_before_better_words() {
     tools.push(tool("loud", &"orders refund status ".repeat(9), json!({})));
     tools.push(tool("a", "", json!({})));
     let registry = searchable(tools, ToolSearch::new());
-    for name in ["orders.refund", "orders_refund", "`Orders.Refund`"] {
+    for name in ["orders.refund", "orders_refund", "`Orders.Refund`", "select:orders_refund"] {
         assert_eq!(found(&registry, name).await[0], "orders.refund");
     }
     assert_eq!(found(&registry, "refund_status").await[0], "orders.refund_status");

@@ -34,6 +34,28 @@ fn list_shows_every_tool_or_what_a_search_finds() {
 }
 
 #[test]
+fn a_web_service_in_place_of_a_query_names_the_right_flag() {
+    for builtins in ["web", "research"] {
+        let ended = project("").run(&format!("list --builtins {builtins} --search tavily"), &[]);
+        assert_eq!(ended.code, Some(2));
+        assert!(ended.stderr.contains("--search-service tavily"), "{}", ended.stderr);
+    }
+    assert_eq!(project("").run(&format!("list {API} --search tavily"), &[]).code, Some(0));
+}
+
+#[test]
+fn an_embedder_that_fails_is_reported_and_words_still_count() {
+    // This port stays ours, and hangs up on whoever comes.
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let flags =
+        format!("--embeddings-model m --embeddings-url http://{}", server.local_addr().unwrap());
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    let found = project("").run(&format!("list {API} {flags} --search plant"), &[]);
+    assert!(found.stdout.starts_with("op77 "), "{}", found.stdout);
+    assert!(found.stderr.contains("the embedder failed"), "{}", found.stderr);
+}
+
+#[test]
 fn the_limits_come_from_the_file_or_the_flags() {
     let has_search = |settings, flags| {
         let ended = project(settings).run(&format!("list {API} --config modis.toml{flags}"), &[]);

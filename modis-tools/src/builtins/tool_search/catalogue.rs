@@ -81,6 +81,8 @@ impl Catalogue {
     /// The positions of the tools that a query names, if it is only names.
     fn named(&self, query: &str) -> Vec<usize> {
         let is_between = |c: char| c.is_whitespace() || ",;`\"'".contains(c);
+        // Some models have learnt this prefix from other products' searches.
+        let query = query.trim_start().trim_start_matches("select:");
         let words: Vec<_> = query.split(is_between).filter(|word| !word.is_empty()).collect();
         let has_parts = |word: &&str| {
             word.contains(['_', '-', '.']) || word.chars().skip(1).any(char::is_uppercase)

@@ -29,7 +29,8 @@ pub type EmbedError = Box<dyn std::error::Error + Send + Sync>;
 /// Turns texts into vectors that point the same way if the texts mean the same.
 ///
 /// A text has at most 800 bytes. A registry's tools are embedded in the background when it is first
-/// searched, and searches wait for that during its first 30 seconds.
+/// searched, and searches wait for that during its first 30 seconds. After a failure, which is
+/// logged as an error, the embedder is left alone for 30 seconds.
 pub trait Embedder: Send + Sync + 'static {
     /// A vector for each of up to 32 texts about tools, in their order. It has two minutes.
     fn embed(
@@ -111,7 +112,9 @@ impl Meanings {
         };
         let patience = sleep(PATIENCE.saturating_sub(job.started.elapsed()));
         let ready = async { job.vectors.wait_for(Option::is_some).await.ok()?.clone() };
-        let vectors = until(ready, patience).await.ok()??;
+        let late =
+            |_: &()| tracing::warn!("the tools are still being embedded, so words alone count");
+        let vectors = until(ready, patience).await.inspect_err(late).ok()??;
         let scores = async {
             let query = unit(within(QUERY_TIMEOUT, self.embedder.query(cut(query))).await?)?;
             let cosine = |tool: &Vector| match tool.len() == query.len() {
@@ -162,7 +165,7 @@ impl Meanings {
 
     fn noting<T>(&self, outcome: Result<T, EmbedError>) -> Option<T> {
         let note = |error: EmbedError| {
-            tracing::warn!(%error, "the embedder failed, so tools are found by words alone");
+            tracing::error!(%error, "the embedder failed, so tools are found by words alone");
             *lock(&self.failed) = Some(Instant::now());
         };
         outcome.map_err(note).ok()
