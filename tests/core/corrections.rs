@@ -60,6 +60,16 @@ async fn corrected_arguments_are_checked_and_run_and_the_model_is_told() {
     assert!(refused.content().starts_with("The approver changed"));
 }
 
+#[test]
+fn a_correction_is_never_lost_in_json() {
+    let read = serde_json::from_value::<Answer>;
+    let error = read(json!({ "ok": true, "args": {} })).unwrap_err();
+    assert!(error.to_string().contains("`arguments`"), "{error}");
+    assert_eq!(read(json!({ "id": "1:1", "ok": true })).unwrap(), Answer::accept());
+    let emptied = Answer::accept().with_arguments(Value::Null);
+    assert_eq!(read(json!(emptied)).unwrap().arguments(), Some(&json!({})));
+}
+
 #[tokio::test]
 async fn hooks_judge_a_correction_and_only_other_approvers_are_asked_again() {
     let mut registry = holding(PayTool);

@@ -127,6 +127,21 @@ async fn a_call_with_an_owner_resumes_for_that_owner_alone() {
     );
 }
 
+#[tokio::test]
+async fn the_rest_of_a_batch_does_not_run_as_somebody_else() {
+    let (mut registry, own, other) = (asking(), session_of("a"), session_of("b"));
+    registry.register(WhoamiInPlaceTool).unwrap();
+    own.set_owner("a");
+    let pending = stored_in(&registry, &own).await;
+    let calls = [pending.call().clone(), ToolCall::new("2", "whoami_in_place", "{}")];
+    other.answer(&pending, Answer::accept());
+    for result in registry.execute_tool_calls_with(&calls, &other).await {
+        assert_unstarted(&result, "another owner");
+    }
+    own.answer(&pending, Answer::accept());
+    assert_eq!(registry.execute_tool_calls_with(&calls, &own).await[1].content(), "a");
+}
+
 #[cfg(feature = "agent")]
 #[tokio::test]
 async fn a_stored_run_is_handed_back_until_it_has_its_users_session() {

@@ -201,6 +201,9 @@ fn a_slip_inside_a_union_is_named_by_its_path() {
     refused(&two, slip, &named);
     refused(&two, r#"{"x":{"team":{}}}"#, &["Either x.id: missing", "Or x.key: missing"]);
     refused(&two, r#"{"x":{"kye":1}}"#, &["an object with `key`", "x.kye: unknown key"]);
+    refused(&two, r#"{"x":{}}"#, &["Either x.id: missing", "Or x.key: missing"]);
+    let small_or_text = with(json!([{ "type": "integer", "maximum": 9 }, { "type": "string" }]));
+    refused(&small_or_text, r#"{"x":10}"#, &["x: expected an integer of at most 9"]);
     let lists = with(json!([{ "items": needing("id") }, { "items": { "type": "boolean" } }]));
     refused(&lists, r#"{"x":[{"id":1},{"id":2,"team":{"nmae":"a"}}]}"#, &["x[1].team.nmae"]);
 }

@@ -103,6 +103,87 @@ fn dates_and_uuids_keep_their_formats_and_are_checked_by_their_types() {
         "2024-02-29"
     );
     refused(&registry, json!({ "days": ["2024-02-29", "2023-02-29"], "id": id }), &["days[1]: "]);
+    refused(&registry, json!({ "days": ["1/2/2024"], "id": id }), &["days[0]: ", "YYYY-MM-DD"]);
+    refused(&registry, json!({ "days": [], "id": "17" }), &["id: ", "a UUID is written as"]);
+}
+
+#[test]
+fn a_decimal_gets_its_digits_as_they_were_sent() {
+    /// It has the schema that schemars gives to `Decimal` and `BigDecimal`, which also take any value.
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[schemars(extend("type" = ["string", "number"], "pattern" = r"^-?\d+(\.\d+)?([eE]\d+)?$"))]
+    struct Decimal(Value);
+
+    /// Pay.
+    #[tool]
+    fn pay(#[arg(min = 0)] amount: Decimal, tip: Option<Decimal>) -> Value {
+        json!([amount, tip])
+    }
+    assert_eq!(PayTool.definition().parameters()["properties"]["tip"]["type"], "string");
+    let registry = holding(PayTool);
+    let paid = accepted(&registry, r#"{"amount":12345678901234567.89,"tip":1.50}"#);
+    assert_eq!(paid, json!(["12345678901234567.89", "1.50"]));
+    for amount in ["-0.01", r#""-0.01""#] {
+        refused(&registry, format!(r#"{{"amount":{amount}}}"#), &["a number of at least 0"]);
+    }
+    let parsed = modis_tools::ToolCall::from_value("1", "pay", &json!({ "amount": 1.5 }));
+    assert!(registry.execute_tool_call_blocking(&parsed).content().contains("expected a string"));
+}
+
+#[test]
+fn a_flattened_option_is_whole_or_absent() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Period {
+        from: chrono::NaiveDate,
+        to: chrono::NaiveDate,
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Page {
+        size: u8,
+        last: bool,
+        note: Option<String>,
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Query {
+        text: Option<String>,
+        #[serde(flatten)]
+        period: Option<Period>,
+        #[serde(flatten)]
+        page: Option<Page>,
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Job {
+        Find { query: Query },
+    }
+    /// Search.
+    #[tool]
+    fn nested(all: Option<Vec<Query>>, job: Option<Job>) -> Value {
+        json!({ "all": all, "job": job })
+    }
+    /// Search.
+    #[tool]
+    fn flat(_limit: Option<u8>, #[arg(flatten)] query: Query) -> Query {
+        query
+    }
+    let (nested, flat) = (holding(NestedTool), holding(FlatTool));
+    let period = json!({ "text": "a", "from": "2030-01-01", "to": "2030-01-02" });
+    let page = json!({ "text": "a", "size": 1, "last": true, "note": "n" });
+    for query in [&json!({ "text": "a" }), &period, &page] {
+        assert_eq!(accepted(&flat, query), *query);
+        assert_eq!(accepted(&nested, json!({ "all": [page, query] }))["all"][1], *query);
+    }
+    for (query, why) in [
+        (json!({ "from": "2030-01-01" }), "missing field `to`"),
+        (json!({ "to": "2030-01-01", "size": 1, "last": true }), "missing field `from`"),
+        (json!({ "last": true }), "missing field `size`"),
+        (json!({ "note": "n" }), "missing field `size`"),
+        (json!({ "from": "2030-01-01", "to": "2030-02-30" }), "out of range"),
+    ] {
+        refused(&flat, &query, &[why]);
+        refused(&nested, json!({ "all": [period, {}, query] }), &["all: ", why]);
+        refused(&nested, json!({ "job": { "kind": "Find", "query": query } }), &["job: ", why]);
+    }
 }
 
 /// Checks one property's schema against values that fit and values that do not.

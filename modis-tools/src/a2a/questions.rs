@@ -16,7 +16,7 @@ const YES: &[&str] =
 const NO: &[&str] = &["no", "n", "decline", "declined", "deny", "denied", "reject", "cancel"];
 
 /// The fields of an exact answer.
-const ANSWER_FIELDS: &[&str] = &["id", "ok", "data", "reason"];
+const ANSWER_FIELDS: &[&str] = &["id", "ok", "data", "reason", "arguments"];
 
 /// How much of what is to be approved the text shows. The data part has all of it.
 const MAX_SHOWN_CHARS: usize = 2000;

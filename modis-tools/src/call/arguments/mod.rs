@@ -143,7 +143,7 @@ impl<'a> Arguments<'a> {
             match Reader::new(text, rules, max_depth).read_all(rule, |strict| read(strict)) {
                 Ok(value) => return Ok(value),
                 Err(_) if as_sent => as_sent = false,
-                Err(error) => return Err(checked::refuse_type(error)),
+                Err(error) => return Err(checked::refuse_type(error, rules)),
             }
         }
     }

@@ -27,6 +27,8 @@ struct Inner {
     parameters: Value,
     rules: Arc<Rules>,
     host_defaults: Map<String, Value>,
+    type_trials: Vec<TypeTrial>,
+    needs_checked_path: bool,
     output_schema: Option<Value>,
     read_only: bool,
     destructive: bool,
@@ -39,6 +41,14 @@ struct Inner {
     timeout: Option<Duration>,
     /// What is wrong with a definition that `#[tool]` made. Registration reports it.
     fault: Option<DefinitionError>,
+}
+
+/// A way to try the Rust type of one of a `#[tool]`'s parameters on some JSON.
+#[derive(Clone)]
+pub(crate) struct TypeTrial {
+    /// `None` for a flattened parameter.
+    pub(crate) key: Option<&'static str>,
+    pub(crate) takes: fn(&str) -> bool,
 }
 
 /// Writes the end of a tool's description from the tools that are offered with it.
@@ -100,6 +110,7 @@ impl ToolDefinition {
         description: String,
         mut schema: Result<Value, String>,
     ) -> Self {
+        schema.iter_mut().for_each(schema::keep_decimal_digits);
         let rules = schema.as_mut().map_err(|e| e.clone()).and_then(|it| Rules::compile(it, true));
         let mut shown = schema.unwrap_or_default();
         schema::tidy_input(&mut shown);
@@ -121,6 +132,8 @@ impl ToolDefinition {
             name,
             description,
             parameters,
+            needs_checked_path: rules.as_ref().is_ok_and(|rules| rules.external.is_needed()),
+            type_trials: Vec::new(),
             rules: Arc::new(rules.unwrap_or_else(|_| Rules::permissive())),
             host_defaults: Map::new(),
             output_schema: None,
@@ -161,6 +174,18 @@ impl ToolDefinition {
     pub(crate) fn with_fault(self, reason: String) -> Self {
         let fault = self.error(reason);
         self.with(|inner| _ = inner.fault.get_or_insert(fault))
+    }
+
+    /// `on_every_call` is for a type whose losses the fast path cannot suspect.
+    pub(crate) fn with_type_trials(self, trials: Vec<TypeTrial>, on_every_call: bool) -> Self {
+        self.with(|inner| {
+            inner.type_trials = trials;
+            inner.needs_checked_path |= on_every_call;
+        })
+    }
+
+    pub(crate) fn type_trials(&self) -> &[TypeTrial] {
+        &self.0.type_trials
     }
 
     pub(crate) fn with_name(self, name: String) -> Self {
@@ -280,6 +305,7 @@ impl ToolDefinition {
             );
         }
         Ok(self.with(|inner| {
+            inner.needs_checked_path = true;
             inner.host_defaults.insert(key.to_owned(), value.clone());
             schema::make_optional(&mut inner.parameters, key);
         }))
@@ -363,7 +389,7 @@ impl ToolDefinition {
 
     #[inline]
     pub(crate) fn needs_checked_path(&self) -> bool {
-        !self.0.host_defaults.is_empty() || self.0.rules.external.is_needed()
+        self.0.needs_checked_path
     }
 }
 

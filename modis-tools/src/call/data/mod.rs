@@ -14,8 +14,8 @@ mod part;
 mod redact;
 
 pub use self::call::ToolCall;
-pub(crate) use self::definition::Reach;
 pub use self::definition::{DefinitionError, ToolDefinition};
+pub(crate) use self::definition::{Reach, TypeTrial};
 pub(crate) use self::error::Label;
 pub use self::error::{CallError, ErrorKind, ToolError};
 pub(crate) use self::json_writer::to_string as json_text;

@@ -108,7 +108,10 @@ impl ToolRegistry {
         stop_at_failure: bool,
     ) -> Vec<ToolResult> {
         let (batch, mut results) = (&Arc::<BatchState>::default(), Vec::with_capacity(calls.len()));
-        let mut stopped_by = None;
+        // The calls after a suspended one are the same user's, though they have no answer to say so.
+        let unfit = session.refuse_to_resume(calls);
+        let unfit = unfit.map(|reason| format!("a call of its batch was not resumed: {reason}"));
+        let mut stopped_by = unfit.as_deref();
         for step in self.steps(calls) {
             // By index: a closure that takes a reference would keep this future from being `Send`.
             let run = |at: usize| async move {

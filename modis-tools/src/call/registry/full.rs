@@ -64,11 +64,11 @@ impl ToolRegistry {
             if let Some(error) = hindrance(call, session) {
                 return fail(error);
             }
-            let context = ToolContext::new(session, call);
-            if let Some(reason) = context.why_unfit() {
+            if let Some(reason) = session.refuse_to_resume(std::slice::from_ref(call)) {
                 let message = format!("It was not resumed, because {reason}.");
                 return fail(ToolError::new(ErrorKind::NotStarted, message));
             }
+            let context = ToolContext::new(session, call);
             let result = on_heap(|| self.run(context, target, scope)).await;
             let (Some(pending), Some(handler)) = (result.pending(), &self.settings.wait_for) else {
                 return result;

@@ -144,6 +144,8 @@ impl<'a> Compiler<'a> {
             unique: conjunction.each("uniqueItems").any(|unique| unique == true),
             ..Rule::default()
         };
+        let format = conjunction.each("format").find_map(Value::as_str);
+        rule.format = format.filter(|_| self.is_typed).map(Box::from);
         let sources = conjunction.each("pattern").filter_map(Value::as_str);
         rule.patterns = sources.filter_map(|source| self.pattern("pattern", source)).collect();
         match &mut rule.values {

@@ -67,6 +67,8 @@ impl<'a> Compiler<'a> {
             rule.properties.push(Property { name, rule: property, required, literal });
         }
 
+        rule.may_lose_keys = self.is_typed && rule.properties.iter().any(|it| !it.required);
+
         let says_more = EVALUATORS[1..].iter().any(|keyword| all.each(keyword).next().is_some());
         rule.is_closed_by_default = !says_more && !is_opened && !listed.is_empty();
         rule.other_keys = match rule.is_closed_by_default {

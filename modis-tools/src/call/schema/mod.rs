@@ -23,7 +23,7 @@ pub(crate) use self::count::Count;
 pub(crate) use self::number::Number;
 pub(crate) use self::references::resolve;
 pub(crate) use self::rules::{Property, Rule, RuleId, Rules};
-pub(crate) use self::tidy::{make_optional, tidy_input, tidy_output};
+pub(crate) use self::tidy::{keep_decimal_digits, make_optional, tidy_input, tidy_output};
 pub(crate) use self::types::Types;
 
 /// A generator that writes `$ref` only for recursive types.

@@ -33,6 +33,11 @@ impl Rules {
         }
         forms
     }
+
+    /// The properties of every object, at any depth.
+    pub(crate) fn properties(&self) -> impl Iterator<Item = &Property> {
+        self.all.iter().flat_map(|rule| &rule.properties)
+    }
 }
 
 impl Index<RuleId> for Rules {
@@ -72,6 +77,8 @@ pub(crate) struct Rule {
     pub(super) limits_text: bool,
     pub(crate) length: Count,
     pub(crate) patterns: Vec<Arc<Pattern>>,
+    /// The `format` of a Rust type. `range` applies to the digits of a `decimal`.
+    pub(crate) format: Option<Box<str>>,
 
     /// The rules of a tuple's items; `items` is for those after them.
     pub(crate) prefix: Vec<RuleId>,
@@ -90,6 +97,8 @@ pub(crate) struct Rule {
     /// Whether other keys are refused only because none is listed. Serde would drop them.
     pub(crate) is_closed_by_default: bool,
     pub(crate) key_count: Count,
+    /// Whether a Rust type has optional properties, as one with a flattened `Option` has.
+    pub(crate) may_lose_keys: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -161,7 +170,14 @@ impl Rule {
         !self.limits_text
             || (self.lists(|value| value == text)
                 && self.length.holds_characters_of(text)
-                && self.patterns.iter().all(|pattern| pattern.is_in(text)))
+                && self.patterns.iter().all(|pattern| pattern.is_in(text))
+                && self.admits_digits(text))
+    }
+
+    /// Whether a string is in range, if it is a decimal.
+    pub(crate) fn admits_digits(&self, text: &str) -> bool {
+        self.format.as_deref() != Some("decimal")
+            || Number::parse(text).is_none_or(|number| self.range.contains(number))
     }
 
     #[inline]

@@ -21,6 +21,24 @@ pub(crate) fn tidy_output(schema: &mut Value) {
     visit(schema, &tidy);
 }
 
+/// Makes each decimal type a string, since as a number it would reach its type through a float.
+pub(crate) fn keep_decimal_digits(schema: &mut Value) {
+    visit(schema, &|schema| {
+        let pattern = schema.get("pattern").and_then(Value::as_str).unwrap_or_default();
+        let is_decimal = pattern.starts_with(r"^-?\d+(\.\d+)?");
+        if let Some(Value::Array(types)) = schema.get_mut("type")
+            && is_decimal
+            && types.contains(&"string".into())
+        {
+            types.retain(|name| name != "number");
+            if let [only] = &types[..] {
+                schema["type"] = only.clone();
+            }
+            schema.insert("format".into(), "decimal".into());
+        }
+    });
+}
+
 /// Stops a schema requiring a top-level property, or naming a default that no longer applies.
 pub(crate) fn make_optional(schema: &mut Value, key: &str) {
     let Value::Object(schema) = schema else { return };
@@ -74,7 +92,7 @@ fn tidy(schema: &mut Schema) {
 
 fn is_rust_format(format: &str) -> bool {
     let name = format.trim_end_matches(|c: char| c.is_ascii_digit());
-    matches!(name, "int" | "uint" | "float" | "double")
+    matches!(name, "int" | "uint" | "float" | "double" | "decimal")
 }
 
 /// Turns a `oneOf` of documented strings into an `enum`, with their docs in the description.

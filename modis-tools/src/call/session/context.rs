@@ -47,7 +47,6 @@ pub(crate) struct Notes {
     /// The arguments that an approver put in the place of the model's.
     pub(crate) correction: Option<Value>,
     pub(crate) has_running_thread: bool,
-    unfit: Option<String>,
     /// Earlier answers, and whether this run has used each.
     answers: Vec<(Answered, bool)>,
 }
@@ -89,18 +88,8 @@ impl ToolContext {
 
     #[cold]
     fn load_answers(&self) {
-        let Some((pending, answers)) = self.session().take_answers(self.call()) else { return };
-        let unfit = self.session().why_unfit_for(&pending);
-        let notes = &mut *lock(&self.shared().notes);
-        match unfit {
-            None => notes.answers = answers.into_iter().map(|answer| (answer, false)).collect(),
-            unfit => notes.unfit = unfit,
-        }
-    }
-
-    /// Why the call must not go on in this session, which answered it.
-    pub(crate) fn why_unfit(&self) -> Option<String> {
-        lock(&self.state.get()?.notes).unfit.take()
+        let answers = self.session().take_answers(self.call()).into_iter().flatten();
+        lock(&self.shared().notes).answers = answers.map(|answer| (answer, false)).collect();
     }
 
     fn shared(&self) -> &Arc<CallState> {

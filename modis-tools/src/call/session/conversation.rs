@@ -222,8 +222,8 @@ impl Session {
     /// Answers a suspended call. Executing [that call](Pending::call) in this session then goes on.
     ///
     /// The answer counts once, and only for that request of that call with those arguments.
-    /// The call does not start unless this session has the [owner](Self::set_owner), and the types
-    /// of [host value](Self::insert), of the one in which it was suspended.
+    /// Neither the call nor its batch starts unless this session has the [owner](Self::set_owner),
+    /// and the types of [host value](Self::insert), of the one in which it was suspended.
     pub fn answer(&self, pending: &Pending, answer: Answer) {
         let mut answers = lock(&self.0.shared.answers);
         answers.retain(|(earlier, _)| earlier.call() != pending.call());
@@ -248,12 +248,24 @@ impl Session {
         self.0.shared.has_answers.load(Ordering::SeqCst)
     }
 
-    pub(super) fn take_answers(&self, call: &ToolCall) -> Option<(Pending, Vec<Answered>)> {
+    /// Why this session must not resume some of these calls. Their answers are dropped.
+    pub(crate) fn refuse_to_resume(&self, calls: &[ToolCall]) -> Option<String> {
+        let mut answers = self.may_have_answers().then(|| lock(&self.0.shared.answers))?;
+        let mut reason = None;
+        answers.retain(|(pending, _)| {
+            let unfit = calls.contains(pending.call()).then(|| self.why_unfit_for(pending));
+            unfit.flatten().map(|why| reason = Some(why)).is_none()
+        });
+        self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
+        reason
+    }
+
+    pub(super) fn take_answers(&self, call: &ToolCall) -> Option<Vec<Answered>> {
         let mut answers = lock(&self.0.shared.answers);
         let found = answers.iter().position(|(answered, _)| answered.call() == call);
-        let taken = found.map(|at| answers.swap_remove(at));
+        let (pending, taken) = answers.swap_remove(found?);
         self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
-        taken
+        self.why_unfit_for(&pending).is_none().then_some(taken)
     }
 
     pub(super) fn signal(&self) -> &Arc<Signal> {

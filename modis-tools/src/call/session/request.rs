@@ -166,8 +166,14 @@ fn is_same(a: &Option<Value>, b: &Option<Value>) -> bool {
 }
 
 /// A person's reply to a [`Request`].
+///
+/// In JSON it has `ok`, and may have `data`, `reason`, `arguments` and the request's `id`. Any other
+/// key is an error: with a misspelt `arguments`, the call would run as the person did not accept it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Answer {
+    #[serde(default, skip_serializing)]
+    id: serde::de::IgnoredAny,
     ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Value>,
@@ -193,7 +199,7 @@ pub enum Refusal {
 impl Answer {
     /// Yes.
     pub fn accept() -> Self {
-        Self { ok: true, data: None, reason: None, arguments: None }
+        Self { id: Default::default(), ok: true, data: None, reason: None, arguments: None }
     }
 
     /// No.
@@ -203,7 +209,7 @@ impl Answer {
 
     /// No, for a given reason.
     pub fn refuse(reason: Refusal) -> Self {
-        Self { ok: false, data: None, reason: Some(reason), arguments: None }
+        Self { ok: false, reason: Some(reason), ..Self::accept() }
     }
 
     /// Adds what the person entered.
@@ -218,6 +224,8 @@ impl Answer {
     /// In JSON this is `{"ok": true, "arguments": {…}}`.
     #[must_use]
     pub fn with_arguments(self, arguments: Value) -> Self {
+        // Null means no arguments, but would be read back from a store as no correction.
+        let arguments = if arguments.is_null() { serde_json::json!({}) } else { arguments };
         Self { arguments: Some(arguments), ..self }
     }
 

@@ -73,6 +73,12 @@ impl<'a, 'de> Fields<'a, 'de> {
             .close(b'}', rule.required_bits & !self.seen == 0 && rule.key_count.holds(count))
     }
 
+    /// Leaves an object whose keys serde might drop to the checked path.
+    #[inline]
+    pub(super) fn require_no_loss(&mut self) -> Result<(), ReadError> {
+        self.members.reader.require(!self.members.rule.may_lose_keys)
+    }
+
     /// The next key, which the rule knows and which has not come before.
     #[inline(always)]
     pub fn next_key(&mut self) -> Result<Option<Cow<'de, str>>, ReadError> {

@@ -1,6 +1,23 @@
 //! Why reading stopped: a doubt, or a type's own complaint.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
+
+/// How often each message was made.
+type Tally = BTreeMap<String, usize>;
+
+thread_local! {
+    /// Serde makes an error without its deserializer, so there is nowhere else to count them.
+    static MADE: RefCell<Option<Tally>> = const { RefCell::new(None) };
+}
+
+/// The errors that types made and then ignored, if `read` succeeds.
+pub(crate) fn swallowed_errors(read: impl FnOnce() -> bool) -> Option<Tally> {
+    MADE.set(Some(Tally::new()));
+    let is_read = read();
+    MADE.take().filter(|_| is_read)
+}
 
 /// A doubt holds nothing, so giving up is free.
 #[derive(Debug)]
@@ -47,6 +64,10 @@ impl std::error::Error for ReadError {}
 impl serde::de::Error for ReadError {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self(Some(Box::new(Complaint { message: message.to_string(), steps: Vec::new() })))
+        let message = message.to_string();
+        MADE.with_borrow_mut(|made| {
+            made.iter_mut().for_each(|made| *made.entry(message.clone()).or_default() += 1);
+        });
+        Self(Some(Box::new(Complaint { message, steps: Vec::new() })))
     }
 }

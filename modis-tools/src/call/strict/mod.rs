@@ -15,12 +15,12 @@ mod value;
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::{containers::Fields, error::ReadError};
 pub(crate) use self::{
-    error::Step,
+    error::{Step, swallowed_errors},
     reader::{number_length, unicode_escape},
 };
 pub(crate) use self::{reader::Reader, value::Strict};
@@ -28,7 +28,11 @@ use crate::call::schema::{RuleId, Rules};
 
 /// Reads JSON with every float correctly rounded, which serde_json does only under a feature.
 pub(crate) fn exact_value(text: &str) -> Option<Value> {
+    read_unchecked(text).or_else(|| serde_json::from_str(text).ok())
+}
+
+/// Reads JSON under no schema.
+pub(crate) fn read_unchecked<T: DeserializeOwned>(text: &str) -> Option<T> {
     static RULES: LazyLock<Rules> = LazyLock::new(Rules::permissive);
-    let exact = Reader::new(text, &RULES, 128).read_all(RuleId::ANY, |all| Value::deserialize(all));
-    exact.ok().or_else(|| serde_json::from_str(text).ok())
+    Reader::new(text, &RULES, 128).read_all(RuleId::ANY, |all| T::deserialize(all)).ok()
 }

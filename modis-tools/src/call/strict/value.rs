@@ -250,7 +250,8 @@ impl<'de> Deserializer<'de> for Strict<'_, 'de> {
 
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
-        self.object(|fields| visitor.visit_map(fields))
+        // This is how a struct with flattened fields is read.
+        self.object(|fields| fields.require_no_loss().and_then(|()| visitor.visit_map(fields)))
     }
 
     #[inline]
@@ -260,7 +261,7 @@ impl<'de> Deserializer<'de> for Strict<'_, 'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ReadError> {
-        self.deserialize_map(visitor)
+        self.object(|fields| visitor.visit_map(fields))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(

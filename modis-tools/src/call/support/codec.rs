@@ -10,7 +10,7 @@ use serde::{Deserialize, forward_to_deserialize_any};
 use serde_json::Value;
 
 use super::Rest;
-use crate::call::strict::{Fields, ReadError};
+use crate::call::strict::{Fields, ReadError, read_unchecked};
 use crate::{ErrorKind, ToolContext, ToolError};
 
 /// A type that a tool's function can take.
@@ -30,7 +30,8 @@ pub struct Codec<T> {
     /// `None` for what the model does not supply.
     pub(super) schema: fn(&mut SchemaGenerator) -> Option<Value>,
     read: fn(&mut Fields) -> Result<T, ReadError>,
-    take: fn(&mut Rest) -> Result<T, serde_json::Error>,
+    pub(super) takes: fn(&str) -> bool,
+    pub(super) take: fn(&mut Rest) -> Result<T, serde_json::Error>,
     pub(super) when_absent: fn(&ToolContext) -> Option<T>,
     pub is_context: bool,
 }
@@ -45,6 +46,7 @@ impl<T: DeserializeOwned + JsonSchema> Parameter for T {
     const CODEC: Codec<T> = Codec {
         schema: |generator| Some(generator.subschema_for::<T>().to_value()),
         read: read::<T>,
+        takes: |text| read_unchecked::<T>(text).is_some(),
         take: |rest| T::deserialize(rest),
         when_absent: |_| T::deserialize(Absent).ok(),
         is_context: false,
@@ -62,6 +64,7 @@ impl Parameter for ToolContext {
     const CODEC: Codec<Self> = Codec {
         schema: |_| None,
         read: |_| Err(ReadError::custom("unknown key")),
+        takes: |_| false,
         take: |_| Err(serde_json::Error::custom("the context has no fields to flatten")),
         when_absent: |context| Some(context.clone()),
         is_context: true,

@@ -5,16 +5,20 @@ use serde::forward_to_deserialize_any;
 use serde_json::{Error, Map, Value};
 
 #[derive(Default)]
-pub struct Rest(Map<String, Value>);
+pub struct Rest {
+    keys: Map<String, Value>,
+    /// Whether a type has asked for all the keys, as one with flattened fields of its own does.
+    pub(super) was_read_whole: bool,
+}
 
 impl Rest {
     pub fn insert(&mut self, key: &str, value: Value) {
-        self.0.insert(key.to_owned(), value);
+        self.keys.insert(key.to_owned(), value);
     }
 
     /// Takes out the keys that one type knows, leaving the others for the next.
     fn take(&mut self, keys: &[&str]) -> Value {
-        keys.iter().filter_map(|key| self.0.remove_entry(*key)).collect()
+        keys.iter().filter_map(|key| self.keys.remove_entry(*key)).collect()
     }
 }
 
@@ -22,7 +26,8 @@ impl<'de> Deserializer<'de> for &mut Rest {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        Value::Object(self.0.clone()).deserialize_any(visitor)
+        self.was_read_whole = true;
+        Value::Object(self.keys.clone()).deserialize_any(visitor)
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(

@@ -4,8 +4,9 @@ use schemars::SchemaGenerator;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Codec;
+use super::{Codec, Rest};
 use crate::call::arguments::check_default;
+use crate::call::data::TypeTrial;
 use crate::call::schema;
 use crate::call::strict::exact_value;
 use crate::{ToolContext, ToolDefinition};
@@ -15,6 +16,9 @@ type Schema = Map<String, Value>;
 pub struct Signature {
     generator: SchemaGenerator,
     parameters: Vec<Declared>,
+    trials: Vec<TypeTrial>,
+    /// What the flattened parameters have been tried on.
+    rest: Rest,
 }
 
 /// One parameter. Its methods are the keys of `#[arg]`.
@@ -33,18 +37,26 @@ pub struct Declared {
 
 impl Default for Signature {
     fn default() -> Self {
-        Self { generator: schema::generator(), parameters: Vec::new() }
+        Self {
+            generator: schema::generator(),
+            parameters: Vec::new(),
+            trials: Vec::new(),
+            rest: Rest::default(),
+        }
     }
 }
 
 impl Signature {
     pub fn parameter<T>(&mut self, key: &'static str, codec: Codec<T>) -> &mut Declared {
+        self.trials.push(TypeTrial { key: Some(key), takes: codec.takes });
         let schema = (codec.schema)(&mut self.generator);
         self.declare(key, schema, (codec.when_absent)(&ToolContext::default()).is_none())
     }
 
     pub fn flatten<T>(&mut self, key: &'static str, codec: Codec<T>) {
+        drop((codec.take)(&mut self.rest));
         self.parameter(key, codec).flattened = true;
+        self.trials.iter_mut().rev().take(1).for_each(|trial| trial.key = None);
     }
 
     fn declare(
@@ -69,7 +81,8 @@ impl Signature {
         let examples: Vec<_> =
             examples.filter_map(|it| Some((it.key, it.example.take()?))).collect();
         let mut definition =
-            ToolDefinition::generated(name.into(), description.trim().into(), self.schema());
+            ToolDefinition::generated(name.into(), description.trim().into(), self.schema())
+                .with_type_trials(std::mem::take(&mut self.trials), self.rest.was_read_whole);
         for (key, example) in examples {
             if !definition
                 .rules_of(key)

@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         } else if closest.is_empty() || lists_values {
             self.mismatch(union, value, path, report);
         } else if best == Some(0)
-            && matches!(value, Json::Object(_))
+            && matches!(value, Json::Object(fields) if !fields.is_empty())
             && closest.iter().all(|trial| !trial.rule.properties.is_empty())
         {
             // No variant knows any of its keys.

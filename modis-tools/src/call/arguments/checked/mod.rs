@@ -3,12 +3,13 @@
 //! `lenient` reads almost-JSON into a `json` tree. A `checker` walks that tree beside the schema's
 //! rules, with `scalars`, `lists`, `objects` and `unions` for each kind of rule, and writes what
 //! it finds into a `report`, in the words of `wording`. `misfits` explains a value that fits no
-//! variant of a union.
+//! variant of a union, and `losses` finds values that serde would drop.
 
 mod checker;
 mod json;
 mod lenient;
 mod lists;
+mod losses;
 mod misfits;
 mod objects;
 mod report;
@@ -22,7 +23,7 @@ use self::checker::Checker;
 use self::json::Json;
 use self::report::{Path, Report};
 use super::Limits;
-use crate::call::schema::RuleId;
+use crate::call::schema::{RuleId, Rules};
 use crate::call::strict::{ReadError, exact_value};
 use crate::{ErrorKind, ToolDefinition, ToolError};
 
@@ -38,7 +39,11 @@ pub(super) fn check(
         .map_err(|message| ToolError::new(ErrorKind::InvalidArguments, message))?;
     let (rules, mut checker) =
         (definition.rules(), Checker::new(definition, limits, digits_as_sent));
-    let clean = checker.check(rules.root, &sent, &Path::ROOT, &mut report).to_string();
+    let checked = checker.check(rules.root, &sent, &Path::ROOT, &mut report);
+    if report.problem_count() == 0 {
+        losses::refuse(definition, &checked, &mut report);
+    }
+    let clean = checked.to_string();
 
     if rules.external.is_needed() {
         // An integer of over 64 bits is judged as the nearest float.
@@ -88,9 +93,11 @@ fn read(text: &str, limits: &Limits, report: &mut Report) -> Result<Json, String
 
 /// The refusal for a value that fits the schema but not its Rust type, such as a date of 30 February.
 #[cold]
-pub(super) fn refuse_type(error: ReadError) -> ToolError {
+pub(super) fn refuse_type(error: ReadError, rules: &Rules) -> ToolError {
     let mut report = Report::default();
-    report.problem_at(report::path_of_steps(error.steps()), error.to_string());
+    let formats = wording::formats_at(rules, error.steps());
+    let message = formats.fold(error.to_string(), |message, how| format!("{message}; {how}"));
+    report.problem_at(report::path_of_steps(error.steps()), message);
     report.refusal()
 }
 

@@ -33,6 +33,11 @@ impl Checker<'_> {
                         format!("expected a string that matches {pattern}, got {}", shown(value))
                     });
                 }
+                if !rule.admits_digits(text) {
+                    let message =
+                        || format!("expected a number {}, got {}", rule.range, shown(value));
+                    report.problem(path, message);
+                }
             }
             Json::Number(digits) => match Number::parse(digits) {
                 Some(number) if rule.admits_number(number) => {}

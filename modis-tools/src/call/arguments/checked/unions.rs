@@ -66,6 +66,11 @@ impl<'a> Checker<'a> {
             }
             trials.push(Trial { rule: &self.rules[*id], value, report });
         }
+        // A number that is out of one variant's range was not meant as another's string or list.
+        let takes_it = |trial: &Trial| trial.rule.types.has(value.kind());
+        if matches!(value, Json::Number(_)) && trials.iter().any(takes_it) {
+            trials.retain(takes_it);
+        }
         let exact: Vec<_> = trials.iter().filter(|trial| trial.report.is_exact()).collect();
         let sound: Vec<_> =
             trials.iter().filter(|trial| trial.report.problem_count() == 0).collect();
@@ -92,8 +97,9 @@ impl<'a> Checker<'a> {
         };
         let Some(chosen) = chosen else {
             let expected = || wording::expected(self.rules, union);
-            report.problem(path, || {
-                format!("could be read as more than one form; expected {}", expected())
+            report.problem(path, || match exact.is_empty() {
+                true => format!("could be read as more than one form; expected {}", expected()),
+                false => format!("fits more than one form; it must be only one of {}", expected()),
             });
             return value.clone();
         };

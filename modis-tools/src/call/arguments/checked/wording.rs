@@ -1,12 +1,60 @@
 //! How a refusal speaks of what was expected and what came.
 
+use std::collections::HashSet;
+
 use super::json::Json;
 use crate::call::schema::{Rule, Rules, Types};
+use crate::call::strict::Step;
 use crate::io::names::nearest;
 use crate::io::text::shortened;
 
 /// The most values or keys that one message lists.
 const MAX_CHOICES: usize = 25;
+
+/// The formats that schemars gives to types which judge their own text.
+const FORMATS: &[(&str, &str)] = &[
+    ("date", "a date is written as YYYY-MM-DD"),
+    ("date-time", "a date and time is written as 2030-01-31T09:30:00Z, with Z or an offset"),
+    ("partial-date-time", "a local date and time is written as 2030-01-31T09:30:00"),
+    ("zoned-date-time", "a zoned time is written as 2030-01-31T09:30:00+01:00[Europe/Oslo]"),
+    ("partial-time", "a time is written as HH:MM:SS"),
+    ("duration", "a duration is written in ISO 8601, as PT1H30M"),
+    ("uuid", "a UUID is written as 123e4567-e89b-12d3-a456-426614174000"),
+    ("uri", "a URL is written in full, as https://example.com/page"),
+    ("ip", "an IP address is written as 192.0.2.1 or 2001:db8::1"),
+    ("ipv4", "an IPv4 address is written as 192.0.2.1"),
+    ("ipv6", "an IPv6 address is written as 2001:db8::1"),
+];
+
+/// How the values at the end of a path are written, and those inside them: serde loses the rest of
+/// the path within a tagged enum or a flattened struct.
+pub(super) fn formats_at<'a>(
+    rules: &Rules,
+    steps: impl Iterator<Item = &'a Step>,
+) -> impl Iterator<Item = &'static str> {
+    let steps: Vec<_> = steps.collect();
+    let (mut waiting, mut seen, mut found) = (vec![(rules.root, 0)], HashSet::new(), Vec::new());
+    while let Some((id, taken)) = waiting.pop() {
+        let rule = &rules[id];
+        if !seen.insert((id, taken)) {
+            continue;
+        }
+        waiting.extend(rule.variants.iter().map(|id| (*id, taken)));
+        match steps.get(taken) {
+            Some(Step::Index(index)) => waiting.push((rule.item(*index), taken + 1)),
+            Some(Step::Key(key)) => {
+                let listed = rule.position(key).map(|at| rule.properties[at].rule);
+                waiting.push((listed.unwrap_or_else(|| rule.other_key(key)), taken + 1));
+            }
+            None => {
+                found.extend(rule.format.clone());
+                let inner = rule.properties.iter().map(|it| it.rule).chain([rule.items]);
+                waiting.extend(inner.map(|id| (id, taken)));
+            }
+        }
+    }
+    FORMATS.iter().filter(move |(name, _)| found.contains(&(*name).into())).map(|(_, how)| *how)
+}
 
 pub(super) fn shown(value: &Json) -> String {
     match value {
