@@ -101,6 +101,8 @@ async fn hooks_judge_a_correction_and_only_other_approvers_are_asked_again() {
 async fn correcting_a_tools_own_request_never_runs_the_old_arguments() {
     let registry = holding(DeleteTool);
     let asked = call(&registry, "delete", json!({ "name": "live" })).await;
+    let declined = registry.resume(asked.pending().unwrap(), Answer::decline()).await;
+    assert!(declined.content().ends_with("Delete live? The user said no."));
     let again = correct(&registry, &asked, json!({ "name": "test" })).await;
     assert_eq!(again.pending().unwrap().request().prompt(), "Delete test?");
     let result = registry.resume(again.pending().unwrap(), Answer::accept()).await;

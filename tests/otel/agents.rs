@@ -31,7 +31,8 @@ async fn complete(Json(request): Json<Value>) -> Json<Value> {
 async fn spans_of_run(name: &str, registry: &ToolRegistry) -> Vec<SpanData> {
     let url = modis_tools_tests::serve(axum::Router::new().fallback(post(complete))).await;
     let model = Provider::new(Dialect::OpenAiChat, "small").with_base_url(url);
-    let agent = Agent::new("clerk", "Helps.").with_model(model.with_api_key("secret-key"));
+    let agent = Agent::new("clerk", "Helps.").with_tools_named(["orders.*"]);
+    let agent = agent.with_model(model.with_api_key("secret-key"));
     spans_of(name, async { agent.run("Is my secret paid?", registry).await.unwrap() }).await
 }
 

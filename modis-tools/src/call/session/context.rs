@@ -13,8 +13,8 @@ use super::cancel::Signal;
 use super::pending::Answered;
 use crate::io::{lock, runtime};
 use crate::{
-    Answer, ErrorKind, Pending, Progress, Request, Session, StateError, Suspended, ToolCall,
-    ToolError,
+    Answer, ErrorKind, Pending, Progress, Refusal, Request, Session, StateError, Suspended,
+    ToolCall, ToolError,
 };
 
 /// One call's view of its [`Session`]. Take it as a `&ToolContext` parameter.
@@ -187,15 +187,14 @@ impl ToolContext {
         *used = true;
         let answer = earlier.without_lost_correction();
         *stop = answer.refusal().map(|_| Stop::Refused);
-        match answer.refusal() {
-            None => Ok(answer),
-            refusal => match answer.data().and_then(|data| data.as_str()) {
-                Some(comment) => {
-                    Err(Suspended::new(format!("{prompt} They said: {comment}"), refusal))
-                }
-                None => Err(Suspended::new(prompt, refusal)),
-            },
-        }
+        let said = match (answer.refusal(), answer.data().and_then(Value::as_str)) {
+            (None, _) => return Ok(answer),
+            (_, Some(comment)) => format!(" They said: {comment}"),
+            // A model that reads only the question puts it again.
+            (Some(Refusal::Declined), None) => " The user said no.".to_owned(),
+            _ => String::new(),
+        };
+        Err(Suspended::new(prompt + &said, answer.refusal()))
     }
 
     /// Asks, whatever has been answered before.
