@@ -46,6 +46,24 @@ fn ascii_is_found_and_changed_in_any_file_and_nothing_else_is() {
 }
 
 #[test]
+fn the_second_byte_of_a_character_is_not_taken_for_ascii() {
+    // `表` in Shift JIS, which ends in a backslash's byte.
+    let project = Project::with("a", b"\x95\\ C:\\\n");
+    let mut change = json!({"path": "a", "oldString": "\\", "newString": "/", "replaceAll": true});
+    project.refuses("edit", change.clone(), "inside a character");
+    change["encoding"] = "cp932".into();
+    project.ok("edit", change);
+    assert_eq!(project.bytes("a"), b"\x95\\ C:/\n");
+}
+
+#[test]
+fn utf16_without_a_mark_says_how_to_read_it() {
+    let project = Project::with("a", b"o\0k\0");
+    project.refuses("read", json!({"path": "a"}), "utf-16le");
+    assert_eq!(project.ok("read", json!({"path": "a", "encoding": "utf_16_le"})), "ok");
+}
+
+#[test]
 fn write_stores_or_converts_as_stated_and_keeps_the_line_endings() {
     let written = |before: &[u8], encoding: &str| {
         let project = Project::with("a", before);
@@ -54,6 +72,7 @@ fn write_stores_or_converts_as_stated_and_keeps_the_line_endings() {
     };
     assert_eq!(written(POLISH, "cp1250"), b"m\xB9ka\r\n");
     assert_eq!(written(POLISH, "utf-8"), "mąka\r\n".as_bytes());
+    assert_eq!(written(b"x\n", "ascii"), "mąka\n".as_bytes());
     assert_eq!(written(b"x\n", "utf-16"), Encoding::Utf16Le.encode("mąka\n"));
     assert_eq!(written(&Encoding::Utf16Be.encode("x\n"), "utf-8"), "mąka\n".as_bytes());
 

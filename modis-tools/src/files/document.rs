@@ -148,6 +148,7 @@ impl<'a> Document<'a> {
             let (old, new) = self.without_common_ends(old, &new);
             self.check_knows(&self.text[old.clone()]).and(self.check_knows(new))?;
             result.extend(self.take_stored(&mut rest, done..old.start));
+            self.check_splits_no_character(&result, rest)?;
             let dropped = self.take_stored(&mut rest, old.clone());
             self.check_no_stray_byte_is_lost(dropped, new)?;
             result.extend(encode(self.location, self.format.encoding, new)?);
@@ -210,6 +211,17 @@ impl<'a> Document<'a> {
             )));
         }
         Ok(())
+    }
+
+    /// In Shift JIS, GBK and Big5, the second byte of a character can look like ASCII.
+    fn check_splits_no_character(&self, before: &[u8], after: &[u8]) -> Result<(), FileError> {
+        match (self.format.is_known, before.last(), after.first()) {
+            (false, Some(0x80..), Some(b'0'..=b'9' | b'@'..=b'~')) => Err(FileError::not_utf8(
+                self.location,
+                "this change might start inside a character, and it is unchanged",
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// An invalid byte is shown as U+FFFD. Writing that back in its place would destroy it.

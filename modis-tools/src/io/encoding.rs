@@ -46,10 +46,18 @@ pub(crate) fn is_binary(decoded: &[u8]) -> bool {
     head.contains(&0) && (head.iter().any(is_control) || nuls() * 50 > head.len())
 }
 
-/// The encoding of this name in the WHATWG standard, which Python writes with more hyphens.
+/// The encoding of this name in the WHATWG standard, or as Python and Windows write it.
 pub(crate) fn named(label: &str) -> Option<&'static Encoding> {
     let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-    find(label).or_else(|| find(&label.replace(['-', '_'], "")))
+    find(label).or_else(|| match label.trim().to_ascii_lowercase().replace('_', "-").as_str() {
+        "cp932" => find("shift_jis"),
+        "cp936" => find("gbk"),
+        "cp949" => find("euc-kr"),
+        "cp950" => find("big5"),
+        "utf-16-le" => find("utf-16le"),
+        "utf-16-be" => find("utf-16be"),
+        label => find(label).or_else(|| find(&label.replace('-', ""))),
+    })
 }
 
 /// The encoding that a `Content-Type` or a `<meta>` tag states.

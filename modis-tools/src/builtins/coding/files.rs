@@ -181,7 +181,10 @@ impl FileTools {
 }
 
 fn named(label: Option<&str>) -> Result<Option<&'static Encoding>, ToolError> {
-    let Some(label) = label.filter(|label| !label.trim().is_empty()) else { return Ok(None) };
+    // ASCII is UTF-8 already, but the standard takes its name for windows-1252.
+    let says_nothing =
+        |label: &str| ["", "ascii", "us-ascii"].iter().any(|it| it.eq_ignore_ascii_case(label));
+    let Some(label) = label.filter(|label| !says_nothing(label.trim())) else { return Ok(None) };
     encoding::named(label).map(Some).ok_or_else(|| {
         tool_error(FileError::Invalid(format!(
             "`{}` is no known encoding. Some are utf-8, utf-16le, windows-1252, iso-8859-2 and shift_jis.",
