@@ -19,7 +19,10 @@ async fn a_job_is_read_awaited_and_stopped() {
             tools.job("echo one; until [ -e go ]; do sleep 0.01; done; echo two; exit 3").await;
         assert!(started.contains("`jobs %1`") && started.contains("`kill %1`"), "{started}");
         while tools.bash("jobs %1").await.text() != "Job 1 is running.\none\n" {}
+        let impatient = tools.call("bash", json!({"command": "wait", "timeout": 1})).await;
+        assert!(impatient.text().starts_with("%1 running"));
         tools.bash("touch go").await.text();
+        assert!(tools.bash("wait").await.text().starts_with("%1 ended"));
         assert_eq!(tools.bash("wait %1").await.text(), "Job 1 ended with exit code 3.\ntwo\n");
 
         tools.job("rm go; sleep 600 &").await;

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use modis_tools::process::ShellPolicy;
 
-use crate::support::{Outcome, Project, Tools, in_own_process};
+use crate::support::{NOTES, Outcome, Project, Tools, in_own_process};
 
 /// A server on the host's loopback that answers each request with its head. Gives its port.
 fn echo_server() -> u16 {
@@ -27,11 +27,11 @@ async fn only_an_allowed_host_and_port_are_reached() {
     let (project, allowed, other) = (Project::new(), echo_server(), echo_server());
     let tools =
         Tools::new(project.workspace().allow_network(format!("LocalHost:{allowed}")).unwrap());
-    for options in ["", "--proxytunnel"] {
+    for options in ["--noproxy ''", "--noproxy '' --proxytunnel"] {
         let head = tools.bash(&format!("curl -sS {options} localhost:{allowed}/a?b")).await.text();
         assert!(head.starts_with("GET /a?b HTTP/1.1\n") && !head.contains("Proxy"), "{head}");
         for host in [format!("localhost:{other}"), format!("127.0.0.1:{allowed}")] {
-            let refused = tools.bash(&format!("curl -fsS --noproxy '' {options} {host}")).await;
+            let refused = tools.bash(&format!("curl -fsS {options} {host}")).await;
             let reason = format!("refused {host}. The policy allows only localhost:{allowed}.");
             assert!(
                 !refused.is_ok() && refused.content().contains(&reason),
@@ -40,7 +40,25 @@ async fn only_an_allowed_host_and_port_are_reached() {
             );
         }
     }
-    assert!(!tools.bash(&format!("curl -sS --noproxy '*' localhost:{allowed}")).await.is_ok());
+    assert!(!tools.bash(&format!("curl -sS --noproxy '*' localhost:{other}")).await.is_ok());
+}
+
+#[tokio::test]
+async fn a_port_of_the_hosts_loopback_takes_any_client_beside_the_commands_own_servers() {
+    let (project, port, unserved) = (Project::new(), echo_server(), 1);
+    let hosts = [("localhost", port), ("127.0.0.1", port), ("localhost", unserved)];
+    let hosts = hosts.map(|(name, port)| format!("{name}:{port}"));
+    let policy = hosts.iter().try_fold(project.workspace(), ShellPolicy::allow_network).unwrap();
+    let tools = Tools::new(policy);
+    let raw = format!(r"exec 3<>/dev/tcp/127.0.0.1/{port}; printf 'no HTTP\n\n' >&3; cat <&3");
+    assert!(tools.bash(&raw).await.text().ends_with("no HTTP"));
+    let said = tools.refusal(&format!("curl -sS localhost:{unserved}")).await;
+    assert!(said.contains("could not reach localhost:1"), "{said}");
+
+    let serve = "import http.server as s; s.HTTPServer(('', 8123), s.SimpleHTTPRequestHandler).serve_forever()";
+    tools.job(&format!("python3 -c \"{serve}\"")).await;
+    let fetch = "until curl -sf localhost:8123/notes.txt; do sleep 0.05; done";
+    assert_eq!(tools.bash(fetch).await.text(), NOTES);
 }
 
 #[tokio::test]

@@ -41,6 +41,12 @@ impl AllowedHost {
         !self.is_suffix && self.name == name
     }
 
+    /// The port and the name, if this is one port of the host's own loopback.
+    pub(super) fn local_service(&self) -> Option<(u16, String)> {
+        let is_local = self.names("localhost") || self.names("127.0.0.1");
+        self.port.filter(|_| is_local).map(|port| (port, self.name.clone()))
+    }
+
     pub(super) fn admits(&self, name: &str, port: u16) -> bool {
         (self.names(name) || self.is_suffix && name.ends_with(&self.name))
             && self.port.is_none_or(|own| own == port)

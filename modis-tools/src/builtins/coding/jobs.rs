@@ -38,6 +38,7 @@ pub(super) async fn start(
 
 pub(super) enum Order {
     List,
+    WaitForAll,
     Read(u64),
     Wait(u64),
     Stop(u64),
@@ -48,6 +49,7 @@ impl Order {
         let number = |word: &str| word.strip_prefix('%')?.parse().ok();
         match line.split_whitespace().take(4).collect::<Vec<_>>()[..] {
             ["jobs"] | ["jobs", "-l"] => Some(Self::List),
+            ["wait"] => Some(Self::WaitForAll),
             ["jobs", job] => number(job).map(Self::Read),
             ["wait", job] => number(job).map(Self::Wait),
             ["kill", job] | ["kill", "-9" | "-15" | "-KILL" | "-TERM", job] => {
@@ -65,6 +67,14 @@ impl Order {
     ) -> Result<(Option<Execution>, String), ToolError> {
         let jobs = context.state::<Conversation>().jobs.all();
         let (Self::Read(number) | Self::Wait(number) | Self::Stop(number)) = self else {
+            if matches!(self, Self::WaitForAll) {
+                let all_ended = async {
+                    for job in jobs.values() {
+                        job.ended().await;
+                    }
+                };
+                let _ = until(all_ended, sleep(patience)).await;
+            }
             let lines = jobs.iter().map(|(number, job)| {
                 let state = if job.is_running() { "running" } else { "ended" };
                 format!("%{number} {state}: {}\n", shortened(&job.line, SHOWN_COMMAND_CHARS))
@@ -80,7 +90,7 @@ impl Order {
                 job.stop();
                 job.ended().await;
             }
-            Self::List | Self::Read(_) => {}
+            Self::List | Self::WaitForAll | Self::Read(_) => {}
         }
         let execution = unless_breached(job.report())?;
         let state = match execution.ending {

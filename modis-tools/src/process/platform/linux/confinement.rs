@@ -60,8 +60,7 @@ impl Confinement {
             writable.extend(["/dev/shm", "/dev/pts"].map(PathBuf::from));
             writable.extend(namespace.has_own_tmp.then(|| "/tmp".into()));
             if !grants.network && !grants.hosts.is_empty() {
-                let hosts = grants.hosts.clone();
-                proxy = Some(Proxy::start(namespace.listen()?, hosts, notices.clone())?);
+                proxy = Some(Proxy::start(|port| namespace.listen(port), &grants.hosts, &notices)?);
             }
         }
         Ok(Self {

@@ -1,5 +1,7 @@
 //! The one way out of a sandbox's own network: an HTTP proxy to the hosts that the policy names.
+//! A port of the host's loopback that it names is also passed on as it is.
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +10,7 @@ use std::{env, io};
 use base64::Engine;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream, lookup_host};
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
@@ -27,50 +29,76 @@ const OWN_LOOPBACK: [&str; 4] = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 pub(super) struct Proxy {
     /// The variables that lead programs to it.
     pub(super) variables: Vec<(&'static str, String)>,
-    task: AbortHandle,
+    _tasks: JoinSet<()>,
 }
 
 impl Proxy {
+    /// `listen` opens a port in the sandbox.
     pub(super) fn start(
-        listener: std::net::TcpListener,
-        hosts: Vec<AllowedHost>,
-        notices: Arc<Notices>,
+        listen: impl Fn(u16) -> io::Result<std::net::TcpListener>,
+        hosts: &[AllowedHost],
+        notices: &Arc<Notices>,
     ) -> io::Result<Self> {
+        // A background job needs the proxy between calls too, when the host's runtime may rest.
+        let background = runtime::background();
+        let _entered = background.enter();
+        let listen = |port| {
+            let listener = listen(port)?;
+            listener.set_nonblocking(true)?;
+            TcpListener::from_std(listener)
+        };
+        let mut tasks = JoinSet::new();
+        let services: BTreeMap<_, _> =
+            hosts.iter().filter_map(AllowedHost::local_service).collect();
+        for (port, name) in services {
+            let notices = notices.clone();
+            let pass = move |client| pass_on(client, name.clone(), port, notices.clone());
+            tasks.spawn(serve(listen(port)?, pass));
+        }
+
+        let listener = listen(0)?;
         let url = format!("http://{}", listener.local_addr()?);
-        let direct = OWN_LOOPBACK.into_iter().filter(|own| !hosts.iter().any(|it| it.names(own)));
+        // A name that goes to the proxy no longer leads to the commands' own servers.
+        let proxied = || hosts.iter().filter(|host| host.local_service().is_none());
+        let direct = OWN_LOOPBACK.into_iter().filter(|own| !proxied().any(|it| it.names(own)));
         let direct = direct.collect::<Vec<_>>().join(",");
         let keys = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
         let mut variables = keys.map(|key| (key, url.clone())).to_vec();
         variables.extend(["NO_PROXY", "no_proxy"].map(|key| (key, direct.clone())));
         variables.push(("NODE_USE_ENV_PROXY", "1".into()));
-
-        // A background job needs the proxy between calls too, when the host's runtime may rest.
-        let background = runtime::background();
-        let _entered = background.enter();
-        listener.set_nonblocking(true)?;
-        let serving = serve(TcpListener::from_std(listener)?, hosts.into(), notices);
-        Ok(Self { variables, task: background.spawn(serving).abort_handle() })
+        let (hosts, notices) = (Arc::<[_]>::from(hosts), notices.clone());
+        tasks.spawn(serve(listener, move |client| relay(client, hosts.clone(), notices.clone())));
+        Ok(Self { variables, _tasks: tasks })
     }
 }
 
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
-}
-
-async fn serve(listener: TcpListener, hosts: Arc<[AllowedHost]>, notices: Arc<Notices>) {
+async fn serve<F>(listener: TcpListener, attend: impl Fn(TcpStream) -> F)
+where
+    F: Future<Output = io::Result<()>> + Send + 'static,
+{
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((client, _)) => drop(connections.spawn(relay(client, hosts.clone(), notices.clone()))),
+                Ok((client, _)) => drop(connections.spawn(attend(client))),
                 // There is no descriptor to spare just now.
                 Err(_) => sleep(Duration::from_millis(100)).await,
             }
         }
     }
+}
+
+async fn pass_on(
+    mut client: TcpStream,
+    name: String,
+    port: u16,
+    notices: Arc<Notices>,
+) -> io::Result<()> {
+    let mut server = connect(&name, port, true).await.inspect_err(|error| {
+        notices.remark(format!("The sandbox could not reach {name}:{port}: {error}."));
+    })?;
+    copy_bidirectional(&mut client, &mut server).await.map(drop)
 }
 
 /// The status of a refusal, and its reason.

@@ -11,10 +11,10 @@ use std::sync::atomic::{AtomicI32, AtomicUsize};
 
 use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_RECURSIVE};
 
-use crate::process::platform::system::syscall::{Fd, Result, close_from, read, syscall};
+use crate::process::platform::system::syscall::{Fd, Result, close, close_from, read, syscall};
 
 const SOCKET: c_int = 0;
-/// Where `Step::Loopback` leaves a TCP socket of the new network.
+/// Where each `Step::Loopback` leaves a new TCP socket of the new network.
 pub(super) const TCP_SOCKET: c_int = 1;
 
 const MOUNT_ATTR_RDONLY: u64 = 1;
@@ -165,6 +165,7 @@ fn open_without_links(path: &CStr) -> Result<Fd> {
 }
 
 fn raise_loopback() -> Result {
+    close(TCP_SOCKET);
     // An `ifreq`: the name, and then the flags.
     let mut request = [0_u16; 20];
     (request[0], request[8]) = (u16::from_ne_bytes(*b"lo"), libc::IFF_UP as u16);

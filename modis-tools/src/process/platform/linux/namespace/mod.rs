@@ -98,10 +98,11 @@ impl Namespace {
         let _ = kill(self.keeper.pid, libc::SIGKILL);
     }
 
-    /// A listener of the host's on the sandbox's own loopback. There can be one.
-    pub(super) fn listen(&self) -> io::Result<TcpListener> {
+    /// A listener of the host's on the sandbox's own loopback, at `port` or, for 0, at any.
+    pub(super) fn listen(&self, port: u16) -> io::Result<TcpListener> {
+        self.perform(&[Step::Loopback])?;
         let socket = pidfd_getfd(&self.entrance, keeper::TCP_SOCKET, PidfdGetfdFlags::empty())?;
-        rustix::net::bind(&socket, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0))?;
+        rustix::net::bind(&socket, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, port))?;
         rustix::net::listen(&socket, 1024)?;
         Ok(socket.into())
     }
