@@ -28,7 +28,7 @@ fn assert_passes(tests: &mut Command, level: &str) {
 /// The tests that hold at each level. Those that need a toolchain in a user's home are left out.
 fn sandbox_tests(tests: &mut Command) -> &mut Command {
     tests.args(["sandbox::", "protected::", "secrets::", "git::", "jobs::", "trees::", "says_"]);
-    tests.args(["--skip", "compiles", "--skip", "thousand", "--skip", "on_a_timeout"])
+    tests.args(["--skip", "compiles", "--skip", "thousand"])
 }
 
 #[tokio::test]

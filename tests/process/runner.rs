@@ -6,7 +6,7 @@ use std::time::Duration;
 use modis_tools::process::ShellPolicy;
 use serde_json::json;
 
-use crate::support::{Outcome, Project, Tools, in_own_process, write_script};
+use crate::support::{Outcome, Project, Tools, in_own_process, time_runs_out, write_script};
 
 #[tokio::test]
 async fn the_hosts_stdin_is_left_alone() {
@@ -35,8 +35,12 @@ async fn a_background_child_does_not_hold_the_call() {
 
 #[tokio::test]
 async fn a_timeout_returns_the_output_so_far() {
-    let arguments = json!({"cmd": "trap '' TERM; echo started; sleep 600", "timeout_seconds": 3});
-    let report = Tools::trusted().shell(arguments).await.report();
+    let (project, tools) = (Project::new(), Tools::trusted());
+    let cmd = "trap '' TERM; echo started; : > ready; sleep 6000";
+    let arguments = json!({"cmd": cmd, "workdir": project.root, "timeout_seconds": 600});
+    let ready = project.root.join("ready");
+    let (result, ()) = tokio::join!(tools.shell(arguments), time_runs_out(&ready, ready.clone()));
+    let report = result.report();
     assert_eq!((&report["timedOut"], &report["exitCode"]), (&json!(true), &json!(-1)));
     assert_eq!(report["stdout"], "started\n");
 }

@@ -101,6 +101,20 @@ pub(crate) async fn eventually(what: &str, holds: impl Fn() -> bool) {
     panic!("waited a minute for {what}");
 }
 
+/// Once `ready` exists, lets ten minutes pass. The clock then stands still until `done` exists.
+pub(crate) async fn time_runs_out(ready: &Path, done: PathBuf) {
+    eventually("the command to be ready", || ready.exists()).await;
+    tokio::time::pause();
+    // A paused clock jumps whenever the runtime waits, but not while a blocking task runs.
+    let standstill = tokio::task::spawn_blocking(move || {
+        let mut waits = (0..6000).map(|_| std::thread::sleep(Duration::from_millis(10)));
+        assert!(waits.any(|()| done.exists()), "waited a minute for {}", done.display());
+    });
+    tokio::time::advance(Duration::from_secs(601)).await;
+    standstill.await.unwrap();
+    tokio::time::resume();
+}
+
 /// How many processes work in `folder`, in whatever namespace.
 pub(crate) fn processes_in(folder: &Path) -> usize {
     let all = fs::read_dir("/proc").unwrap().flatten();

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::support::{
     Outcome, Project, Tools, eventually, in_own_process, processes_in, this_test_again,
+    time_runs_out,
 };
 
 /// Starts a child, one in a session of its own, and an orphan in another, and writes their ids.
@@ -49,9 +50,12 @@ async fn the_tree_ends_with_the_command() {
 #[tokio::test]
 async fn the_tree_ends_on_a_timeout_after_a_chance_to_clean_up() {
     let project = Project::new();
-    let cmd = format!("trap 'echo tidied; exit' TERM; {FAMILY}; wait");
-    let result =
-        Tools::new(project.workspace()).shell(json!({"cmd": cmd, "timeout_seconds": 5})).await;
+    let cmd = format!("trap 'echo tidied; : > tidy; exit' TERM; {FAMILY}; : > ready; wait");
+    let (tools, ready) = (Tools::new(project.workspace()), project.root.join("ready"));
+    let (result, ()) = tokio::join!(
+        tools.shell(json!({"cmd": cmd, "timeout_seconds": 600})),
+        time_runs_out(&ready, project.root.join("tidy")),
+    );
     assert_eq!(result.report()["stdout"], "started\ntidied\n");
     assert_eq!(survivors(&project.root), 0);
 }
