@@ -8,7 +8,9 @@ use modis_tools::process::{Sandbox, ShellPolicy};
 use modis_tools::web::Fetcher;
 use serde_json::json;
 
-use crate::support::{Outcome, Project, Tools, has_namespaces, in_own_process, write_script};
+use crate::support::{
+    Outcome, Project, Tools, has_namespaces, in_own_process, this_test_again, write_script,
+};
 
 const ENV: &str = "\u{FEFF}API_KEY=dummy-one # the first\r\nexport DB_PASSWORD = \"dummy two\"\n\
     # OLD_TOKEN='dummy-three'\nURL=postgres://me:dummy-four@db/x\nSECRET=\"dummy-five\ndummy-six\"\n";
@@ -100,6 +102,56 @@ async fn the_keys_of_this_process_reach_no_result_and_are_not_overwritten() {
         assert!(!tools.call("write", rewrite).await.is_ok());
         assert_eq!(project.read("settings.py"), "key = 'dummy-held-key'\n");
     }
+}
+
+#[tokio::test]
+async fn a_line_that_is_shortened_shows_no_part_of_a_key() {
+    if !in_own_process(|test| _ = test.env("SOME_API_KEY", "QQQQQQQQ-QQQQQQQQ")) {
+        return;
+    }
+    let project = Project::new();
+    let tools = Tools::new(project.workspace());
+    let line = |before, after| {
+        format!(
+            "{}QQQQQQQQ-QQQQQQQQ{}needle{}",
+            "x".repeat(before),
+            "x".repeat(after),
+            "x".repeat(900)
+        )
+    };
+    project.put("read", &line(3990, 0)).put("grep", &line(900, 240)).put("edit", &line(290, 0));
+    let miss = json!({"path": "edit", "oldString": "xxneedles", "newString": ""});
+    for result in [
+        tools.call("read", json!({"path": "read"})).await,
+        tools.call("grep", json!({"pattern": "needle"})).await,
+        tools.call("edit", miss).await,
+    ] {
+        let text = result.content();
+        assert!(text.contains('…') && !text.contains('Q'), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn an_env_file_in_utf16_is_as_closed() {
+    let project = Project::new();
+    let units = || "\u{FEFF}API_KEY=dummy-wide\n".encode_utf16();
+    let tools = Tools::new(project.workspace());
+    for bytes in [u16::to_be_bytes, u16::to_le_bytes] {
+        fs::write(project.root.join(".env"), units().flat_map(bytes).collect::<Vec<_>>()).unwrap();
+        assert!(!tools.cmd(r"tr -d '\000' < .env").await.stdout().contains("dummy"));
+    }
+}
+
+#[tokio::test]
+async fn a_denied_path_may_start_at_the_home() {
+    if this_test_again().is_some() {
+        let home = tempfile::tempdir().unwrap();
+        fs::write(home.path().join("diary"), "").unwrap();
+        in_own_process(|test| _ = test.env("HOME", home.path()));
+        return;
+    }
+    let tools = Tools::new(ShellPolicy::workspace("~").unwrap().deny_path("~/diary"));
+    tools.call("read", json!({"path": "diary"})).await.denial();
 }
 
 #[tokio::test]

@@ -14,6 +14,10 @@ use crate::{AnyTool, ToolContext, ToolError, ToolGroup, ToolOutput, tool, tool_g
 /// registry.include(shell_group(ShellPolicy::readonly_project(".")?))?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// A result's `policyDecision` has `action`, `reason`, `profile` and `metadata`. That holds
+/// `command` (the program's name, up to 255 characters), `shell`, `workdir` and `envKeys`. A call
+/// that is denied has the decision in `error.details` and in `metadata.policyDecision`.
 pub fn shell_group(policy: ShellPolicy) -> ShellGroup {
     ShellGroup { policy }
 }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Seek};
 
 use encoding_rs::Encoding;
 
-use super::excerpt::excerpt;
+use super::excerpt::{MARGIN_BYTES, excerpt};
 use super::root::Location;
 use super::stream::{Buffers, Opened, TextStream};
 use super::{FileError, IsCancelled, Root};
@@ -69,7 +69,7 @@ pub(crate) fn read(
         }
         Opened::Binary => Err(FileError::not_text(
             format!("{location} ({} bytes)", metadata.len()),
-            NotText::Binary,
+            format!("{}. If it is UTF-16, give utf-16le as its `encoding`.", NotText::Binary),
         )),
     }
 }
@@ -114,16 +114,18 @@ fn take_window(stream: &mut TextStream, window: Window) -> io::Result<Content> {
     Ok(Content::Text { text, lines, has_more, encoding: stream.encoding_name() })
 }
 
-/// The next line with its ending, and whether it is UTF-8. No more of it is held than is shown.
+/// The next line with its ending, and whether it is UTF-8. Little more is held than is shown.
 fn next_line(stream: &mut TextStream, max_bytes: usize) -> io::Result<(String, bool)> {
     let mut line = Vec::new();
-    stream.take(max_bytes as u64 + 1).read_until(b'\n', &mut line)?;
+    stream.take((max_bytes + MARGIN_BYTES) as u64).read_until(b'\n', &mut line)?;
     let fault = str::from_utf8(&line).err();
-    if line.len() <= max_bytes || line.ends_with(b"\n") {
+    let text = line.strip_suffix(b"\n").unwrap_or(&line);
+    if text.len() <= max_bytes {
         return Ok((String::from_utf8_lossy(&line).into_owned(), fault.is_none()));
+    } else if text.len() == line.len() {
+        stream.skip_until(b'\n')?;
     }
-    let shown = excerpt(&line, 0, max_bytes);
-    stream.skip_until(b'\n')?;
+    let shown = excerpt(text, 0, max_bytes);
     // The cut may have split a character.
     let is_valid = fault.is_none_or(|fault| fault.error_len().is_none());
     Ok((format!("{shown} [line shortened to {max_bytes} bytes]\n"), is_valid))

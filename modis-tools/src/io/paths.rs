@@ -6,6 +6,12 @@ use std::path::{Component, Path, PathBuf};
 /// As many symlinks as Linux follows in one path.
 const MAX_LINKS: u32 = 40;
 
+/// `path`, with the user's home for a leading `~`, as in a shell. A file of that name is `./~`.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    let expanded = |rest| Some(std::env::home_dir()?.join(rest));
+    path.strip_prefix("~").ok().and_then(expanded).unwrap_or_else(|| path.into())
+}
+
 /// Where an absolute path leads, whether or not anything is there yet.
 ///
 /// Unlike `fs::canonicalize`, it follows a dangling symlink, through which a file can be created.

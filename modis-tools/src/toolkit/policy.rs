@@ -1,6 +1,6 @@
 //! A toolkit's policy for commands and file tools, with the keys of `modis.toml` that adjust it.
 
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -40,6 +40,16 @@ impl PolicyKeys {
             denied.extend(located);
         }
         Box::new(move |mut policy| {
+            // A pattern would guard nothing, and nobody would notice.
+            let is_pattern = |path: &&PathBuf| {
+                let mut names = path.components().filter(|it| matches!(it, Component::Normal(_)));
+                names.any(|it| it.as_os_str().to_string_lossy().contains(['*', '?']))
+                    && !path.exists()
+            };
+            if let Some(path) = self.deny_path.iter().chain(&self.deny_edit).find(is_pattern) {
+                let problem = "a denied path is no pattern, so name each file or folder";
+                return Err(PolicyError::at(path, std::io::Error::other(problem)));
+            }
             policy = self.deny_path.iter().fold(policy, P::deny_path);
             policy = self.deny_edit.iter().fold(policy, P::deny_edit);
             policy = self.allow_write.iter().try_fold(policy, P::allow_write)?;

@@ -41,6 +41,13 @@ fn each_policy_setting_has_a_flag_and_a_key() {
 }
 
 #[test]
+fn a_pattern_for_a_denied_path_is_an_error() {
+    let project = Project::with(&[("modis.toml", "deny_path = '*.pem'")]);
+    let said = project.run("list --builtins coding --config modis.toml", &[]).stderr;
+    assert!(said.contains("*.pem") && said.contains("no pattern"), "{said}");
+}
+
+#[test]
 fn what_was_loaded_stays_as_it_is() {
     let servers = r#"{"mcpServers": {"notes": {"command": "true", "envFile": "notes.env"}}}"#;
     let settings =

@@ -31,6 +31,31 @@ use crate::{AnyTool, Tool, ToolGroup};
 /// registry.include(coding_group(ShellPolicy::workspace(".")?).with_tool(CodingTool::Bash, false))?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Metadata
+/// | Tool | Keys |
+/// |---|---|
+/// | `bash` | `shell`, `exitCode` or `timedOut` and `killedTree`, `truncated`, `sandboxed`, `sandbox`, `policyDecision`, `description` |
+/// | `read` | `encoding`, `nextOffset` |
+/// | `write`, `edit` | `bytes`, `replacements` |
+/// | `apply_patch` | `added`, `updated`, `deleted` |
+/// | `grep`, `glob` | `count`, `truncated` |
+/// | `todowrite` | `todos` |
+///
+/// # Where a patch's hunk goes
+/// - A hunk matches whole lines, trailing spaces aside. If it fits several places after the
+///   previous hunk, it is refused with their line numbers.
+/// - An anchor after `@@` is a line, or whole words of one. The hunk must start between it and the
+///   next block that is indented no deeper; a C label is no such block. An anchor that opens no
+///   indented block, such as a heading, reaches to the end of the file. Several anchors nest.
+/// - Under an anchor, too, several matches are refused, unless only one leaves room for the later
+///   hunks to follow in order.
+/// - A unified diff's line numbers settle ties. Its `--- a/name` and `+++ b/name` lines are
+///   ignored, and `@@ ... @@` is a plain `@@`.
+/// - `*** End of File` ties a hunk to the end. A hunk that only adds goes below its anchor, or else
+///   at the end.
+/// - Sections apply in order, so several may name one file. Adding or moving never overwrites.
+///   Deleting a link removes the link, and a link cannot be moved.
 pub fn coding_group(policy: ShellPolicy) -> CodingGroup {
     CodingGroup {
         policy: Arc::new(policy),

@@ -56,8 +56,10 @@ impl PythonGroup {
     /// Sets whether code is kept to computation. The default is no.
     ///
     /// In safe mode, code imports only `collections`, `datetime`, `functools`, `itertools`,
-    /// `json`, `math`, `random`, `re` and `statistics`, and has no `open`, `eval` or `exec`. That
-    /// stops mistakes. Determined code gets round it, so the real boundary is the policy's sandbox.
+    /// `json`, `math`, `random`, `re` and `statistics`, and has no `open`, `eval`, `exec`,
+    /// `compile`, `input`, `help` or `breakpoint`. A call can set neither `env` nor another
+    /// interpreter. That stops mistakes. Determined code gets round it, as by `random._os`, so the
+    /// real boundary is the policy's sandbox.
     pub fn with_safe_mode(mut self, safe_mode: bool) -> Self {
         self.safe_mode = safe_mode;
         self

@@ -23,7 +23,7 @@ pub(super) enum Problem {
 }
 
 impl PolicyError {
-    pub(super) fn at(path: &Path, cause: io::Error) -> Self {
+    pub(crate) fn at(path: &Path, cause: io::Error) -> Self {
         Self(Problem::Path { path: path.into(), cause })
     }
 }

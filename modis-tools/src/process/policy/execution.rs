@@ -27,7 +27,8 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// What programs say when they run into a mount.
 const MOUNT_ERRORS: [&str; 2] = ["Read-only file system", "Device or resource busy"];
 const PROTECTED: &str = "The sandbox keeps some paths as they are: all outside the project, git's \
-    config and hooks, env files, and the host's own configuration and skills.";
+    config and hooks, env files, and the host's own configuration and skills. For git's settings, \
+    `git config --global` works.";
 
 /// An invocation that its policy allows, perhaps subject to approval.
 pub(crate) struct Authorized {

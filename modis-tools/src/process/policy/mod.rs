@@ -45,7 +45,7 @@ pub use self::sandbox::{Sandbox, SandboxLevel};
 use self::setup::SharedSetup;
 use super::hosts::AllowedHost;
 use super::{ResourceLimits, platform};
-use crate::io::paths::resolve;
+use crate::io::paths::{expand_home, resolve};
 
 /// The rules under which a model's commands run. Nothing that a model sends can loosen them.
 ///
@@ -62,6 +62,8 @@ use crate::io::paths::resolve;
 /// Under the middle three, commands start from a minimal environment. Each
 /// [`Session`](crate::Session) gets its own `HOME`, `TMPDIR` and sandbox, which the policy's clones
 /// share, and which go when the session is dropped.
+///
+/// In each path that a policy is given, a leading `~` is the user's home.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ShellPolicy {
@@ -133,8 +135,9 @@ impl ShellPolicy {
     ///
     /// A relative path starts at the root, also at one that is set later.
     pub fn deny_edit(self, path: impl AsRef<Path>) -> Self {
-        let resolved = self.locate(path.as_ref());
-        self.changing(|it| it.protected.add(path.as_ref(), resolved))
+        let given = expand_home(path.as_ref());
+        let resolved = self.locate(&given);
+        self.changing(|it| it.protected.add(&given, resolved))
     }
 
     /// Closes a path and all below it to commands and the file tools. It is not a pattern.
@@ -144,8 +147,9 @@ impl ShellPolicy {
     ///
     /// A relative path starts at the root, also at one that is set later.
     pub fn deny_path(self, path: impl AsRef<Path>) -> Self {
-        let resolved = self.locate(path.as_ref());
-        self.changing(|it| it.denied_paths.add(path.as_ref(), resolved))
+        let given = expand_home(path.as_ref());
+        let resolved = self.locate(&given);
+        self.changing(|it| it.denied_paths.add(&given, resolved))
     }
 
     /// Adds to the list of allowed commands, outside which nothing runs. `trusted_local` and
@@ -167,8 +171,9 @@ impl ShellPolicy {
     /// Sets whether a command may be a shell line, rather than only `argv`. The default is yes
     /// for `trusted_local` and `workspace`, and for the `bash` tool under `readonly_project`.
     ///
-    /// With a list of allowed commands, a line may hold only those, joined by `|`, `&&`, `||`
-    /// or `;`.
+    /// With a list of allowed commands, a line may hold only those, joined by `|`, `&&`, `||`, `;`
+    /// or line breaks. It may use quotes, wildcards, `2>&1`, `>/dev/null` and `2>/dev/null`, and no
+    /// other syntax. On Windows, it is one plain command.
     pub fn with_shell(self, allowed: bool) -> Self {
         self.changing(|it| it.shell = Some(allowed))
     }
@@ -208,7 +213,8 @@ impl ShellPolicy {
     ///
     /// `host` is a name or an address, `*.name` for all names below one, or `*`, each with or
     /// without `:port`. Loopback and link-local addresses are reached only if they are given as an
-    /// address or as `localhost`.
+    /// address or as `localhost`. A `localhost:5432` or `127.0.0.1:5432` also appears at that port
+    /// of the sandbox's own loopback, for clients of any protocol.
     ///
     /// # Errors
     /// If `host` is none of these.
@@ -227,7 +233,7 @@ impl ShellPolicy {
     }
 
     /// Sets whether each allowed command, and each change by a file tool, waits for a person's
-    /// approval. The default is no.
+    /// approval. The default is no. The request's data holds the `command` or the `paths`.
     pub fn with_approval(self, required: bool) -> Self {
         self.changing(|it| it.approval = required)
     }
@@ -242,6 +248,10 @@ impl ShellPolicy {
     /// Sets the most characters of each stream that a call may ask for; each profile states its
     /// default. A call that asks for more is denied, and one that does not ask gets 20,000 or
     /// this, if less.
+    ///
+    /// A stream takes at most 60,000 bytes as JSON, or three for each character of a higher limit.
+    /// Keep [the registry's cap](crate::ToolRegistry::set_max_content_bytes) above six times this
+    /// limit plus 11 KB, since a result that it cuts is no longer JSON.
     pub fn with_max_output_chars(self, characters: usize) -> Self {
         self.changing(|it| it.max_output_chars = characters)
     }
@@ -305,7 +315,7 @@ fn extend(list: &mut Vec<String>, more: impl IntoIterator<Item = impl Into<Strin
 }
 
 fn existing(path: &Path) -> Result<PathBuf, PolicyError> {
-    path.canonicalize().map_err(|cause| PolicyError::at(path, cause))
+    expand_home(path).canonicalize().map_err(|cause| PolicyError::at(path, cause))
 }
 
 fn existing_folder(path: &Path) -> Result<PathBuf, PolicyError> {

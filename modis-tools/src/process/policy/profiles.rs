@@ -111,7 +111,31 @@ impl ShellPolicy {
     /// Only `cat`, `find`, `git`, `head`, `ls`, `pwd`, `rg`, `sed`, `tail` and `wc`, given as
     /// `argv`, on paths under `root`, and without their options that write or run a program.
     ///
-    /// A call may ask for up to 30 seconds and 50,000 characters.
+    /// A call may ask for up to 30 seconds and 50,000 characters. Decisions report the profile as
+    /// `restricted`, as MoDIS does.
+    ///
+    /// Each path must lead under the root or an [`allow_read`](Self::allow_read) path. Except for
+    /// git, options come from a list of harmless ones, so a rare or abbreviated one is refused by
+    /// name. The policy expands `*`, `?` and `[a-z]` itself, to at most 2,000 paths a word; named
+    /// classes and names that are not UTF-8 do not match.
+    ///
+    /// | Command | Refused |
+    /// |---|---|
+    /// | `wc`, `ls` | `wc --files0-from`, `ls -L` |
+    /// | `find` | `-delete`, `-exec`, `-ok`, `-fprint`, `-fls`, `-L`, `-follow` and their like |
+    /// | `rg` | `--pre`, `--hostname-bin`, `-z`, `-L`; without a sandbox, `--iglob` |
+    /// | `sed` | `-i`, `-f`, the commands `e`, `r`, `R`, `w`, `W`, and the flags `e` and `w` |
+    /// | `git` | `-c`, `--git-dir`, `--output`, `--ext-diff`, `--no-index` and their like |
+    ///
+    /// Git may run `blame`, `cat-file`, `check-ignore`, `count-objects`, `describe`, `diff`,
+    /// `diff-tree`, `for-each-ref`, `grep`, `log`, `ls-files`, `ls-tree`, `merge-base`, `name-rev`,
+    /// `rev-list`, `rev-parse`, `shortlog`, `show`, `show-ref`, `status` and `version`, and the
+    /// listing forms of `branch`, `tag`, `stash`, `reflog` and `remote`. The repository's file
+    /// monitor, hooks and diff programs are switched off.
+    ///
+    /// The sandbox executes only these ten programs and the shell, unless the host adds a command
+    /// or one is a script. Without it, git still runs the repository's `clean` filters, and its
+    /// text conversions for `status -v`.
     ///
     /// # Errors
     /// If `root` is not an existing folder.

@@ -39,6 +39,20 @@ impl FromStr for Sandbox {
 }
 
 /// What the kernel does to confine commands. It displays as `none`, `landlock` or `namespaces`.
+///
+/// A sandboxed command reads the root, added paths, system folders such as `/usr`, the parts of
+/// `/etc` that libraries need, an enclosing `.git`, the folders on `PATH` with their libraries, and
+/// the installations of rustup, Cargo (with its `config.toml`, but without its credentials), pyenv,
+/// rbenv, nvm, Volta, asdf, mise, SDKMAN and uv. It cannot gain privileges, make device nodes, set
+/// extended attributes, or use io_uring, keyrings or 32-bit system calls.
+///
+/// Some systems limit it further:
+///
+/// - Before Landlock version 9, commands in namespaces reach Unix sockets in readable folders, and
+///   others have none.
+/// - Before Linux 5.19, a file cannot be renamed into another folder.
+/// - Inside another sandbox that listens to seccomp, changing a mode, owner or time fails.
+/// - A root in `/tmp` that lies below its repository's top leaves commands only `TMPDIR`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum SandboxLevel {

@@ -120,9 +120,11 @@ pub(super) fn read_text(path: &Path) -> Option<String> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     options.read(true).open(path).ok()?.take(MAX_TEXT_BYTES).read_to_end(&mut bytes).ok()?;
     // PowerShell saves text as UTF-16.
-    if let Some(wide) = bytes.strip_prefix(b"\xFF\xFE") {
-        let units: Vec<_> = wide.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it)).collect();
-        return Some(String::from_utf16_lossy(&units));
-    }
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    let unit = match bytes.first_chunk() {
+        Some(b"\xFF\xFE") => u16::from_le_bytes,
+        Some(b"\xFE\xFF") => u16::from_be_bytes,
+        _ => return Some(String::from_utf8_lossy(&bytes).into_owned()),
+    };
+    let units: Vec<_> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
+    Some(String::from_utf16_lossy(&units))
 }
