@@ -16,8 +16,8 @@ fn endless() -> ScriptedModel {
 /// Makes these calls, and then answers.
 fn once(calls: Vec<(&'static str, serde_json::Value)>) -> ScriptedModel {
     ScriptedModel::from_fn(move |turn| match turn.messages().len() {
-        1 => ScriptedReply::calls(calls.clone()),
-        _ => ScriptedReply::text("Done."),
+        1 => ScriptedReply::calls(calls.clone()).with_tokens(90, 10),
+        _ => ScriptedReply::text("Done.").with_tokens(90, 10),
     })
 }
 
@@ -143,4 +143,13 @@ async fn a_childs_own_limit_stops_only_the_child() {
     let run = lead.run("Go.", &desk().0).await.unwrap();
     assert_eq!((run.status(), run.turns(), run.usage().turns()), (Status::Done, 2, 4));
     assert_eq!(run.results()[0].error().unwrap().details().unwrap()["limit"], "turns");
+}
+
+#[tokio::test]
+async fn a_limit_on_tokens_holds_with_a_server_that_reports_none() {
+    let client = Client::new(ScriptedModel::from_fn(|_| ScriptedReply::calls([note("a")])));
+    let limited = client.clone().with_budget(Budget::new().with_max_tokens(2_000));
+    let run = limited.ask("Go.", &desk().0).await.unwrap();
+    assert_eq!(run.status(), Status::Incomplete(Limit::Tokens));
+    assert_eq!(client.ask("Go.", &desk().0).await.unwrap().usage().total_tokens(), 0);
 }

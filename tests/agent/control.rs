@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::long_runs::picture;
 use crate::mock::Mock;
-use crate::replies::{Said, two_calls};
+use crate::replies::{Said, answer, two_calls};
 use crate::support::{PROVIDERS, assert_contains, contents, desk, note, only_request, pay, stored};
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -242,4 +242,28 @@ async fn a_run_with_json_of_any_depth_is_read_back() {
     let run = stored(&Client::new(model).ask("Dig.", &registry).await.unwrap());
     assert_eq!(run.results()[0].structured_content(), Some(deep()));
     assert_eq!((run.requests()[0].data(), &run.saved_state()["deep"]), (Some(&deep()), &deep()));
+}
+
+#[tokio::test]
+async fn a_hosts_empty_message_is_not_sent_empty() {
+    for dialect in PROVIDERS {
+        let mock = Mock::start([answer().response(dialect, false)]).await;
+        let history = [("user", "Hello"), ("assistant", "")]
+            .map(|(role, content)| json!({"role": role, "content": content}));
+        let run = Run::from_messages(history).follow_up("Are you there?");
+        mock.client(dialect, false).resume(run, &ToolRegistry::new()).await.unwrap();
+        assert_contains(&mock.bodies()[0], "(empty)");
+    }
+}
+
+#[test]
+fn an_output_schema_that_would_check_nothing_is_refused() {
+    let client = |schema| Client::new(ScriptedModel::new()).with_output_schema(schema);
+    let wrapped = json!({"name": "forecast", "strict": true, "schema": {"type": "object"}});
+    for mistake in [json!({"city": "string"}), wrapped] {
+        assert_contains(client(mistake).unwrap_err(), "no `type`");
+    }
+    for schema in [json!({}), json!({"enum": ["yes", "no"]}), json!({"description": "Anything."})] {
+        assert!(client(schema).is_ok());
+    }
 }

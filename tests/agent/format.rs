@@ -32,10 +32,9 @@ fn nothing_in_a_run_of_version_1_is_lost() {
 #[tokio::test]
 async fn a_run_of_version_1_is_resumed_with_its_sub_agent() {
     let mut run: Run = serde_json::from_value(sample()).unwrap();
-    let amounts = run.requests().into_iter().map(|it| &it.data().unwrap()["arguments"]["amount"]);
-    assert_eq!(amounts.collect::<Vec<_>>(), [5, 7]);
-    for id in ["call_4:1", "call_5:1"] {
-        run.answer(id, Answer::accept()).unwrap();
+    for (request, amount) in run.requests().into_iter().zip([5, 7]) {
+        assert_eq!(request.data().unwrap()["arguments"]["amount"], amount);
+        run.answer(request.id(), Answer::accept()).unwrap();
     }
     let payer = ScriptedModel::new().says("Paid 7.");
     let (registry, log) = office(&payer);
@@ -64,6 +63,16 @@ async fn a_trimmed_run_is_shown_to_the_model_as_it_was() {
         ["Hello, Ada.", "Pay Ann", "A page."].iter().all(|gone| !sent.contains(gone)),
         "{sent}"
     );
+}
+
+/// This sample has a host's own messages, in the pieces that very deep JSON is stored in.
+#[tokio::test]
+async fn a_run_that_has_not_started_is_resumed_with_the_hosts_messages() {
+    let run: Run = serde_json::from_str(include_str!("run-v1-imported.json")).unwrap();
+    let client = Client::new(ScriptedModel::new().says("Ada."));
+    let run = client.resume(run, &ToolRegistry::new()).await.unwrap();
+    let said: Vec<_> = run.messages().iter().map(|message| &message["content"]).collect();
+    assert_eq!(said, ["I am Ada.", "Hello, Ada.", "Who am I?", "Ada."]);
 }
 
 #[test]

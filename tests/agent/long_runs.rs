@@ -166,7 +166,10 @@ async fn a_chat_without_tools_goes_on_through_many_windows() {
         run = client.resume(stored(&run).follow_up(prompt), &none).await.unwrap();
     }
     let last = mock.bodies().pop().unwrap();
-    assert!(has(&last, "My name is Ada.") && has(&last, "Question 59."), "{last}");
+    assert!(has(&last, r"My name is Ada.\n\n[You replied here.]"), "{last}");
+    assert!(
+        last.to_string().rsplit("[You replied here.]").next().unwrap().contains("Question 59.")
+    );
     let roles: Vec<_> = last["messages"].as_array().unwrap().iter().map(|it| &it["role"]).collect();
     assert!(roles.windows(2).all(|pair| pair[0] != pair[1]), "{roles:?}");
     assert_eq!(run.messages().len(), 122);

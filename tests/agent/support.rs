@@ -112,7 +112,7 @@ pub(crate) fn contents(run: &Run) -> Vec<&str> {
 }
 
 pub(crate) fn only_request(run: &Run) -> String {
-    let [request] = run.requests()[..] else { panic!("expected one request in {run:#?}") };
+    let [request] = &run.requests()[..] else { panic!("expected one request in {run:#?}") };
     request.id().to_owned()
 }
 

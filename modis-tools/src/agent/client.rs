@@ -100,7 +100,8 @@ impl Client {
     /// The same as [`with_output`](Self::with_output), for any JSON that fits this schema.
     ///
     /// # Errors
-    /// The schema is malformed, or refers to something outside itself.
+    /// The schema is malformed, refers to something outside itself, or has fields and no `type` or
+    /// other keyword that gives the answer a shape.
     pub fn with_output_schema(self, schema: Value) -> Result<Self, DefinitionError> {
         Ok(Self { output: Some(Arc::new(Output::of_schema(schema)?)), ..self })
     }

@@ -38,6 +38,11 @@ impl Output {
     }
 
     pub(super) fn of_schema(mut schema: Value) -> Result<Self, DefinitionError> {
+        if checks_nothing(&schema) {
+            let reason = "the schema has no `type`, so any answer would fit; give the JSON Schema \
+                itself, and not an example or a provider's wrapper around one";
+            return Err(DefinitionError { tool: NAME.to_owned(), reason: reason.to_owned() });
+        }
         let is_wrapped = !is_record(&schema);
         if is_wrapped {
             let mut outer = json!({"type": "object", "required": ["value"]});
@@ -88,6 +93,15 @@ impl Output {
             None => Err("Your answer is not in the form that is needed.".to_owned()),
         }
     }
+}
+
+/// Whether an object has fields, and none that gives an answer a shape. JSON Schema ignores such fields.
+fn checks_nothing(schema: &Value) -> bool {
+    let shapes =
+        ["type", "properties", "items", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"];
+    let is_remark = |key: &String| ["$schema", "title", "description"].contains(&key.as_str());
+    schema.as_object().is_some_and(|fields| !fields.keys().all(is_remark))
+        && shapes.iter().all(|keyword| schema.get(keyword).is_none())
 }
 
 /// Whether a schema is that of a plain object, which a tool can take as it is.

@@ -168,7 +168,7 @@ impl Replica {
             Err(error) => return Err(unreadable(&task.record, &error)),
         };
         let first = run.requests().into_iter().next().ok_or_else(not_asking)?;
-        for (id, answer) in questions::read_answers(&message.parts, first)? {
+        for (id, answer) in questions::read_answers(&message.parts, &first)? {
             run.answer(&id, answer).map_err(|error| A2AError::invalid_params(error.to_string()))?;
         }
         let cut = runs::pack(&run, &history, false, &mut task.record);

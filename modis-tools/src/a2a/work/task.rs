@@ -123,7 +123,7 @@ impl Task {
                     Some("authorization") => TaskState::AuthRequired,
                     _ => TaskState::InputRequired,
                 };
-                self.set_status(state, questions::ask(&requests));
+                self.set_status(state, questions::ask(&Vec::from_iter(&requests)));
             }
             Status::Done => {
                 self.content.artifacts = artifacts(run);

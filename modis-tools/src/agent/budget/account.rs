@@ -72,9 +72,15 @@ impl Account {
     }
 
     pub(in crate::agent) fn charge_tokens(&self, tokens: &Tokens) {
-        for account in std::iter::successors(Some(self), |account| account.parent.as_deref()) {
-            lock(&account.used).add_tokens(tokens);
-        }
+        self.upwards().for_each(|account| lock(&account.used).add_tokens(tokens));
+    }
+
+    pub(in crate::agent) fn limits_tokens(&self) -> bool {
+        self.upwards().any(|account| account.budget.tokens < u64::MAX)
+    }
+
+    fn upwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |account| account.parent.as_deref())
     }
 
     /// Charges this account and all above it, or none. Locks are only ever taken upwards.

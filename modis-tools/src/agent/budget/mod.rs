@@ -50,7 +50,8 @@ impl Budget {
     }
 
     /// Sets the input and output tokens after which no further request is made. Tokens are known only
-    /// from a reply, so the requests in flight can go beyond it. By default there is no limit.
+    /// from a reply, so the requests in flight can go beyond it. Under this limit, a reply that reports
+    /// no usage is charged an estimate. By default there is no limit.
     pub const fn with_max_tokens(self, tokens: u64) -> Self {
         Self { tokens, ..self }
     }

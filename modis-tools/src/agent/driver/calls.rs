@@ -60,7 +60,7 @@ impl Driver {
         registry: &ToolRegistry,
     ) -> Result<Option<Status>, Failure> {
         let inner = InnerWatcher::new(self.caller());
-        let batch = Batch::new(registry, &self.session).watched_by(inner.clone());
+        let batch = Batch::new(registry, &self.session, inner.clone());
         let mut ledger = Mutex::new(Ledger { run, unstored: None, exceeded: None });
         let mut next = 0;
         while let Some(step) = self.step_from(registry, next, ledger.get_mut().slots()) {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::plan::Plan;
 use super::rejection::Rejection;
 use super::{Driver, Turns};
-use crate::agent::history::{ServerClearing, weight};
+use crate::agent::history::{Gauge, ServerClearing, weight};
 use crate::agent::run::State;
 use crate::agent::{Event, Failure, ModelError, Turn};
 
@@ -146,16 +146,23 @@ impl Driver {
 
     /// Charges a response's tokens, and learns from them how large requests are.
     fn measure(&self, state: &mut State, turns: &Turns, plan: &Plan, load: Load, response: &Value) {
-        let tokens = turns.api.layout().tokens(response);
-        self.account.charge_tokens(&tokens);
+        let reported = self.charge(turns, load.total(), response);
         // Some servers count only the tokens that were not in their cache.
         let least =
             if state.view.server_clearing.tokens().is_some() { 0 } else { load.total() / 10 };
-        state.gauge.accept(
-            &*plan.model,
-            load.total(),
-            Some(tokens.context).filter(|it| *it > least),
-        );
+        state.gauge.accept(&*plan.model, load.total(), Some(reported).filter(|it| *it > least));
+    }
+
+    /// Charges a response to a request of this weight, and gives the request's size as reported.
+    pub(super) fn charge(&self, turns: &Turns, load: u64, response: &Value) -> u64 {
+        let mut tokens = turns.api.layout().tokens(response);
+        // A limit must hold with a server that reports no usage.
+        if (tokens.input, tokens.output) == (0, 0) && self.account.limits_tokens() {
+            let estimate = |weight| Gauge::default().estimate(weight);
+            (tokens.input, tokens.output) = (estimate(load), estimate(weight(response)));
+        }
+        self.account.charge_tokens(&tokens);
+        tokens.context
     }
 }
 

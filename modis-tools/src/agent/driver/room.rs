@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::rejection::Rejection;
 use super::request::{Changes, Load, stop_server_clearing};
 use super::{Driver, Turns};
-use crate::agent::history::{ServerClearing, Trim, summary};
+use crate::agent::history::{ServerClearing, Trim, summary, weight};
 use crate::agent::model::Offer;
 use crate::agent::run::State;
 use crate::agent::{Failure, ToolChoice, Turn};
@@ -98,7 +98,7 @@ impl Driver {
             };
             match plan.model.reply(turn).await {
                 Ok(response) => {
-                    self.account.charge_tokens(&turns.api.layout().tokens(&response));
+                    self.charge(turns, weight(&messages[0]), &response);
                     let reply = turns.dialect.read_reply(&response);
                     return Ok(reply.map(|reply| reply.text().to_owned()).unwrap_or_default());
                 }

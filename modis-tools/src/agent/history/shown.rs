@@ -10,6 +10,9 @@ use crate::agent::model::EncodedHistory;
 use crate::dialect::api::Api;
 use crate::dialect::api::messages::Role;
 
+/// Follows an old prompt whose reply a summary has taken, which would otherwise read as a new request.
+const REPLIED: &str = "[You replied here.]";
+
 #[derive(Default)]
 pub(in crate::agent) struct Shown {
     view: View,
@@ -55,14 +58,23 @@ impl Shown {
 fn opening(record: Record<'_>, view: &View) -> (Vec<Value>, usize) {
     let Some(summary) = &view.summary else { return (Vec::new(), 0) };
     let show = |at| view.show(record, at).map(Cow::into_owned);
-    let kept = summary.kept.iter().copied().filter_map(show);
-    let (mut opening, mut prompts): (Vec<_>, Vec<_>) =
-        kept.partition(|message| record.api.role(message) == Role::Instruction);
+    let (instructions, kept): (Vec<_>, Vec<_>) =
+        summary.kept.iter().copied().partition(|at| record.role(*at) == Role::Instruction);
+    let mut opening: Vec<_> = instructions.into_iter().filter_map(show).collect();
+    let is_joined = |at: &usize| view.is_withdrawn(*at) || record.role(*at) == Role::Prompt;
+    let next = (summary.until..record.len()).find(|at| !is_joined(at)).unwrap_or(record.len());
+    // Unless a new prompt follows the summary, the last one before it is still being worked on.
+    let current = kept.last().filter(|_| next == summary.until);
+    let mut prompts = Vec::new();
+    for at in &kept {
+        prompts.extend(show(*at));
+        if Some(at) != current && record.role(at + 1) == Role::Reply {
+            prompts.push(record.api.text_message("user", REPLIED.to_owned()));
+        }
+    }
     let text =
         format!("{NOTE}Earlier messages were left out to save room. In short:\n{}", summary.text);
     prompts.push(record.api.text_message("user", text + &found::reminder(record, summary.until)));
-    let is_joined = |at: &usize| view.is_withdrawn(*at) || record.role(*at) == Role::Prompt;
-    let next = (summary.until..record.len()).find(|at| !is_joined(at)).unwrap_or(record.len());
     prompts.extend((summary.until..next).filter_map(show));
     opening.push(joined(record.api, prompts));
     (opening, next)

@@ -81,12 +81,12 @@ impl Fault {
         let said =
             if error.is_null() { String::from_utf8_lossy(body) } else { explanation(error).into() };
         let (code, said) = (status.as_u16(), said.trim());
-        let said = match (code, said) {
-            (404 | 405, "") => "check the base URL, the dialect and the model's name",
-            _ => said,
-        };
         let colon = if said.is_empty() { "" } else { ": " };
-        let message = format!("the provider answered HTTP {code}{colon}{said}");
+        let mut message = format!("the provider answered HTTP {code}{colon}{said}");
+        // A web server's own page does not say what to change.
+        if matches!(code, 404 | 405) && error.is_null() {
+            message += " (check the base URL, the dialect and the model's name)";
+        }
         let is_passing = match header(headers, "x-should-retry") {
             Some("true") => true,
             Some("false") => false,

@@ -189,11 +189,15 @@ impl Run {
         &self.state.tool_state
     }
 
-    /// The requests that have no answer yet.
+    /// The requests that have no answer yet. They are copies, so a loop over them can answer each.
     ///
     /// Show one with `{}`. Its [state](Request::state) is not for showing: it may hold a sub-agent's run.
-    pub fn requests(&self) -> Vec<&Request> {
-        self.state.open.iter().flat_map(|open| &open.slots).filter_map(Slot::request).collect()
+    pub fn requests(&self) -> Vec<Request> {
+        self.unanswered().cloned().collect()
+    }
+
+    fn unanswered(&self) -> impl Iterator<Item = &Request> {
+        self.state.open.iter().flat_map(|open| &open.slots).filter_map(Slot::request)
     }
 
     /// Answers the request with this [id](Request::id). Its call goes on when the run is resumed,
@@ -219,7 +223,7 @@ impl Run {
     }
 
     fn slot_asking(&mut self, request_id: &str) -> Result<&mut Slot, AnswerError> {
-        let open = self.requests().iter().map(|request| request.id().to_owned()).collect();
+        let open = self.unanswered().map(|request| request.id().to_owned()).collect();
         let mut slots = self.state.open.iter_mut().flat_map(|open| &mut open.slots);
         let slot = slots.find(|slot| slot.request().is_some_and(|asked| asked.id() == request_id));
         slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), open })
@@ -233,7 +237,7 @@ impl Run {
 /// Leaves out the conversation and the requests' states, which hold what people have answered.
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let requests: Vec<_> = self.requests().into_iter().map(Request::prompt).collect();
+        let requests: Vec<_> = self.unanswered().map(Request::prompt).collect();
         f.debug_struct("Run")
             .field("status", &self.status())
             .field("text", &self.text())

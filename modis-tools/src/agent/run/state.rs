@@ -112,7 +112,7 @@ impl State {
         let mut sent = Vec::new();
         for (at, message) in self.imported.iter().enumerate() {
             let is_message = message.is_object() && !is_deeper_than(MAX_DEPTH, message);
-            let adopted = is_message.then(|| api.adopt(message.clone())).flatten();
+            let adopted = is_message.then(|| api.adopt(filled(message))).flatten();
             sent.push(adopted.ok_or(Failure::ForeignMessage { at })?);
         }
         for (later, text) in (0..self.prompts.len()).rev().zip(&self.prompts) {
@@ -161,6 +161,16 @@ impl State {
         }
         step(self)
     }
+}
+
+/// A chat's log can have a plain message with no text, for which providers refuse every later request.
+fn filled(message: &Value) -> Value {
+    let mut message = message.clone();
+    let is_plain = message.as_object().is_some_and(|fields| fields.len() == 2);
+    if is_plain && message["content"].as_str().is_some_and(|text| text.trim().is_empty()) {
+        message["content"] = "(empty)".into();
+    }
+    message
 }
 
 /// What the record has where a server wants a reply, and the model gave none.

@@ -1,6 +1,6 @@
 //! A run's stored form.
 //!
-//! Version 1 is `State` as serde writes it, and `tests/agent/run-v1.json` is a sample. A later release
+//! Version 1 is `State` as serde writes it, and `tests/agent/run-v1*.json` are samples. A later release
 //! may add a field that has a default. Any other change needs a new version, and a way to read this one.
 
 use serde::de::Error as _;

@@ -109,10 +109,10 @@ impl Delegate {
         let session = lock(&parked.0).remove(context.call_id());
         let session = session.unwrap_or_else(|| context.session().fork());
         let run = self.drive(run, &session, caller, context).await?;
-        if let Some(request) = run.requests().first() {
+        if let Some(request) = run.requests().into_iter().next() {
             lock(&parked.0).insert(context.call_id().to_owned(), session);
             let state = json!({"request": request.id(), "run": run.to_nested()?});
-            context.ask((*request).clone().with_state(state))?;
+            context.ask(request.with_state(state))?;
         }
         self.output(&run)
     }

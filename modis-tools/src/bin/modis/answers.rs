@@ -11,7 +11,7 @@ use crate::terminal::printable;
 pub(crate) async fn ask(request: Request) -> Option<Answer> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     // Not on the runtime's pool, which would wait for this read when the command is interrupted.
-    std::thread::spawn(move || sender.send(answer(&request)));
+    std::thread::spawn(move || _ = sender.send(answer(&request)));
     receiver.await.ok()?
 }
 

@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// What to ask, or - to read that from stdin
     #[arg(requires = "model")]
     prompt: String,
-    /// An image, a PDF or a text file to go with the prompt; may be repeated
+    /// An image, a PDF or a text file to go with the prompt, or - for stdin; may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
     /// A JSON Schema, or a file with one. The answer is then JSON that fits it
@@ -50,12 +50,18 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let client = args.model.client(toolkit)?.ok_or("name a model with --model")?;
     let budget = args.max_turns.into_iter().fold(Budget::new(), Budget::with_max_turns);
     let mut client = client.with_budget(budget);
+    let piped = args.attach.iter().filter(|path| path.as_os_str() == "-").count();
+    if piped + usize::from(args.prompt == "-") > 1 {
+        return Err(
+            "stdin can be read only once, so give - to the prompt or to one --attach".into()
+        );
+    }
     if let Some(schema) = &args.output_schema {
         client = client.with_output_schema(input::schema(schema)?)?;
     }
     let files =
         args.attach.iter().map(|path| input::attachment(path)).collect::<Result<Vec<_>, _>>()?;
-    let prompt = if args.prompt == "-" { io::read_to_string(io::stdin())? } else { args.prompt };
+    let prompt = input::prompt(args.prompt)?;
 
     let session = registry.session().child();
     terminal::cancel_on_interrupt(&session)?;
@@ -102,7 +108,7 @@ async fn converse(
         let ask =
             client.resume(run, registry).with_session(session).with_text_seen(move || shows_text);
         run = ask.on_event(move |event| listener.show(event)).await?;
-        let Some(request) = run.requests().first().copied().cloned() else { return Ok(run) };
+        let Some(request) = run.requests().into_iter().next() else { return Ok(run) };
         let answer = tokio::select! {
             answer = answers::ask(request.clone()) => answer,
             () = session.cancelled() => continue,
@@ -152,7 +158,7 @@ fn summary(run: &Run, error: Option<&RunError>) -> Value {
         "turns": run.turns(),
         "usage": run.usage(),
         "calls": run.results().iter().map(call).collect::<Value>(),
-        "requests": run.requests().into_iter().map(request).collect::<Value>(),
+        "requests": run.requests().iter().map(request).collect::<Value>(),
         "messages": run.messages(),
     })
 }
