@@ -46,7 +46,9 @@ impl Checker<'_> {
             let value_rule =
                 position.map_or_else(|| rule.other_key(&key), |at| rule.properties[at].rule);
             if position.is_none() && value_rule == RuleId::NEVER {
-                if self.is_null_for_another_form(&key, value, path) {
+                if self.is_null_for_another_form(&key, value, path)
+                    || self.is_unlisted_null(rule, &key, value)
+                {
                     report.repair(&here, || "took null as left out".into());
                 } else {
                     report.unknown_key(&here, rule.is_closed_by_default, || {
@@ -181,6 +183,17 @@ impl Checker<'_> {
             && parent.is_root()
             && (self.limits.repair || self.definition.is_strict())
             && self.rules.root_forms().iter().any(|form| form.position(key).is_some())
+    }
+
+    /// Someone else's schema allows the keys that it does not list, and its own examples send some
+    /// as null. A misspelled key is still refused, since its null may be meant to clear a field.
+    fn is_unlisted_null(&self, rule: &Rule, key: &str, value: &Json) -> bool {
+        let names = rule.properties.iter().map(|property| property.name.as_str());
+        matches!(value, Json::Null)
+            && self.limits.repair
+            && self.definition.is_imported()
+            && rule.is_closed_by_default
+            && crate::io::names::nearest(key, names).is_empty()
     }
 
     fn takes_empty_text(&self, rule: &Rule) -> bool {
