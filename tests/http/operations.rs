@@ -160,3 +160,11 @@ async fn bodies_of_each_media_type() {
         assert_eq!(json_of(call(&registry, "op", json!({})).await)["body"], "");
     }
 }
+
+#[tokio::test]
+async fn a_path_may_name_its_parameters_as_a_router_does() {
+    let parameters = json!([{"name": "id", "in": "path"}]);
+    let registry = posting("/users/:id/:undo", json!({"parameters": parameters})).await;
+    let seen = json_of(call(&registry, "op", json!({"id": "7"})).await);
+    assert_eq!(seen["target"], "/users/7/:undo");
+}

@@ -41,6 +41,14 @@ async fn the_three_modes() {
 }
 
 #[tokio::test]
+async fn a_json_reply_is_structured_content_by_default() {
+    let result = reply(200, "application/hal+json", b"{\"id\": 7}", ResultMode::default()).await;
+    assert_eq!(result.structured_content(), Some(json!({"id": 7})));
+    let result = reply(200, "text/plain", b"007", ResultMode::default()).await;
+    assert_eq!(result.structured_content(), Some(json!("007")));
+}
+
+#[tokio::test]
 async fn a_failure_has_its_status_and_the_start_of_its_text() {
     let message = |result: ToolResult| result.error().unwrap().message().to_owned();
     let result = reply(404, "text/plain", b"no such order", ResultMode::Text).await;

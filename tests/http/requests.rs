@@ -56,11 +56,11 @@ async fn a_delete_has_no_body_and_the_default_schema_is_enforced() {
 async fn variables_come_from_the_options_the_environment_or_their_default() {
     let options = HttpOptions::new()
         .with_variable("BASE", echo().await + "\n")
-        .with_header("X-Package", "${CARGO_PKG_NAME}")
+        .with_header("X-Folder", "${CARGO_MANIFEST_DIR}")
         .with_header("X-Region", "${MODIS_TEST_UNSET:-eu}");
     let tool = http_tool("t", "", "GET", "${BASE}/ping").with_options(options);
     let seen = json_of(run(tool, json!({})).await);
-    assert_eq!(seen["reversed"]["x-package"], crate::support::reversed(env!("CARGO_PKG_NAME")));
+    assert_eq!(seen["reversed"]["x-folder"], crate::support::reversed(env!("CARGO_MANIFEST_DIR")));
     assert_eq!(seen["headers"]["x-region"], "eu");
 }
 

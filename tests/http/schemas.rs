@@ -61,6 +61,12 @@ async fn openapis_own_spellings_become_json_schema() {
             json!({"type": "string", "enum": [1, true]}),
             json!({"type": "string", "enum": ["1", "true"]}),
         ),
+        (
+            json!({"type": "array", "enum": ["a"], "items": {"type": "string"}}),
+            json!({"type": "array", "items": {"type": "string", "enum": ["a"]}}),
+        ),
+        (json!({"pattern": "/^a+$/"}), json!({"pattern": "^a+$"})),
+        (json!({"pattern": "/^a+$/i"}), json!({})),
         (json!({"type": "file", "required": true, "xml": {}, "x-a": 1, "title": "A"}), json!({})),
         (
             json!({"example": "a", "default": {"$ref": 1}}),
@@ -90,6 +96,24 @@ async fn what_the_server_takes_is_not_refused() {
         "either": {"kind": "cat"}, "maybe": null, "subtype": {"kind": "cat", "lives": 9}, "word": "a",
     });
     assert_eq!(sent(&registry_of(api(schemas).await), &arguments).await, arguments);
+}
+
+#[tokio::test]
+async fn null_for_a_key_that_is_not_listed_is_left_out_unless_it_is_a_slip() {
+    let picture = json!({"required": ["source"], "properties": {"source": {"type": "string"}}});
+    let closed = json!({"properties": {"source": {}}, "additionalProperties": false});
+    let part = json!({"oneOf": [{"type": "string"}, picture]});
+    let schemas = json!({"Root": {"properties": {"part": part, "closed": closed}}});
+    let registry = registry_of(api(schemas).await);
+    let arguments = json!({"part": {"source": "a", "file_id": null}});
+    assert_eq!(sent(&registry, &arguments).await, json!({"part": {"source": "a"}}));
+    for (arguments, key) in [
+        (json!({"part": {"source": "a", "file_id": "b"}}), "file_id"),
+        (json!({"closed": {"file_id": null}}), "file_id"),
+        (json!({"prat": null}), "prat"),
+    ] {
+        assert_refused(&call(&registry, "post", arguments).await, key);
+    }
 }
 
 #[tokio::test]

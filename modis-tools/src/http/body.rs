@@ -180,6 +180,10 @@ fn file_content(name: &str, file: &Value) -> Result<Vec<u8>, ToolError> {
     }
 }
 
+pub(super) fn is_json(essence: &str) -> bool {
+    essence.ends_with("/json") || essence.ends_with("+json")
+}
+
 /// Whether a media type's essence is that of some kind of text.
 pub(super) fn is_textual(essence: &str) -> bool {
     const ENDINGS: &[&str] = &["json", "jsonl", "xml", "yaml", "javascript", "graphql", "sql"];

@@ -22,7 +22,8 @@ const RAW_ARGUMENT: &str = "body";
 ///
 /// Each `{placeholder}` in the path or query of `url` takes the argument of that name,
 /// percent-encoded. The other arguments join the query of a `GET` or `HEAD`, and form the body of
-/// anything else. `${NAME}` in `url` is expanded as in [`HttpOptions::with_header`].
+/// anything else. In a query, a list repeats the name, an object is JSON, and null is left out.
+/// `${NAME}` in `url` is expanded as in [`HttpOptions::with_header`].
 pub fn http_tool(
     name: impl Into<String>,
     description: impl Into<String>,
@@ -72,7 +73,8 @@ impl HttpToolBuilder {
     /// Sets the JSON Schema of the arguments.
     ///
     /// By default the placeholders are required strings, and the names given to
-    /// [`with_query`](Self::with_query) optional ones. A JSON or form body then takes any fields.
+    /// [`with_query`](Self::with_query) optional ones. The JSON or form body of a `POST`, `PUT` or
+    /// `PATCH` then takes any fields.
     pub fn with_schema(self, schema: Value) -> Self {
         Self { schema: Some(schema), ..self }
     }

@@ -6,13 +6,15 @@ use std::time::Duration;
 use crate::io::net::Variables;
 
 /// What the model is given of a successful reply.
+///
+/// In every mode, a reply that is labelled as JSON is also the result's structured content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ResultMode {
     /// The body as it is.
     #[default]
     Text,
-    /// The body as compact JSON, and as structured content. Any other body stays text.
+    /// The body as compact JSON and as structured content, whatever its label. Any other body stays text.
     Json,
     /// The status code, a line break, and the body.
     StatusAndText,

@@ -3,10 +3,9 @@
 use reqwest::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HeaderMap, HeaderName};
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
-use serde_json::Value;
 
 use super::ResultMode;
-use super::body::{BYTES, is_textual};
+use super::body::{BYTES, is_json, is_textual};
 use super::headers::Shown;
 use super::transport::Transport;
 use crate::call::strict::exact_value;
@@ -54,8 +53,16 @@ pub(super) async fn read(
         let kind = if is_large { "response_too_large" } else { "network_error" };
         fail(kind, format!("the server accepted the request, but {}", hide(&error.to_string())))
     })?;
-    let (mut text, value) =
-        present(hide(&content.describe()), status, transport.options.result_mode);
+    let (text, mode) = (hide(&content.describe()), transport.options.result_mode);
+    let is_json = mode == ResultMode::Json || is_json(&essence(header(&headers, CONTENT_TYPE)));
+    let value = is_json.then(|| exact_value(&text)).flatten();
+    let mut text = match mode {
+        ResultMode::StatusAndText => format!("{}\n{text}", status.as_u16()),
+        // No text at all leaves a model unsure whether the call worked.
+        _ if text.trim().is_empty() => format!("HTTP {}", status.as_u16()),
+        ResultMode::Json if value.is_some() => compact(&text),
+        _ => text,
+    };
     shown.append_to(&mut text);
     let mut output = value.into_iter().fold(ToolOutput::text(text), ToolOutput::with_structured);
     if let Some(headers) = shown.to_value() {
@@ -104,17 +111,6 @@ impl Content {
 
 fn has_controls(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_control() && !c.is_ascii_whitespace() && c != '\x1b')
-}
-
-/// The result's text, and its structured content.
-fn present(text: String, status: StatusCode, mode: ResultMode) -> (String, Option<Value>) {
-    match mode {
-        ResultMode::StatusAndText => (format!("{}\n{text}", status.as_u16()), None),
-        // No text at all leaves a model unsure whether the call worked.
-        _ if text.trim().is_empty() => (format!("HTTP {}", status.as_u16()), None),
-        ResultMode::Json if let Some(value) = exact_value(&text) => (compact(&text), Some(value)),
-        _ => (text, None),
-    }
 }
 
 /// Valid JSON without its white space. Writing a `Value` out instead would reorder its keys and

@@ -130,7 +130,7 @@ fn plain(keyword: &str, value: &Value, schema: &Value) -> Option<Value> {
         "description" | "format" | "contentEncoding" | "contentMediaType" => {
             Some(text(value)).filter(|text| !text.is_empty()).map(Value::from)
         }
-        "pattern" => value.as_str().map(Value::from),
+        "pattern" => value.as_str().and_then(pattern).map(Value::from),
         "const" => Some(typed(value)),
         "default" if !value.is_null() => Some(typed(value)),
         "enum" if !list(value).is_empty() => Some(list(value).iter().map(typed).collect()),
@@ -158,6 +158,11 @@ fn types(value: &Value) -> Option<Value> {
     }
 }
 
+/// No text matches a JavaScript literal such as `/^a$/`. One with flags is left to the server.
+fn pattern(written: &str) -> Option<&str> {
+    if written.starts_with("/^") { written[1..].strip_suffix('/') } else { Some(written) }
+}
+
 fn number(value: &Value) -> Option<Value> {
     value.as_number().cloned().or_else(|| value.as_str()?.trim().parse().ok()).map(Value::from)
 }
@@ -181,6 +186,15 @@ fn respell(mut kept: Map<String, Value>, original: &Value) -> Value {
             let limit = kept.remove(bound);
             kept.extend(limit.map(|limit| (switch.to_owned(), limit)));
         }
+    }
+    // No list could equal one of these values, so they are meant for its items.
+    if original["type"] == "array"
+        && !list(&original["enum"]).iter().any(Value::is_array)
+        && let Some(values) = kept.remove("enum")
+        && let Value::Object(items) = kept.entry("items").or_insert_with(|| json!({}))
+    {
+        let values = list(&values).iter().map(|own| as_declared(own, &original["items"]["type"]));
+        items.entry("enum").or_insert_with(|| values.collect());
     }
     // The branches of a `oneOf` often overlap, with a discriminator to tell them apart.
     if !kept.contains_key("anyOf") {

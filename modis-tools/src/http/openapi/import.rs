@@ -169,7 +169,7 @@ impl<'a> Importer<'a> {
         }
         Ok(Endpoint {
             method: operation.method.clone(),
-            url: servers::url(&server, operation)?,
+            url: servers::url(&server, &parameters::path(document, operation)?)?,
             parameters: Vec::new(),
             body: None,
             fixed,

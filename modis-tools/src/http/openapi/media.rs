@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::document::{Document, entries, list};
 use super::parameters::style;
 use super::uploads::is_file;
-use crate::http::body::{BYTES, Encoding, FORM, Format, JSON, MULTIPART, is_textual};
+use crate::http::body::{BYTES, Encoding, FORM, Format, JSON, MULTIPART, is_json, is_textual};
 use crate::http::parameter::{Place, Style};
 use crate::io::net::essence;
 
@@ -57,10 +57,6 @@ fn has_file(document: &Document, schema: &Value) -> bool {
         let variants = list(&field["anyOf"]).iter().chain(list(&field["oneOf"])).chain([field]);
         variants.flat_map(|variant| [variant, &variant["items"]]).any(is_file)
     })
-}
-
-fn is_json(essence: &str) -> bool {
-    essence.ends_with("/json") || essence.ends_with("+json")
 }
 
 /// How the body is written, and the `Content-Type` that it is sent with.

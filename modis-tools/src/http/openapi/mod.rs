@@ -51,6 +51,24 @@ const UNNAMED: &str = "the OpenAPI document";
 /// registry.include(api)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # How a document is read
+///
+/// - YAML is read as version 1.2, and a repeated key's last value counts.
+/// - A parameter gets a name that every provider takes: `page[size]` becomes `page_size`, `Sent<`
+///   becomes `Sent_lt`, and a second `id` becomes `id_query`. A path may write one as `:id`.
+/// - Parameters that the host supplies, and headers such as `Host`, are not offered. A `token` for
+///   authentication becomes optional if the host sends `Authorization`.
+/// - A header takes ASCII only. A cookie is percent-encoded only where it must be.
+/// - Of a body's media types JSON is preferred, then a merge patch, a JSON Patch, a form,
+///   multipart, text and bytes. A second form that takes files is the argument `upload`.
+/// - A form's field follows its `encoding`. Otherwise an object is JSON, unless the operation's
+///   samples write `name[key]=` or `name[]=`. A file's type comes from its bytes, the document or
+///   its extension.
+/// - A `readOnly` property is left out, but a nested object's required one may be sent. A body
+///   also takes the fields of its examples.
+/// - `oneOf` is read as `anyOf`, and `nullable` and 3.0's exclusive bounds are translated. `not`,
+///   conditionals, unknown types and malformed bounds are left to the server.
 #[derive(Clone)]
 #[must_use = "`import` makes the tools"]
 pub struct OpenApi {
@@ -141,7 +159,8 @@ impl OpenApi {
     }
 
     /// Gives one of the document's security schemes its key, its token, or its `user:password`.
-    /// It is sent with the operations that ask for that scheme. `${NAME}` is expanded.
+    /// It is sent with the operations that name that scheme, even as an alternative. `${NAME}` is
+    /// expanded. For a document without schemes, use [`HttpOptions::with_header`].
     pub fn with_credential(mut self, scheme: impl Into<String>, secret: impl Into<String>) -> Self {
         self.credentials.insert(scheme.into(), secret.into());
         self
@@ -150,6 +169,7 @@ impl OpenApi {
     /// Imports only the operations that fit some such pattern. By default all are imported.
     ///
     /// A pattern is a tool's name, `tag:NAME` or `METHOD /path`, in which `*` stands for any text.
+    /// One that fits no operation is an error. Filters do not change the tools' names.
     pub fn allow_operation(mut self, pattern: impl Into<String>) -> Self {
         self.allowed.push(pattern.into());
         self

@@ -132,6 +132,19 @@ pub(super) fn read<'a>(
     Ok((parameters, fields))
 }
 
+/// The operation's path, with `{id}` for each step that names a parameter as a router does: `:id`.
+pub(super) fn path(document: &Document, operation: &Operation<'_>) -> Result<String, String> {
+    let declared = declared(document, operation)?;
+    let is_parameter =
+        |name: &&str| declared.iter().any(|own| own.place == Place::Path && own.name == *name);
+    let steps = operation.path.split('#').next().unwrap_or_default().split('/');
+    let steps = steps.map(|step| match step.strip_prefix(':').filter(is_parameter) {
+        Some(name) => format!("{{{name}}}"),
+        None => step.to_owned(),
+    });
+    Ok(steps.collect::<Vec<_>>().join("/"))
+}
+
 /// The parameters of the path, and those of the operation in place of any that they repeat.
 fn declared<'a>(
     document: &'a Document,

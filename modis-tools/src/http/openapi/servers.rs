@@ -10,9 +10,8 @@ use crate::http::template::UrlTemplate;
 use crate::io::names::suggestion;
 
 /// The server and the operation's path, joined so that no path can reach into the host.
-pub(super) fn url(server: &str, operation: &Operation<'_>) -> Result<UrlTemplate, String> {
+pub(super) fn url(server: &str, path: &str) -> Result<UrlTemplate, String> {
     let (server, query) = server.split_once('?').unwrap_or((server, ""));
-    let path = operation.path.split('#').next().unwrap_or_default();
     let mut url = format!("{}/{}", server.trim_end_matches('/'), path.trim_start_matches('/'));
     if !query.is_empty() {
         url.extend([if path.contains('?') { "&" } else { "?" }, query]);
