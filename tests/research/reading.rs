@@ -185,3 +185,11 @@ async fn conversations_share_nothing() {
         tools.execute_tool_call_with(&ToolCall::new("1", "web_sources", "{}"), &other).await;
     assert_eq!(content(&sources)["total"], 0);
 }
+
+#[tokio::test]
+async fn a_match_in_a_pdf_has_its_page() {
+    let site = site().await;
+    let arguments = json!({ "target": format!("{site}/paper.pdf"), "text": "water" });
+    let found = ok(&registry(group(&site)), "web_find", arguments).await;
+    assert_eq!(column(&found["matches"], "page"), json!([1, 2]));
+}

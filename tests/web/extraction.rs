@@ -78,6 +78,8 @@ fn inline_markup() {
             "a Yes 4 stars",
         ),
         ("<math alttext='x^2'><mi>x</mi></math>", "$x^2$"),
+        ("<math><mfrac><mn>1</mn> <mrow><mi>a</mi><mo>+</mo><mn>2</mn></mrow></mfrac>", "1/(a+2)"),
+        ("<math><msqrt><msup><mn>10</mn><mn>3</mn></msup></msqrt></math>", "√(10^3)"),
         (
             "a<span hidden>b</span><i style='color:red; display: none'>c</i><!-- d --><template>e</template>",
             "a",

@@ -32,6 +32,30 @@ async fn a_page_without_text_says_so() {
 }
 
 #[tokio::test]
+async fn a_table_keeps_its_rows_and_columns_of_prose_their_order() {
+    let table = "Item\tThen\tNow\nSales\t100\t120\nCosts\t\t80\nTax\t7\t9\nAll are esti-\nmates.";
+    let prose = "the left column goes on and on\tthe right column follows after\n".repeat(6);
+    let page = read("", &[table, &prose]).await;
+    let (table, prose) = page.markdown().split_once("[Page 2]").unwrap();
+    let row = |label| table.lines().find(|line| line.starts_with(label)).unwrap();
+    assert_eq!(row("Sales").split_whitespace().collect::<Vec<_>>(), ["Sales", "100", "120"]);
+    assert_eq!(row("Costs").find("80"), row("Item").find("Now"), "{table}");
+    assert!(table.contains("All are estimates."), "{table}");
+    assert!(prose.rfind("left") < prose.find("right"), "{prose}");
+}
+
+#[tokio::test]
+async fn find_names_the_page_of_a_match() {
+    let url = format!("{}/paper.pdf", site().await);
+    let registry = registry(Web::new(Canned::default()).with_fetcher(fetcher()));
+    ok(&registry, "web.open", json!({"id": url})).await;
+    for (pattern, page) in [("noon", 1), ("low water", 2), ("page 2", 2)] {
+        let found = ok(&registry, "web.find", json!({"pattern": pattern})).await;
+        assert!(found.content().ends_with(&format!("[On page {page}.]")), "{}", found.content());
+    }
+}
+
+#[tokio::test]
 async fn a_long_pdf_is_read_to_its_end() {
     let texts: Vec<_> = (1..=405).map(|number| format!("Clause {number}")).collect();
     let page = read("Long", &texts.iter().map(String::as_str).collect::<Vec<_>>()).await;

@@ -119,6 +119,18 @@ async fn serving(content_type: &'static str, body: &'static [u8]) -> String {
 }
 
 #[tokio::test]
+async fn what_a_document_says_of_itself_is_heeded() {
+    let feed = b"<?xml version='1.0' encoding='ISO-8859-1'?><a>Caf\xe9</a>";
+    for (url, words) in [
+        (serving("application/rss+xml", feed).await, "<a>Café</a>"),
+        (serving("application/pdf", b"<html><p>Sign in first.").await, "Sign in first."),
+    ] {
+        let fetched = ok(&registry(fetcher()), "webfetch", json!({"url": url})).await;
+        assert!(fetched.content().ends_with(words), "{}", fetched.content());
+    }
+}
+
+#[tokio::test]
 async fn a_page_without_text_says_so() {
     let url = serving("text/html", b"<div id=root></div><script src=app.js></script>").await;
     let fetched = ok(&registry(fetcher()), "webfetch", json!({"url": url})).await;

@@ -204,7 +204,9 @@ fn show_match(
         }
         format!("[More matches on lines {}. For the next, use cursor={next}.]", lines.join(", "))
     });
-    let footer = footer.into_iter().chain(page.unread().map(|unread| format!("[{unread}]")));
+    let place = page.pdf_page(&first).map(|number| format!("[On page {number}.]"));
+    let footer =
+        place.into_iter().chain(footer).chain(page.unread().map(|unread| format!("[{unread}]")));
     Ok(citation(
         "Match in",
         opened,

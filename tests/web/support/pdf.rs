@@ -1,6 +1,7 @@
 //! Writes small PDFs.
 
 /// A PDF with one letter-sized page for each text. The texts are ASCII without parentheses.
+/// A text with tabs is set in small type, and in columns.
 pub(crate) fn pdf(title: &str, pages: &[&str]) -> Vec<u8> {
     let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 5 + 2 * page)).collect();
     let mut objects = vec![
@@ -10,8 +11,13 @@ pub(crate) fn pdf(title: &str, pages: &[&str]) -> Vec<u8> {
         format!("<< /Title ({title}) >>"),
     ];
     for text in pages {
-        let lines: String = text.lines().map(|line| format!("({line}) ' ")).collect();
-        let stream = format!("BT /F1 24 Tf 30 TL 72 720 Td {lines}ET");
+        let show = |line: &str| {
+            let back = 170 * line.matches('\t').count();
+            format!("({}) Tj -{back} 0 Td ", line.replace('\t', ") Tj 170 0 Td ("))
+        };
+        let lines: String = text.lines().map(|line| format!("T* {}", show(line))).collect();
+        let (size, leading) = if text.contains('\t') { (10, 12) } else { (24, 30) };
+        let stream = format!("BT /F1 {size} Tf {leading} TL 72 720 Td {lines}ET");
         objects.push(format!(
             "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {} 0 R \
              /Resources << /Font << /F1 3 0 R >> >> >>",

@@ -96,7 +96,11 @@ impl Reading {
                 .filter(|found| std::mem::replace(&mut previous, found.line) != found.line);
             let snippets = on_new_lines.take(limit).map(|found| {
                 let lines = page.surroundings(&found, context_lines, MAX_LINE_CHARS, "");
-                json!({ "line": found.line, "text": numbered(&lines) })
+                let mut snippet = json!({ "line": found.line, "text": numbered(&lines) });
+                if let Some(number) = page.pdf_page(&found) {
+                    snippet["page"] = number.into();
+                }
+                snippet
             });
             report["matches"] = fitting(snippets, max_chars).into();
             report["total_matches"] = page.matches(&pattern).count().into();

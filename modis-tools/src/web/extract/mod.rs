@@ -17,6 +17,10 @@ impl Page {
     /// Extracts the main content of `html`, whose links are relative to `url`. This blocks, for
     /// some milliseconds on a usual page.
     ///
+    /// A headline above `<main>`, tabs behind the first and the labels of icons are kept. Line
+    /// numbers in code, frames and a `<select>`'s options are not. Punctuation is not escaped, so a
+    /// search for the page's own words finds them.
+    ///
     /// ```
     /// let html = "<title>Tea</title><h1>Green</h1><p>Steep <a href=/time>briefly</a>.";
     /// let page = modis_tools::web::Page::from_html(html, "https://example.com/tea")?;

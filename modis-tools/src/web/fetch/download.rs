@@ -30,7 +30,10 @@ impl Download {
         let declared = header.split([';', ',']).next().unwrap_or("").trim().to_ascii_lowercase();
         match declared.as_str() {
             "application/xhtml+xml" => "text/html".to_owned(),
-            "" | "application/octet-stream" if self.starts_like_html() => "text/html".to_owned(),
+            // A page that asks to sign in often keeps the type of the PDF that it stands for.
+            "" | "application/octet-stream" | "application/pdf" if self.starts_like_html() => {
+                "text/html".to_owned()
+            }
             "" => "application/octet-stream".to_owned(),
             _ => declared,
         }
@@ -50,7 +53,8 @@ impl Download {
         ["<!doctype html", "<html", "<head", "<body"].iter().any(|tag| head.starts_with(tag))
     }
 
-    /// The body as text, in the encoding that its byte order mark, its header or a `<meta>` states.
+    /// The body as text, in the encoding that its byte order mark, its header, a `<meta>` or an XML
+    /// declaration states.
     pub(crate) fn text(&self) -> Result<String, WebError> {
         let (url, kind, size) = (&self.url, self.media_type(), self.body.len());
         let is_media = encoding::media_type(&self.body[..size.min(64)]).is_some();
@@ -66,10 +70,16 @@ impl Download {
 
     fn stated_encoding(&self) -> Option<&'static Encoding> {
         self.content_type.as_deref().and_then(encoding::charset).or_else(|| {
-            let head = self.is_html().then(|| self.head())?;
+            let head = self.head();
             let mut tags = head.split("<meta").skip(1).filter_map(|rest| rest.split('>').next());
-            // A `<meta>` that can be read as ASCII is not in UTF-16, whatever it says.
-            tags.find_map(encoding::charset).map(Encoding::output_encoding)
+            let in_meta = self.is_html().then(|| tags.find_map(encoding::charset));
+            // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+            in_meta.flatten().or_else(|| xml_encoding(&head)).map(Encoding::output_encoding)
         })
     }
+}
+
+fn xml_encoding(head: &str) -> Option<&'static Encoding> {
+    let (declaration, _) = head.strip_prefix("<?xml")?.split_once("?>")?;
+    encoding::named(declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?)
 }

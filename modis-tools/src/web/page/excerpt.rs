@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::Page;
+use super::{Method, Page};
 use crate::io::text::{first_chars, shortened};
 use crate::web::chars::{after_chars, shortened_at_start};
 use crate::web::{WebError, WebErrorKind};
@@ -109,6 +109,14 @@ impl Page {
             counted = found.start();
             Match { line, range: found.range() }
         })
+    }
+
+    /// The number of the PDF's page on which a match starts.
+    pub(crate) fn pdf_page(&self, found: &Match) -> Option<usize> {
+        let (before, rest) = self.text.split_at(found.range.start);
+        let through_line = &self.text[..before.len() + rest.find('\n').unwrap_or(rest.len())];
+        let number = |line: &str| line.strip_prefix("[Page ")?.strip_suffix(']')?.parse().ok();
+        (self.method == Method::Pdf).then(|| through_line.lines().rev().find_map(number))?
     }
 
     /// The line where a match starts, with `mark` around the match, and `context` lines on each

@@ -63,7 +63,8 @@ impl<'a> Renderer<'a> {
             "b" | "strong" => self.emphasis(node, "**"),
             "i" | "em" => self.emphasis(node, "*"),
             "s" | "del" | "strike" => self.emphasis(node, "~~"),
-            "sup" => self.superscript(node),
+            // Without a mark, ten to the sixth would read as 106.
+            "sup" => self.marked(node, "^", ""),
             "code" | "kbd" | "samp" | "tt" => self.inline_code(node),
             "img" => self.image(node),
             "svg" => self.icon(node),
@@ -74,8 +75,15 @@ impl<'a> Renderer<'a> {
             {
                 self.icon(node)
             }
-            "rt" => self.reading(node),
+            // The pronunciation that is printed above a word.
+            "rt" => self.marked(node, "(", ")"),
             "math" => self.formula(node),
+            "msqrt" => self.marked(node, "√(", ")"),
+            "mfrac" => self.terms(node, &["", "/"]),
+            "mroot" => self.terms(node, &["", " root "]),
+            "msup" | "mover" => self.terms(node, &["", "^"]),
+            "msub" | "munder" => self.terms(node, &["", "_"]),
+            "msubsup" | "munderover" => self.terms(node, &["", "_", "^"]),
             "br" => self.writer.line_break(),
             "input"
                 if node.attribute("type") == Some("checkbox")
@@ -117,16 +125,9 @@ impl<'a> Renderer<'a> {
         self.span(node, mark, mark.to_owned());
     }
 
-    /// Without a mark, ten to the sixth would read as 106.
-    fn superscript(&mut self, node: Node<'a>) {
-        self.writer.open_span("^", String::new());
-        self.children(node);
-        self.writer.close_span();
-    }
-
-    /// The pronunciation that is printed above a word.
-    fn reading(&mut self, node: Node<'a>) {
-        self.writer.open_span("(", ")".to_owned());
+    /// Marks that carry meaning, so plain text has them too.
+    fn marked(&mut self, node: Node<'a>, open: &'static str, close: &str) {
+        self.writer.open_span(open, close.to_owned());
         self.children(node);
         self.writer.close_span();
     }
@@ -185,6 +186,27 @@ impl<'a> Renderer<'a> {
             Some(tex) => self.writer.text(&format!("${}$", tex.trim())),
             None => self.children(node),
         }
+    }
+
+    /// The parts of a MathML fraction, power or index, each after its sign.
+    fn terms(&mut self, node: Node<'a>, signs: &[&str]) {
+        if self.depth >= MAX_DEPTH {
+            return self.children(node);
+        }
+        self.depth += 1;
+        let terms = node.children().filter(|term| !term.name().is_empty());
+        for (at, term) in terms.enumerate() {
+            let (open, close) = match term.name() {
+                "mi" | "mn" | "mo" => ("", ""),
+                _ => ("(", ")"),
+            };
+            self.writer.text(signs.get(at).unwrap_or(&" "));
+            self.writer.open_span(open, close.to_owned());
+            self.node(term);
+            self.writer.close_span();
+        }
+        self.depth -= 1;
+        self.writer.gap(Gap::Space);
     }
 
     fn heading(&mut self, node: Node<'a>) {

@@ -1,8 +1,9 @@
-//! PDFs, read by Poppler's programs in processes of limited time and memory. `file` keeps one
-//! for the research tools.
+//! PDFs, read by Poppler's programs in processes of limited time and memory. `tables` keeps their
+//! rows, and `file` keeps a PDF for the research tools.
 
 #[cfg(feature = "research")]
 pub(super) mod file;
+mod tables;
 
 use std::fmt::Write;
 use std::io;
@@ -48,16 +49,21 @@ async fn text(pdf: &[u8], page_count: usize) -> Result<(String, usize), WebError
     while read < page_count.min(MAX_PAGES) && start.elapsed() < READING_TIME {
         let end = page_count.min(read + PAGES_PER_RUN);
         let (first, last) = ((read + 1).to_string(), end.to_string());
-        let args = ["-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, "-", "-"];
-        let text = match poppler("pdftotext", &args, pdf).await {
-            Ok(text) if marked.len() + text.len() <= MAX_TEXT_BYTES => text,
+        let args =
+            ["-layout", "-enc", "UTF-8", "-eol", "unix", "-f", &first, "-l", &last, "-", "-"];
+        let (text, laid_out) =
+            tokio::join!(poppler("pdftotext", &args[1..], pdf), poppler("pdftotext", &args, pdf));
+        let (text, laid_out) = match text.and_then(|text| Ok((text, laid_out?))) {
+            Ok(both) if marked.len() + both.0.len().max(both.1.len()) <= MAX_TEXT_BYTES => both,
             Err(error) if read == 0 => return Err(error),
             _ => break,
         };
         // Poppler ends each page with a form feed. A reader needs the page's number, to cite it.
-        let text = String::from_utf8_lossy(&text);
+        let [text, laid_out] = [&text, &laid_out].map(|text| String::from_utf8_lossy(text));
+        let mut laid_out = laid_out.split('\u{c}');
         for (number, page) in (read + 1..).zip(text.split_terminator('\u{c}')) {
-            let page = Some(page.trim()).filter(|page| !page.is_empty());
+            let table = laid_out.next().and_then(tables::with_rows);
+            let page = table.as_deref().or(Some(page.trim())).filter(|page| !page.is_empty());
             let page = page.unwrap_or("[This page has no text. It may be a scan.]");
             let _ = write!(marked, "[Page {number}]\n{page}\n\n");
         }
@@ -90,7 +96,10 @@ async fn poppler(program: &str, args: &[&str], pdf: &[u8]) -> Result<Vec<u8>, We
         }),
         Ending::Exited(1..) => {
             let (complaints, _) = output.stderr.text(1000);
-            Err(unreadable(complaints.lines().last().unwrap_or("it is damaged")))
+            Err(unreadable(match complaints.lines().last() {
+                Some(last) if last.ends_with("Incorrect password") => "it needs a password",
+                last => last.unwrap_or("it is damaged"),
+            }))
         }
         Ending::Exited(_) => Err(unreadable("it took more time or memory than a PDF may")),
         Ending::TimedOut | Ending::Cancelled => {
