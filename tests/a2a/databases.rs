@@ -106,7 +106,24 @@ async fn a_password_is_in_no_error() {
         let error =
             refusal(&format!("postgres://me:{password}@127.0.0.1:{}/x?a=b", CLUSTER.port)).await;
         assert!(!error.contains("word@") && !error.contains("fish"), "{error}");
+        assert!(!password.contains('@') || error.contains("percent-encode"), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_url_may_end_with_a_line_break() {
+    TaskStore::open(&(CLUSTER.new_database() + "\r\n")).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_file_of_a_closed_store_holds_every_task() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, copy) = (folder.path().join("tasks.db"), folder.path().join("copy.db"));
+    let tasks = TaskStore::sqlite(&file).await.unwrap().backend(AGENT);
+    tasks.insert(&Default::default(), Duration::ZERO).await.unwrap();
+    drop(tasks);
+    std::fs::copy(file, &copy).unwrap();
+    assert_eq!(value_in(copy.to_str().unwrap(), "SELECT count(*) FROM modis_tasks"), "1");
 }
 
 #[tokio::test]
@@ -129,6 +146,7 @@ async fn a_task_outlasts_an_outage_of_postgres() {
     assert_eq!(desk.log(), ["watch"]);
     comes_to_health(&served.url(), 503).await;
 
+    // The outage outlasts the lease, which was last renewed before it.
     tokio::time::sleep(lease * 2).await;
     admin(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
     desk.has_done("note").await;

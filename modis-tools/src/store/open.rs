@@ -34,7 +34,8 @@ impl TaskStore {
 
     /// Opens an SQLite file, or creates it for its user alone to read, with its folders.
     /// It runs in WAL mode and syncs each commit. From then on, the model's tools in this process
-    /// are kept from it.
+    /// are kept from it. Dropping the last clone waits until the file is closed, and so holds
+    /// everything by itself.
     ///
     /// # Errors
     /// The file cannot be written, is no database, or has a newer format.
@@ -50,7 +51,8 @@ impl TaskStore {
     /// As in libpq, `sslmode`, `sslrootcert`, `sslcrl`, `sslcrldir`, `sslcert`, `sslkey`,
     /// `sslnegotiation`, `ssl_min_protocol_version`, `channel_binding` and the password come from the
     /// URL, or else from variables such as `PGSSLMODE` and `PGPASSWORD`. Certificates that neither
-    /// names are looked for in `~/.postgresql`.
+    /// names are looked for in `~/.postgresql`. The host, user and database come from the URL alone,
+    /// and `~/.pgpass` is not read.
     ///
     /// | `sslmode` | TLS | The server's certificate |
     /// |---|---|---|

@@ -29,6 +29,8 @@ const OURS: [(&str, &str); 7] = [
 const DRIVERS: [(&str, &str); 2] =
     [("channel_binding", "PGCHANNELBINDING"), ("sslnegotiation", "PGSSLNEGOTIATION")];
 
+const MALFORMED: &str = "its URL is malformed: percent-encode any of `@ / ? # %` in the password";
+
 /// How much is asked of a connection, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mode {
@@ -57,6 +59,10 @@ impl Settings {
         let mut kept = query.extend_pairs(DRIVERS.into_iter().filter_map(in_environment)).finish();
 
         let (base, query) = split(url);
+        // The driver would take the rest of the password for a host, and ask a name server about it.
+        if base.matches('@').count() > 1 {
+            return Err(StoreError::failed(MALFORMED));
+        }
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             // In libpq's URLs a plus is no space.
             let escaped = pair.replace('+', "%2B");
@@ -72,9 +78,7 @@ impl Settings {
         let config = config.map_err(|error| match parsed(url) {
             Some(_) => StoreError::failed(error),
             // The driver would quote what it took for an option, which may be part of a password.
-            None => StoreError::failed(
-                "its URL is malformed: percent-encode any of `@ / ? # %` in the password",
-            ),
+            None => StoreError::failed(MALFORMED),
         })?;
         Ok(Self { config, mode: mode(&values)?, values })
     }

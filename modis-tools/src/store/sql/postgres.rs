@@ -30,6 +30,8 @@ pub(super) struct Postgres(Pool);
 
 impl Postgres {
     pub(super) async fn open(url: &str) -> Result<Self, StoreError> {
+        // A URL that comes from a file of secrets often ends with a line break.
+        let url = url.trim_end();
         let opened = async {
             let database = Self(pool(url)?);
             database.migrate().await?;

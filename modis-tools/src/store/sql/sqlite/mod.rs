@@ -7,6 +7,7 @@ pub(super) mod file;
 
 use std::path::PathBuf;
 use std::sync::mpsc;
+use std::thread::JoinHandle;
 
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ToSql, params_from_iter};
@@ -29,7 +30,21 @@ const PHRASES: Phrases = Phrases {
     find_format: "SELECT 1 FROM sqlite_schema WHERE name = 'modis_format'",
 };
 
-pub(super) struct Sqlite(mpsc::Sender<Job>);
+pub(super) struct Sqlite {
+    jobs: mpsc::Sender<Job>,
+    /// After `jobs`, whose end is what stops the thread.
+    _thread: Joined,
+}
+
+/// The thread closes the file, which moves the log into it. A process that did not wait for that
+/// would leave its latest tasks in the log alone, and a copy of the file would lack them.
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        _ = self.0.take().map(JoinHandle::join);
+    }
+}
 
 struct Job {
     /// The last one's rows are the result.
@@ -51,9 +66,9 @@ impl Sqlite {
             Err(error) => _ = report.send(Err(error)),
         };
         let thread = std::thread::Builder::new().name("modis-sqlite".to_owned());
-        thread.spawn(work).map_err(StoreError::failed)?;
+        let thread = thread.spawn(work).map_err(StoreError::failed)?;
         opened.await.map_err(StoreError::failed)?.map_err(|error| error.opening(location))?;
-        Ok(Self(jobs))
+        Ok(Self { jobs, _thread: Joined(Some(thread)) })
     }
 
     async fn submit(
@@ -62,7 +77,7 @@ impl Sqlite {
         parameters: Vec<Cell>,
     ) -> Result<Vec<Row>, StoreError> {
         let (reply, replied) = oneshot::channel();
-        _ = self.0.send(Job { statements, parameters, reply });
+        _ = self.jobs.send(Job { statements, parameters, reply });
         replied.await.map_err(|_| StoreError::failed("its thread has ended"))?
     }
 }
