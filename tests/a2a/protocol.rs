@@ -89,6 +89,20 @@ async fn data_and_text_files_reach_the_model() {
     assert_eq!(answer(&task), "Read\n\n{\"a\":1}\n\nPNG => ");
     let untyped = json!([{"raw": "aGk=", "filename": "a.txt"}]);
     assert_eq!(answer(&api.send(with(message(""), "parts", untyped)).await), "hi => ");
+    for (raw, kind) in
+        [("77u/w6k=", "text/csv"), ("//7pAA==", ""), ("6Q==", "text/csv; charset=latin1")]
+    {
+        let parts = json!([{"raw": raw, "mediaType": kind}]);
+        assert_eq!(answer(&api.send(with(message(""), "parts", parts)).await), "é => ");
+    }
+}
+
+#[tokio::test]
+async fn a_request_may_begin_with_a_byte_order_mark() {
+    let (_server, api) = start(server(&Desk::new())).await;
+    let body = format!("\u{feff}{}", json!({"jsonrpc": "2.0", "id": 1, "method": "ListTasks"}));
+    let response = api.post().header("A2A-Version", "1.0").body(body).send().await.unwrap();
+    assert_eq!(response.json::<Value>().await.unwrap()["result"]["totalSize"], 0);
 }
 
 /// Writes `ab` this many times, piece by piece.
@@ -181,6 +195,7 @@ async fn a_host_serves_the_routes_itself() {
     let api = Api::new(&modis_tools_tests::serve(service.router()).await, "");
     let task = api.send(message("/note")).await;
     assert_eq!(answer(&task), "/note => note");
+    assert!(service.is_healthy());
     service.drain().await;
     let late = api.request("SendMessage", json!({"message": message("late")})).send().await;
     assert_eq!(late.unwrap().status(), 503);

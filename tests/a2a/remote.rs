@@ -75,6 +75,21 @@ async fn an_agent_is_a_tool_with_a_conversation() {
 }
 
 #[tokio::test]
+async fn the_conversation_with_an_agent_outlasts_our_restart() {
+    let (served, _) = start(server(&Desk::new())).await;
+    let (other, _) = start(server(&Desk::new())).await;
+    let before = registry_of(RemoteAgent::new(served.url())).await;
+    tell(&before, "one").await;
+    for (url, heard) in
+        [(served.url(), "one | /visit => anonymous 1"), (other.url(), "/visit => anonymous 1")]
+    {
+        let since = registry_of(RemoteAgent::new(url)).await;
+        since.session().restore_state(before.session().save_state().unwrap());
+        assert_eq!(tell(&since, "/visit").await.content(), heard);
+    }
+}
+
+#[tokio::test]
 async fn an_agent_is_found_by_its_endpoint() {
     let access = Access::new().with_token("token-1");
     let served = server(&Desk::new()).serve("127.0.0.1:0", &access).await.unwrap();

@@ -35,6 +35,11 @@ fn is_our_version(version: &str) -> bool {
     matches!(version.trim(), "1" | "1.0") || version.trim().starts_with("1.0.")
 }
 
+/// A request or a response. Windows programs put a byte order mark before it.
+fn parse_json(bytes: &[u8]) -> serde_json::Result<serde_json::Value> {
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
 /// What a part says: its text, or its data as JSON. `None` for a file.
 fn text_of(part: &a2a::Part) -> Option<String> {
     match &part.content {

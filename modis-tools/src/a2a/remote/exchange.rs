@@ -190,9 +190,14 @@ impl Peer {
         })
     }
 
+    /// Its endpoint, without secrets.
+    pub(super) fn address(&self) -> String {
+        self.link.secrets.hide(&shown(&self.endpoint))
+    }
+
     /// A card often gives an address that holds only where the agent runs, such as in its container.
     fn located(&self, fault: Fault) -> Fault {
-        let address = self.link.secrets.hide(&shown(&self.endpoint));
+        let address = self.address();
         let message = format!("{} (at {address}, which the agent's card gives)", fault.message);
         Fault { message, ..fault }
     }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::{Origin, Url};
 
+use crate::a2a::parse_json;
 use crate::io::net::{self, BodyError, Secrets, Variables};
 
 const MAX_RESPONSE_BYTES: usize = 32 << 20;
@@ -104,8 +105,7 @@ impl Link {
 }
 
 fn read(status: StatusCode, bytes: &[u8]) -> Result<Value, Fault> {
-    let body =
-        serde_json::from_slice::<Value>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
+    let body = parse_json(bytes);
     let error = body.as_ref().ok().and_then(|body| JsonRpcError::deserialize(&body["error"]).ok());
     let message = match error {
         Some(JsonRpcError { code, message, .. }) => format!("{message} (code {code})"),

@@ -1,6 +1,6 @@
 //! The tool that stands for a remote agent.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use a2a::{Message, Part, Role, SendMessageResponse};
@@ -25,13 +25,14 @@ struct Parameters {
 }
 
 /// The context that our conversation has with each remote agent, by the tool's key.
-#[derive(Default)]
-struct Contexts(Mutex<HashMap<String, String>>);
+type Contexts = Mutex<BTreeMap<String, String>>;
+/// They are stored state, or after a restart the agent would know nothing of our earlier messages.
+const CONTEXTS: &str = "remote_agents";
 
 pub(super) struct RemoteTool {
     definition: ToolDefinition,
     peer: Arc<Peer>,
-    /// Two tools may have one name in different registries, or one agent under different credentials.
+    /// Its name and its agent, since two tools may have one name in different registries.
     key: String,
 }
 
@@ -41,13 +42,15 @@ impl RemoteTool {
         description: String,
         peer: Peer,
     ) -> Result<Self, DefinitionError> {
+        let (address, tenant) = (peer.address(), peer.tenant.as_deref().unwrap_or_default());
+        let key = format!("{name} at {address}#{tenant}");
         let definition =
             ToolDefinition::for_type::<Parameters>(name, description)?.with_timeout(peer.timeout);
-        Ok(Self { definition, peer: Arc::new(peer), key: a2a::new_context_id() })
+        Ok(Self { definition, peer: Arc::new(peer), key })
     }
 
     fn opening(&self, parameters: Parameters, contexts: &Contexts) -> Message {
-        let known = lock(&contexts.0).get(&self.key).cloned();
+        let known = lock(contexts).get(&self.key).cloned();
         let context_id = known.filter(|_| !parameters.new_conversation);
         Message { context_id, ..Message::new(Role::User, vec![Part::text(parameters.message)]) }
     }
@@ -86,7 +89,7 @@ impl Tool for RemoteTool {
         context: &ToolContext,
     ) -> Result<ToolOutput, ToolError> {
         let (parameters, contexts) =
-            (arguments.parse::<Parameters>()?, context.state::<Contexts>());
+            (arguments.parse::<Parameters>()?, context.stored_state::<Contexts>(CONTEXTS)?);
         // Looking also earns the call time to cancel the agent's task.
         if context.is_cancelled() {
             return Err(ToolError::new(ErrorKind::Cancelled, "Nothing was sent."));
@@ -110,7 +113,7 @@ impl Tool for RemoteTool {
             }
         };
         let context_id = context_id.filter(|id| !id.is_empty());
-        lock(&contexts.0).extend(context_id.map(|id| (self.key.clone(), id.clone())));
+        lock(&*contexts).extend(context_id.map(|id| (self.key.clone(), id.clone())));
         outcome
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::stream::Events;
 use crate::a2a::work::{Replica, Task, is_usable_id, state_from_wire, store_failed};
+use crate::io::encoding;
 use crate::store::backend::{TaskPage, TaskQuery};
 
 const DEFAULT_PAGE_SIZE: i32 = 50;
@@ -182,13 +183,14 @@ fn readable(part: Part) -> Result<Part, A2AError> {
     let kind = part.media_type.as_deref().unwrap_or_default().to_ascii_lowercase();
     let is_text = kind.starts_with("text/") || kind.starts_with("application/json");
     let content = match part.content {
-        PartContent::Raw(bytes) if is_text || kind.is_empty() && !bytes.contains(&0) => {
-            String::from_utf8(bytes).ok().map(PartContent::Text)
+        PartContent::Raw(bytes) if is_text || kind.is_empty() => {
+            let text = encoding::decode_stated(&bytes, encoding::charset(&kind));
+            text.ok().map(|text| PartContent::Text(text.into_owned()))
         }
         PartContent::Raw(_) | PartContent::Url(_) => None,
         content => Some(content),
     };
-    let refusal = "this agent takes text, data, and inline files of text or JSON in UTF-8";
+    let refusal = "this agent takes text, data, and inline files of text or JSON, in UTF-8 or the mediaType's charset";
     let content =
         content.ok_or_else(|| A2AError::new(error_code::CONTENT_TYPE_NOT_SUPPORTED, refusal))?;
     Ok(Part { content, ..part })

@@ -15,8 +15,8 @@ use tokio::sync::Semaphore;
 
 use super::methods::{Reply, call};
 use super::{RPC_PATH, stream};
-use crate::a2a::is_our_version;
 use crate::a2a::work::{Replica, UNAVAILABLE, unavailable};
+use crate::a2a::{is_our_version, parse_json};
 use crate::agent::is_deeper_than;
 use crate::server::Caller;
 use crate::server::body::{self, Refusal, Share};
@@ -83,7 +83,7 @@ async fn read_json(body: Body) -> Result<(Value, Share), A2AError> {
             Refusal::Busy => unavailable(&refusal.to_string()),
             _ => A2AError::invalid_request(refusal.to_string()),
         })?;
-    match serde_json::from_slice(&bytes) {
+    match parse_json(&bytes) {
         Ok(envelope) => Ok((envelope, share)),
         Err(error) => Err(A2AError::parse_error(format!("the request is not JSON: {error}"))),
     }
