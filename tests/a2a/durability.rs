@@ -115,8 +115,9 @@ async fn a_drain_hands_over_between_steps(storage: Storage) {
     // Into the second half of the drain, with no request of ours under way to time out.
     tokio::time::pause();
     tokio::time::advance(LONG / 2 + Duration::from_secs(1)).await;
+    // On the paused clock this ends once all that was due has run.
+    tokio::time::sleep(Duration::from_millis(1)).await;
     tokio::time::resume();
-    tokio::time::sleep(Duration::from_millis(10)).await;
     before.open_gate();
     drained.await.unwrap();
 

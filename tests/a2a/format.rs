@@ -35,7 +35,7 @@ async fn goes_on_from_the_sample(location: &str) {
     assert_eq!(desk.log(), ["delete"]);
 }
 
-/// Loads what SQLite has dumped into either database.
+/// Loads a dump. SQLite's fit either database.
 fn load(location: &str, dump: &str) {
     if !location.contains("://") {
         return run_in(location, dump);
@@ -61,9 +61,10 @@ async fn a_store_of_format_1_goes_on_with_the_first_agent_that_uses_it() {
 
 #[tokio::test]
 async fn a_stored_conversation_goes_on_in_both_formats() {
-    for sample in [include_str!("store-v1-conversation.sql"), include_str!("store-v2.sql")] {
+    let first = [include_str!("store-v1-conversation.sql"), include_str!("store-v1-postgres.sql")];
+    for samples in [first, [include_str!("store-v2.sql"); 2]] {
         let folder = tempfile::tempdir().unwrap();
-        for location in both_databases(&folder) {
+        for (location, sample) in both_databases(&folder).into_iter().zip(samples) {
             load(&location, sample);
             let store = TaskStore::open(&location).await.unwrap();
             let (_server, api) = start(server(&Desk::new()).with_store(store)).await;

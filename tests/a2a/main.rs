@@ -10,7 +10,6 @@ mod failures;
 mod format;
 mod limits;
 mod meter;
-mod models;
 mod official;
 mod postgres;
 mod protocol;

@@ -86,8 +86,9 @@ impl Backend for Metered<Arc<dyn Backend>> {
         self.1.count(self.0.pieces(task, positions), |all| all.iter().map(|it| it.body.len()).sum())
     }
 
+    /// Not counted: a waiting caller polls by the clock, for a row that was counted when written.
     fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>> {
-        self.1.count(self.0.get(id), |task| size(task))
+        self.0.get(id)
     }
 
     fn previous<'a>(&'a self, task: &'a TaskRecord) -> StoreFuture<'a, Option<TaskRecord>> {
