@@ -4,11 +4,13 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use modis_tools::web::Browser;
 use serde_json::json;
 use tempfile::TempDir;
+use tokio::sync::Notify;
 
 use crate::{PATIENCE, User, assert_has, browser, shop};
 
@@ -90,7 +92,8 @@ async fn without_chromium_the_error_says_how_to_get_it() {
 
 #[tokio::test]
 async fn a_crashed_browser_or_tab_is_replaced() {
-    let (site, recorder) = (shop::start().await, Recorder::new());
+    let stalled = Arc::new(Notify::new());
+    let (site, recorder) = (shop::start_with(stalled.clone()).await, Recorder::new());
     let user = User::new(recorder.browser());
     user.fetch(site.clone()).await;
     kill(&recorder.started()[..1]);
@@ -98,13 +101,11 @@ async fn a_crashed_browser_or_tab_is_replaced() {
     let page = user.fetch(site.clone()).await;
     assert!(page.contains("in stock") && page.contains("This is a new one"), "{page}");
 
-    let (error, ()) = tokio::join!(
-        user.failure("execute_js", json!({ "js_code": "new Promise(() => {})" })),
-        async {
-            tokio::time::sleep(Duration::from_millis(500)).await;
+    let (error, ()) =
+        tokio::join!(user.failure("execute_js", json!({ "js_code": "fetch('/stall')" })), async {
+            stalled.notified().await;
             kill(&recorder.processes("--type=renderer"));
-        }
-    );
+        });
     assert_has(error, "crashed");
     assert_has(user.fetch(site).await, "in stock");
 }
@@ -120,6 +121,8 @@ async fn a_browser_ends_with_its_conversation() {
     // Chromium writes this file whenever it can be steered through a port.
     assert!(!Path::new(&recorder.profile()).join("DevToolsActivePort").exists());
     assert!(recorder.started().iter().all(|flag| !flag.starts_with("--remote-debugging-port")));
+    // Or it would repeat a failed load by itself, and the cause would be lost.
+    assert!(recorder.started().contains(&"--disable-auto-reload".to_owned()));
 
     assert!(recorder.processes("").len() > 1);
     drop(user);

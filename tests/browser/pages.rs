@@ -1,7 +1,9 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use modis_tools::ToolCall;
 use serde_json::json;
+use tokio::sync::Notify;
 
 use crate::{User, assert_has, browser, shop};
 
@@ -39,6 +41,14 @@ async fn a_page_is_read_as_its_scripts_left_it() {
     assert_has(user.fetch(format!("{site}/long")).await, "cursor=1000");
     let rest = user.text("get_content", json!({ "cursor": 1000 })).await;
     assert!(rest.contains("Paragraph 40 ") && !rest.contains("Paragraph 2 "), "{rest}");
+}
+
+#[tokio::test]
+async fn editors_and_frames_are_listed() {
+    let (site, user) = (shop::start().await, User::new(browser()));
+    let page = user.fetch(format!("{site}/editor")).await;
+    let controls = format!("Controls:\n- `#draft` div \"Dear\"\n- `#aid` iframe at {site}/help");
+    assert!(page.ends_with(&controls), "{page}");
 }
 
 #[tokio::test]
@@ -163,8 +173,6 @@ async fn a_failed_load_names_its_cause() {
     }
     assert_has(user.text("get_content", json!({})).await, "Status: HTTP 403\n\nMembers only.");
     user.failure("fetch", json!({ "url": format!("{site}/loop") })).await;
-    // Long enough for Chromium to try again by itself, were it let.
-    tokio::time::sleep(Duration::from_secs(2)).await;
     assert_has(user.failure("get_content", json!({})).await, "too_many_redirects");
     assert_has(user.failure("fetch", json!({ "url": "about:blank" })).await, "invalid_url");
     assert_has(user.fetch(site).await, "in stock");
@@ -172,17 +180,18 @@ async fn a_failed_load_names_its_cause() {
 
 #[tokio::test]
 async fn an_endless_script_or_load_is_stopped() {
-    let (site, user) =
-        (shop::start().await, User::new(browser().with_timeout(Duration::from_secs(20))));
+    let stalled = Arc::new(Notify::new());
+    let site = shop::start_with(stalled.clone()).await;
+    let user = User::new(browser().with_timeout(Duration::from_secs(20)));
     user.fetch(format!("{site}/login")).await;
     assert_has(user.failure("execute_js", json!({ "js_code": "for (;;);" })).await, "timeout");
     assert_eq!(user.js("document.cookie").await, "user=ada");
 
     let run = user.session.child();
     let slow =
-        ToolCall::new("1", "browser.fetch", json!({ "url": format!("{site}/slow") }).to_string());
+        ToolCall::new("1", "browser.fetch", json!({ "url": format!("{site}/stall") }).to_string());
     let (result, ()) = tokio::join!(user.tools.execute_tool_call_with(&slow, &run), async {
-        tokio::time::sleep(Duration::from_secs(1)).await;
+        stalled.notified().await;
         run.cancel();
     });
     assert_eq!(result.error().unwrap().kind().as_str(), "cancelled");

@@ -1,5 +1,6 @@
 //! A site that needs JavaScript, with a form, a login and downloads.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -7,6 +8,7 @@ use axum::http::header::{CONTENT_DISPOSITION, COOKIE, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Html;
 use axum::routing::{get, post};
+use tokio::sync::Notify;
 
 use crate::support::site_with;
 
@@ -14,8 +16,21 @@ const SURVEY: &str = "<form method=post action=/order><input name=who required>\
     <input type=radio name=tide value=high><input type=radio name=tide value=low>\
     <label><input type=checkbox name=agree hidden>Agree</label><button>Send</button></form>";
 
+const EDITOR: &str = "<div id=draft contenteditable>Dear</div><p contenteditable=false>Fixed</p>\
+    <iframe id=aid src=/help></iframe>";
+
 pub(crate) async fn start() -> String {
+    start_with(Arc::default()).await
+}
+
+/// A request for `/stall` notifies `stalled`, and gets no answer.
+pub(crate) async fn start_with(stalled: Arc<Notify>) -> String {
+    let stall = async move || {
+        stalled.notify_one();
+        std::future::pending::<()>().await;
+    };
     let stock = async || {
+        // Longer than the quiet that puts a page at rest, so only waiting for the request gets it.
         tokio::time::sleep(Duration::from_millis(700)).await;
         "12 tide tables in stock"
     };
@@ -33,6 +48,8 @@ pub(crate) async fn start() -> String {
                 "<title>Help</title><p>Ask us.</p><button onclick=window.close()>Close</button>",
             )),
         )
+        .route("/stall", get(stall))
+        .route("/editor", get(Html(EDITOR)))
         .route("/survey", get(Html(SURVEY)))
         .route("/members", get((StatusCode::FORBIDDEN, Html("<p>Members only.</p>"))))
         .route("/login", get(([(SET_COOKIE, "user=ada")], "Welcome")))

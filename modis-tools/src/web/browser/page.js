@@ -9,7 +9,7 @@
   const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
   const UNREAD = /^(script|style|noscript|template|iframe)$/;
   const SET_DIRECTLY = /^(color|date|datetime-local|month|range|time|week)$/;
-  const CONTROLS = "input, select, textarea, button, summary, [role=button], [contenteditable=true]";
+  const CONTROLS = "input, select, textarea, button, summary, [role=button], [contenteditable]:read-write, iframe[src]";
 
   /** @param {unknown} text @param {number} length */
   const line = (text, length) => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, length);
@@ -85,12 +85,14 @@
   /** @param {Part} control */
   function describe(control) {
     const { localName: tag, type } = control;
-    const own = tag === "select" || tag === "textarea" ? "" : control.innerText;
+    const own = /^(select|textarea|iframe)$/.test(tag) ? "" : control.innerText;
     const label = control.ariaLabel || control.labels?.[0]?.innerText || own || control.placeholder;
     const words = [tag === "input" ? type : tag, label && JSON.stringify(line(label, 80))];
     if (type === "checkbox" || type === "radio") words.push(control.checked ? "checked" : "unchecked");
     else if (control.value && type !== "password" && tag !== "button") words.push(`= ${JSON.stringify(line(control.value, 80))}`);
     if (tag === "select") words.push(`of ${optionsOf(control)}`);
+    // What is in a frame is not read, so the model needs its URL.
+    if (tag === "iframe") words.push(`at ${control.src}`);
     if (control.disabled) words.push("disabled");
     if (control.matches(":user-invalid")) words.push(`invalid: ${JSON.stringify(line(control.validationMessage, 200))}`);
     return `\`${selectorOf(control)}\` ${words.filter(Boolean).join(" ")}`.slice(0, 600);

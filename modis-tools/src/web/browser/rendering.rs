@@ -18,7 +18,7 @@ const MAX_CONTROLS: usize = 40;
 pub(crate) struct Snapshot {
     pub(crate) page: Arc<Page>,
     pub(crate) status: u16,
-    /// The first visible fields and buttons, each as a selector and a description.
+    /// The first visible fields, buttons and frames, each as a selector and a description.
     pub(crate) controls: Vec<String>,
     pub(crate) control_count: usize,
 }

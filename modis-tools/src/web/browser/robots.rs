@@ -23,9 +23,7 @@ impl Robots {
     /// for another reason is an error, since it may forbid all.
     pub(super) async fn fetch(fetcher: &Fetcher, url: &Url) -> Result<Self, WebError> {
         match fetcher.fetch(&format!("{}/robots.txt", url.origin().ascii_serialization())).await {
-            Ok(file) => Ok(Self::parse(&String::from_utf8_lossy(
-                &file.body[..file.body.len().min(MAX_BYTES)],
-            ))),
+            Ok(file) => Ok(Self::parse(&file.body[..file.body.len().min(MAX_BYTES)])),
             Err(error) if error.kind() == WebErrorKind::PageHttp && error.status() < Some(500) => {
                 Ok(Self::default())
             }
@@ -36,10 +34,10 @@ impl Robots {
     }
 
     /// The groups that name this crawler or, if none does, those for `*`.
-    fn parse(text: &str) -> Self {
+    fn parse(bytes: &[u8]) -> Self {
         let (mut ours, mut anyones) = (None::<Self>, Self::default());
         let (mut is_ours, mut is_anyones, mut has_rules) = (false, false, false);
-        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+        for line in encoding_rs::UTF_8.decode(bytes).0.split(['\n', '\r']) {
             let Some((key, value)) = line.split('#').next().and_then(|line| line.split_once(':'))
             else {
                 continue;
@@ -137,7 +135,8 @@ mod tests {
     use super::*;
 
     fn allows(robots: &str, path: &str) -> bool {
-        Robots::parse(robots).allows(&Url::parse(&format!("https://example.com{path}")).unwrap())
+        Robots::parse(robots.as_bytes())
+            .allows(&Url::parse(&format!("https://example.com{path}")).unwrap())
     }
 
     #[test]
@@ -153,11 +152,18 @@ mod tests {
     }
 
     #[test]
+    fn a_file_in_utf_16_is_obeyed() {
+        let units = "\u{feff}User-agent: *\r\nDisallow: /".encode_utf16();
+        let robots = Robots::parse(&units.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        assert!(!robots.allows(&Url::parse("https://example.com/a").unwrap()));
+    }
+
+    #[test]
     fn our_own_groups_replace_the_general_one() {
         let robots = "User-agent: *\nDisallow: /\n\nUser-agent: other\nUser-agent: MODIS-Tools/1\nDisallow: /x\n\
                       User-agent: third\nDisallow: /y\nUser-agent: modis-tools\nDisallow: /z\nCrawl-delay: 1.5";
         assert_eq!(["/x", "/y", "/z"].map(|path| allows(robots, path)), [false, true, false]);
-        assert_eq!(Robots::parse(robots).delay, Duration::from_millis(1500));
+        assert_eq!(Robots::parse(robots.as_bytes()).delay, Duration::from_millis(1500));
         assert!(allows("User-agent: *\nDisallow: /\nUser-agent: modis-tools\nDisallow:", "/"));
     }
 }
