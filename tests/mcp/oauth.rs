@@ -57,6 +57,13 @@ async fn browse(request: Request) -> Answer {
     Answer::accept()
 }
 
+/// Answers with the address that the browser is sent back to, without going there.
+async fn come_back(request: Request) -> Answer {
+    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let page = client.build().unwrap().get(request.url().unwrap()).send().await.unwrap();
+    Answer::accept().with_data(page.headers()["location"].to_str().unwrap())
+}
+
 fn stored(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
@@ -142,12 +149,6 @@ async fn a_host_with_a_page_of_its_own_hands_in_the_address_and_others_notice() 
     });
     assert_has(forged.await.unwrap_err(), "not from this sign-in");
 
-    let come_back = async |request: Request| {
-        let client =
-            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-        let page = client.build().unwrap().get(request.url().unwrap()).send().await.unwrap();
-        Answer::accept().with_data(page.headers()["location"].to_str().unwrap())
-    };
     config.sign_in("s", come_back).await.unwrap();
     eventually("its tools arrive", async || waiting.latest().get("s_count").is_some()).await;
 
@@ -195,4 +196,24 @@ fn other_programs_keys_are_read() {
     }
     assert_has(read(json!({"oauth": {"clientID": "id"}})).unwrap_err(), "Did you mean `clientId`?");
     assert_has(read(json!({"oauth": {"clientSecret": "hush-hush"}})).unwrap_err(), "no `clientId`");
+}
+
+#[tokio::test]
+async fn a_sign_in_is_finished_by_a_host_that_did_not_begin_it() {
+    let server = Protected::start().await;
+    let stored_form = |result: modis_tools::ToolResult| json!(result.pending().unwrap());
+    let first = stored_form(call(&server.connect().await.1, "s_sign_in", "{}").await);
+
+    let first = serde_json::from_value(first).unwrap();
+    let again = stored_form(server.connect().await.1.resume(&first, Answer::accept()).await);
+    let proof = stored(&server.entry())["proof"]["pkce_verifier"].take();
+    assert!(!again.to_string().contains(proof.as_str().unwrap()));
+    let again: modis_tools::Pending = serde_json::from_value(again).unwrap();
+    assert_has(again.request().prompt(), "answer with its address");
+
+    let (answer, (_tools, last)) =
+        (come_back(again.request().clone()).await, server.connect().await);
+    assert_has(last.resume(&again, answer).await.content(), "Signed in");
+    assert_eq!(call(&last.latest(), "s_count", "{}").await.content(), "1 0");
+    assert!(!server.entry().to_str().unwrap().ends_with("begun.json"));
 }

@@ -24,7 +24,9 @@ use crate::{Answer, Request};
 const PAGE_WAIT: Duration = Duration::from_secs(1);
 
 pub(in crate::mcp) struct Flow {
-    request: Request,
+    server: String,
+    page: Url,
+    expiry: SystemTime,
     door: Door,
     _end_on_drop: DropGuard,
 }
@@ -73,7 +75,8 @@ impl Flow {
         known: Option<Grant>,
     ) -> Result<Self, String> {
         let (listener, redirect) = listen(auth.settings.redirect_uri.as_deref()).await?;
-        let (page, application) = provider.apply(&redirect, known.as_ref()).await?;
+        let (page, begun) = provider.apply(&redirect, known.as_ref()).await?;
+        auth.shelf.set_begun(Some(&begun)).await;
         let ((queries, mut arrivals), (publisher, outcome)) =
             (mpsc::channel(1), watch::channel(None));
         let door =
@@ -90,7 +93,7 @@ impl Flow {
             let signing_in = async {
                 let query = timeout(ANSWER_WAIT, arrivals.recv()).await.ok().flatten();
                 let query = query.ok_or("nobody signed in within 30 minutes")?;
-                let grant = provider.redeem(&query, application).await?;
+                let grant = provider.redeem(&query, begun.application).await?;
                 keeper.upgrade().ok_or("the sign-in was given up")?.keep(grant).await
             };
             publisher.send_replace(Some(signing_in.await));
@@ -98,26 +101,34 @@ impl Flow {
                 _ = timeout(PAGE_WAIT, serving).await;
             }
         }));
-        let request =
-            Request::authorization(page, format!("Sign in to the MCP server `{}`.", auth.name))
-                .with_data(json!({"server": auth.name}))
-                .with_expiry(SystemTime::now() + ANSWER_WAIT);
-        Ok(Self { request, door, _end_on_drop: ended.drop_guard() })
+        let (server, expiry) = (auth.name.clone(), SystemTime::now() + ANSWER_WAIT);
+        Ok(Self { server, page, expiry, door, _end_on_drop: ended.drop_guard() })
     }
 
-    pub(in crate::mcp) fn request(&self) -> Request {
-        self.request.clone()
+    /// When a person is asked again, their browser has most likely found nobody listening.
+    pub(in crate::mcp) fn request(&self, is_repeated: bool) -> Request {
+        let mut prompt = format!("Sign in to the MCP server `{}`.", self.server);
+        if is_repeated {
+            prompt +=
+                " If your browser ends at a page that does not load, answer with its address.";
+        }
+        Request::authorization(self.page.clone(), prompt)
+            .with_data(json!({"server": self.server}))
+            .with_expiry(self.expiry)
+    }
+
+    pub(super) fn has_state(&self, state: &str) -> bool {
+        self.door.state.as_deref() == Some(state)
     }
 
     pub(super) fn is_open(&self) -> bool {
         self.door.outcome.borrow().is_none()
     }
 
-    /// Waits for the outcome. An answer's data may be the address at which the browser ended.
+    /// Waits for the outcome.
     pub(super) async fn finish(&self, answer: &Answer) -> Result<(), String> {
-        let address = answer.data().and_then(|data| data.as_str()).filter(|_| self.is_open());
-        if let Some((_, query)) = address.and_then(|address| address.trim().split_once('?')) {
-            self.door.admit(query.split('#').next().unwrap_or_default())?;
+        if let Some(query) = query_in(answer).filter(|_| self.is_open()) {
+            self.door.admit(query)?;
         }
         self.door.outcome().await
     }
@@ -127,7 +138,7 @@ impl Flow {
         &self,
         ask: impl FnOnce(Request) -> F,
     ) -> Result<(), String> {
-        let outcome = match until(ask(self.request()), self.door.outcome()).await {
+        let outcome = match until(ask(self.request(false)), self.door.outcome()).await {
             Ok(answer) if answer.refusal().is_some() => {
                 return Err("the person did not sign in".to_owned());
             }
@@ -139,6 +150,11 @@ impl Flow {
         while !self.is_open() && publisher.changed().await.is_ok() {}
         outcome
     }
+}
+
+/// An answer's data may be the address at which the browser ended.
+pub(super) fn query_in(answer: &Answer) -> Option<&str> {
+    answer.data()?.as_str()?.trim().split_once('?')?.1.split('#').next()
 }
 
 /// The address to send the browser back to, and a listener if that is on this machine.

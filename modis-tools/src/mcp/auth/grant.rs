@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use rmcp::transport::auth::StoredAuthorizationState;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -11,6 +12,7 @@ use url::Url;
 
 use super::{Challenge, Store};
 use crate::io::text::first_chars;
+use crate::mcp::ANSWER_WAIT;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -30,6 +32,24 @@ pub(super) struct Grant {
     pub(super) scopes: Vec<String>,
     /// The server's `WWW-Authenticate`, which leads to the issuer.
     pub(super) challenge: Option<String>,
+}
+
+/// What was asked for, by whom.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Application {
+    pub(super) client_id: String,
+    pub(super) registered_secret: Option<String>,
+    pub(super) scopes: Vec<String>,
+}
+
+/// A sign-in that waits for its browser, with all that another process needs to finish it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Begun {
+    pub(super) issuer: String,
+    pub(super) application: Application,
+    pub(super) redirect: String,
+    pub(super) challenge: Option<String>,
+    pub(super) proof: StoredAuthorizationState,
 }
 
 pub(super) fn now() -> u64 {
@@ -85,6 +105,28 @@ impl Shelf {
 
     pub(super) async fn remove(&self) -> Result<(), String> {
         self.store.remove(&self.key).await.map_err(failed)
+    }
+
+    /// Sets or clears the newest sign-in that has begun. Only another process would miss it.
+    pub(super) async fn set_begun(&self, begun: Option<&Begun>) {
+        let key = self.begun_key();
+        _ = match begun.map(|begun| serde_json::json!(begun).to_string()) {
+            Some(entry) => self.store.save(&key, &entry).await,
+            None => self.store.remove(&key).await,
+        };
+    }
+
+    /// That sign-in, if it has this state and has not expired.
+    pub(super) async fn begun(&self, state: &str) -> Option<Begun> {
+        let text = self.store.load(&self.begun_key()).await.ok()??;
+        serde_json::from_str(&text).ok().filter(|Begun { proof, .. }| {
+            proof.csrf_token == state
+                && now().saturating_sub(proof.created_at) < ANSWER_WAIT.as_secs()
+        })
+    }
+
+    fn begun_key(&self) -> String {
+        format!("{}-begun", self.key)
     }
 
     pub(super) async fn lock(&self) -> Result<Box<dyn Send>, String> {

@@ -18,9 +18,9 @@ use reqwest::{Response, StatusCode};
 use rmcp::transport::auth::WWWAuthenticateParams;
 use url::Url;
 
-use self::flow::Flow;
+use self::flow::{Flow, query_in};
 use self::grant::{Grant, Shelf};
-use self::provider::Provider;
+use self::provider::{Provider, parameter};
 pub(super) use self::store::Store;
 pub use self::store::{TokenFolder, TokenStore};
 use super::config::ServerAddress;
@@ -178,9 +178,20 @@ impl Auth {
         Ok(current.insert(Arc::new(Flow::start(self, provider, known).await?)).clone())
     }
 
-    /// Waits a while for the sign-in that a call was suspended for. It may have been made elsewhere.
+    /// Waits a while for the sign-in that a call was suspended for. It may have been begun, or made,
+    /// by another process.
     pub(super) async fn await_sign_in(&self, answer: &Answer) -> Result<(), String> {
-        let Some(flow) = self.flow.lock().await.clone() else { return Ok(()) };
+        let flow = self.flow.lock().await.clone();
+        if let Some(query) = query_in(answer)
+            && let Some(state) = parameter(query, "state")
+            && !flow.as_ref().is_some_and(|flow| flow.has_state(&state))
+            && let Some(begun) = self.shelf.begun(&state).await
+        {
+            let challenge = Challenge { header: begun.challenge.clone(), lacking: None };
+            let provider = Provider::find(self, &challenge).await?;
+            return self.keep(Box::pin(provider.take_over(query, begun)).await?).await;
+        }
+        let Some(flow) = flow else { return Ok(()) };
         if flow.is_open() && self.has_other_tokens().await {
             return Ok(());
         }
@@ -191,11 +202,13 @@ impl Auth {
         let _turn = self.turn.lock().await;
         let _lock = self.shelf.lock().await?;
         self.shelf.save(&grant).await?;
+        self.shelf.set_begun(None).await;
         self.adopt(Some(grant));
         Ok(())
     }
 
     pub(super) async fn sign_out(&self) -> Result<bool, String> {
+        self.shelf.set_begun(None).await;
         if self.shelf.load().await == Ok(None) {
             return Ok(false);
         }

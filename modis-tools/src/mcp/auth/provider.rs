@@ -5,15 +5,15 @@ use std::sync::Arc;
 use axum::http::Request;
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, ClientCredentialsConfig,
-    CredentialStore, InMemoryCredentialStore, OAuthClientConfig, OAuthTokenResponse,
-    StoredCredentials,
+    CredentialStore, InMemoryCredentialStore, InMemoryStateStore, OAuthClientConfig,
+    OAuthTokenResponse, StateStore, StoredCredentials,
 };
 use serde_json::json;
 use url::Url;
 use url::form_urlencoded::Serializer;
 
 use super::fetch::Fetcher;
-use super::grant::{Grant, VERSION, now};
+use super::grant::{Application, Begun, Grant, VERSION, now};
 use super::{Auth, Challenge};
 use crate::io::text::message_with_causes;
 use crate::mcp::OAuth;
@@ -30,13 +30,6 @@ pub(super) struct Provider {
     server: Url,
     settings: OAuth,
     challenge: Challenge,
-}
-
-/// What was asked for, by whom.
-pub(super) struct Application {
-    client_id: String,
-    registered_secret: Option<String>,
-    scopes: Vec<String>,
 }
 
 fn failed(error: AuthError) -> String {
@@ -112,7 +105,7 @@ impl Provider {
         &mut self,
         redirect: &str,
         known: Option<&Grant>,
-    ) -> Result<(Url, Application), String> {
+    ) -> Result<(Url, Begun), String> {
         self.check_issuer(known)?;
         if self.is_published && self.metadata.code_challenge_methods_supported.is_none() {
             return Err("its authorization server does not say that it supports PKCE".to_owned());
@@ -146,11 +139,34 @@ impl Provider {
                 }
             }
         };
+        let proofs = InMemoryStateStore::default();
+        self.manager.set_state_store(proofs.clone());
         let page = self.manager.get_authorization_url(&wanted).await.map_err(failed)?;
         // The host will open it, and another scheme could start a program.
         let page = Url::parse(&page).ok().filter(|page| self.fetcher.is_secure_enough(page));
         let page = page.ok_or("its page for signing in is not HTTPS")?;
-        Ok((page, Application { client_id, registered_secret, scopes }))
+        let state = parameter(page.query().unwrap_or_default(), "state").unwrap_or_default();
+        let begun = Begun {
+            issuer: self.issuer().clone(),
+            application: Application { client_id, registered_secret, scopes },
+            redirect: redirect.to_owned(),
+            challenge: self.challenge.header.clone(),
+            proof: proofs.load(&state).await.map_err(failed)?.ok_or("its page has no state")?,
+        };
+        Ok((page, begun))
+    }
+
+    /// Finishes a sign-in that another process began.
+    pub(super) async fn take_over(mut self, query: &str, begun: Begun) -> Result<Grant, String> {
+        let Begun { issuer, application, redirect, proof, .. } = begun;
+        if issuer != *self.issuer() {
+            return Err("it has changed its authorization server since the sign-in began".into());
+        }
+        self.configure(&application.client_id, application.registered_secret.as_ref(), &redirect)?;
+        let proofs = InMemoryStateStore::default();
+        proofs.save(&proof.csrf_token.clone(), proof).await.map_err(failed)?;
+        self.manager.set_state_store(proofs);
+        self.redeem(query, application).await
     }
 
     /// Trades the query with which the browser came back for tokens.

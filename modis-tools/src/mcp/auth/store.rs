@@ -16,8 +16,9 @@ const LOCK_PAUSE: Duration = Duration::from_millis(20);
 
 /// Keeps what signing in to servers gave. The default is [`TokenFolder::default`].
 ///
-/// A key stands for one server, and has only ASCII letters, digits and `-`. An entry is a text of a
-/// few kilobytes, and a secret. Whoever shares a store shares its sign-ins, so give each user their own.
+/// A key stands for one server's tokens, or for its sign-in that has begun, and has only ASCII
+/// letters, digits and `-`. An entry is a text of a few kilobytes, and a secret.
+/// Whoever shares a store shares its sign-ins, so give each user their own.
 pub trait TokenStore: Send + Sync + 'static {
     /// The entry under a key, if there is one.
     fn load(&self, key: &str) -> impl Future<Output = io::Result<Option<String>>> + Send;

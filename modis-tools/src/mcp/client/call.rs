@@ -53,7 +53,7 @@ pub(super) fn sign_in_tool(remote: &Arc<Remote>) -> DynamicTool {
             Exchange::reading(&remote, &context, "tools/list", json!({})).run().await?;
             let count = remote.tools().len();
             Ok(format!(
-                "Signed in. Its tools ({count}) are there for new conversations, and for tool search."
+                "Signed in. The server has {count} tools. Any that are not in your list can be found with tool search, or in a new conversation."
             ))
         }
     };

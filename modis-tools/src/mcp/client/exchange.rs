@@ -109,9 +109,10 @@ impl<'a> Exchange<'a> {
                         .begin_sign_in()
                         .await
                         .map_err(|reason| self.fail(&reason.into(), &round))?;
+                    let request = flow.request(round.sign_ins > 0);
                     round.sign_ins += 1;
                     task.release();
-                    return Err(self.suspend(flow.request(), &Bookmark::SigningIn(round)));
+                    return Err(self.suspend(request, &Bookmark::SigningIn(round)));
                 }
                 _ if !round.is_newest && self.wants_newest(&trouble) => round.is_newest = true,
                 _ => return Err(self.fail(&trouble, &round)),
