@@ -109,6 +109,8 @@ async fn filters_are_lists_or_switches() {
     for (filter, taken) in [
         (json!({"pids": true, "die": false}), [true, false, false]),
         (json!({"die": false}), [true, false, true]),
+        (json!({"evn": false, "gone": false}), [true, true, false]),
+        (json!({"s_die": false}), [true, false, true]),
         (json!(["*"]), [true, true, true]),
         (json!([]), [false, false, false]),
     ] {

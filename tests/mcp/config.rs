@@ -129,7 +129,7 @@ fn an_editors_config_knows_its_workspace() {
     let project = tempfile::tempdir().unwrap();
     let root = project.path();
     fs::create_dir(root.join(".vscode")).unwrap();
-    let settings = "# keys\r\nexport A=1 # one\r\nB=\"two # \\\"2\\\"\"\r\nC='3'\r\nD=old\r\n";
+    let settings = "# keys\r\nexport A=1 # one\r\nB=\"two # \\\"2\\\"\"\r\nC='3'\rD=old\r\n";
     fs::write(root.join(".env"), settings).unwrap();
     let document = json!({
         "inputs": [{"id": "team", "type": "promptString", "default": "sales"}],
@@ -192,6 +192,7 @@ fn a_faulty_entry_names_its_cause() {
         (json!({"command": "x", "env": {}, "environment": {"A": "b"}}), "one setting"),
         (json!({"command": "x", "arg": ["a"]}), "Did you mean `args`?"),
         (json!({"command": "x", "Disabled": true}), "Did you mean `disabled`?"),
+        (json!({"command": "x", "requireApproval": "always"}), "would do nothing here"),
         (json!({"command": "x", "args": "--fast"}), "`args` must be a list"),
         (json!({"command": "x", "args": [1.10]}), "`args[0]` must be a string"),
         (json!({"command": "x", "disabled": "maybe"}), "true or false"),
@@ -222,4 +223,34 @@ fn a_merged_server_takes_the_name_but_not_the_trust() {
     let first = config(ServerConfig::stdio("first").with_trust(true));
     let merged = first.merge(config(ServerConfig::stdio("second")));
     assert_eq!(merged.server("notes").unwrap(), ServerConfig::stdio("second"));
+}
+
+#[test]
+fn opencode_switches_tools_off_beside_its_servers() {
+    let config = McpConfig::from_value(&json!({
+        "mcp": {"my notes": {"command": "x"}, "wiki": {"command": "x"}, "web": {"command": "x"}},
+        "tools": {"my_notes_drop": false, "write": false, "web_get": true},
+        "permission": {"wik*": "deny", "web_*": "allow"},
+    }))
+    .unwrap();
+    let plain = || ServerConfig::stdio("x");
+    assert_eq!(config.server("my notes").unwrap(), plain().deny_tool("drop"));
+    assert_eq!(config.server("wiki").unwrap(), plain().deny_tool("*"));
+    assert_eq!(config.server("web").unwrap(), plain());
+}
+
+#[test]
+fn a_program_starts_in_its_project_unless_the_file_may_be_the_users_own() {
+    let project = tempfile::tempdir().unwrap();
+    for (file, is_projects) in
+        [(".mcp.json", true), (".vscode/mcp.json", true), (".cursor/mcp.json", false)]
+    {
+        let path = project.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, r#"{"notes": {"command": "x"}}"#).unwrap();
+        let folder = is_projects.then_some(project.path());
+        let expected =
+            folder.into_iter().fold(ServerConfig::stdio("x"), ServerConfig::with_workdir);
+        assert_eq!(McpConfig::from_file(path).unwrap().server("notes").unwrap(), expected);
+    }
 }

@@ -93,6 +93,19 @@ async fn skills_are_prompts_and_resources() {
     assert_has(read(&registry, "skill://tidy/../other").await, "-32602");
 }
 
+#[cfg(any(feature = "skills", feature = "full"))]
+#[tokio::test]
+async fn a_skill_for_the_user_alone_is_a_prompt_and_no_resource() {
+    let home = tempfile::tempdir().unwrap();
+    let file = "---\nname: ship\ndescription: Deploys.\ndisable-model-invocation: true\n---\nPush.";
+    std::fs::write(home.path().join("SKILL.md"), file).unwrap();
+    let skills = modis_tools::skills::SkillRegistry::from_home(home.path()).unwrap();
+    let (_server, config) = start(McpServer::new(ToolRegistry::new()).with_skills(&skills)).await;
+    let (tools, registry) = connect(config).await;
+    assert_eq!(tools.prompt("s", "ship", &[]).await.unwrap()[0].text, "Push.");
+    assert_has(read(&registry, "skill://ship/SKILL.md").await, "-32602");
+}
+
 #[tokio::test]
 async fn the_resource_tools_are_there_only_when_a_server_has_some() {
     let declaring = |resources: Value| {

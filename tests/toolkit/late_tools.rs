@@ -109,3 +109,14 @@ async fn a_served_agent_shows_late_tools_to_new_conversations_only() {
     toolkit.registry().outdated().await;
     assert_eq!([ask("2", &running).await.0, ask("3", &Value::Null).await.0], ["none", "seen"]);
 }
+
+#[tokio::test]
+async fn a_kept_guard_that_turns_out_to_be_misspelled_keeps_its_servers_tools_out() {
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let builder = Toolkit::builder().with_mcp(config(address)).with_tool(WorkTool);
+    let toolkit = builder.require_approval("db_pya").disable("mcp.*").build().await.unwrap();
+    let _server = server().serve_http(&address.to_string(), &Access::new()).await.unwrap();
+    toolkit.registry().outdated().await;
+    assert_eq!(toolkit.mcp().statuses()[0].tool_count(), 3);
+    assert_eq!(toolkit.registry().latest().names(), ["work"]);
+}

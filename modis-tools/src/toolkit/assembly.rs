@@ -8,7 +8,7 @@ use super::builder::Api;
 use super::guards::Guards;
 use super::{About, Toolkit, ToolkitBuilder, ToolkitError, servers};
 use crate::http::{HttpOptions, OpenApi};
-use crate::mcp::{McpTools, ServerState, tool_name};
+use crate::mcp::{McpTools, ServerState};
 use crate::media::{Media, load_media_style};
 use crate::skills::{SkillRegistry, build_skill_system_prompt};
 use crate::{AnyTool, Tool, ToolGroup, ToolRegistry, builtins};
@@ -139,7 +139,8 @@ impl ToolkitBuilder {
 
         for status in mcp.statuses() {
             if status.error().is_some() || status.state() == ServerState::Disabled {
-                gathered.missing.push(tool_name(status.name(), "") + "*");
+                gathered.missing.push(servers::tools_of(&status));
+                gathered.missing.extend(servers::RESOURCE_TOOLS.map(String::from));
             }
             let problems =
                 status.error().into_iter().chain(status.warnings().iter().map(String::as_str));
@@ -166,7 +167,11 @@ impl ToolkitBuilder {
         mcp: &McpTools,
         warnings: &mut Vec<String>,
     ) -> Result<ToolRegistry, ToolkitError> {
-        let guards = Guards { disabled: self.disabled, needing_approval: self.needing_approval };
+        let mut guards = Guards {
+            disabled: self.disabled,
+            needing_approval: self.needing_approval,
+            kept: Vec::new(),
+        };
         let definitions: Vec<_> =
             gathered.tools.iter().map(|(_, tool)| tool.definition()).collect();
         warnings.extend(guards.check(&definitions, &gathered.missing)?);

@@ -147,6 +147,9 @@ impl ToolkitBuilder {
 fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync>> {
     let text =
         crate::io::read::text_file(path, MAX_BYTES).map_err(|why| format!("the file {why}"))?;
+    if text.trim_start().starts_with('{') {
+        return Err("it is JSON, not TOML. Name a file of MCP servers with `mcp_config`.".into());
+    }
     // The parser's own message would quote the line, which may hold a key.
     let document: Value = toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -161,19 +164,25 @@ fn read(path: &Path) -> Result<Settings, Box<dyn std::error::Error + Send + Sync
 /// In TOML, a line below a table belongs to that table. A server's table may hold other programs'
 /// keys, and headers and variables have any name, so a setting there would silently do nothing.
 fn refuse_misplaced(document: &Value, settings: &Value) -> Result<(), String> {
-    let misplaced = |key| format!("`{key}` is inside a table. Move it above the first `[table]`.");
+    const GUARDS: [&str; 5] = ["disable", "require_approval", "deny_path", "deny_edit", "policy"];
+    let settings = settings.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+    let mut misplaced = children(document).find_map(|table| key_within(table, &GUARDS));
     for (name, server) in document["mcp"].as_object().into_iter().flatten() {
         let Some(server) = server.as_object() else {
             return Err(format!("`mcp.{name}` is no server. Give each one a table, `[mcp.NAME]`."));
         };
-        if let Some(key) = server.keys().find(|key| settings.get(key).is_some()) {
-            return Err(misplaced(key.as_str()));
-        }
+        misplaced =
+            misplaced.or(server.keys().find(|key| settings.clone().any(|it| spells(key, it))));
     }
-    let guard = ["disable", "require_approval"]
-        .into_iter()
-        .find(|guard| children(document).any(|table| has_key_within(table, guard)));
-    guard.map_or(Ok(()), |guard| Err(misplaced(guard)))
+    misplaced.map_or(Ok(()), |key| {
+        Err(format!("`{key}` is inside a table. Move it above the first `[table]`."))
+    })
+}
+
+/// Settings are also taken with dashes or in camel case. A capital starts a variable or a header.
+fn spells(key: &str, setting: &str) -> bool {
+    key.starts_with(char::is_lowercase)
+        && key.replace(['-', '_'], "").eq_ignore_ascii_case(&setting.replace('_', ""))
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
@@ -182,8 +191,10 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// The TOML parser limits the depth.
-fn has_key_within(value: &Value, key: &str) -> bool {
-    value.get(key).is_some() || children(value).any(|child| has_key_within(child, key))
+fn key_within<'a>(value: &'a Value, settings: &[&str]) -> Option<&'a String> {
+    let mut fields = value.as_object().into_iter().flatten();
+    let own = fields.find(|(key, it)| !it.is_object() && settings.iter().any(|it| spells(key, it)));
+    own.map(|(key, _)| key).or_else(|| children(value).find_map(|it| key_within(it, settings)))
 }
 
 fn locate(folder: &Path, path: &Path) -> PathBuf {

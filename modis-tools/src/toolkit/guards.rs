@@ -9,6 +9,8 @@ use crate::{AnyTool, Tool, ToolDefinition};
 pub(super) struct Guards {
     pub(super) disabled: Vec<String>,
     pub(super) needing_approval: Vec<String>,
+    /// Each pattern that matches nothing yet, with the missing tools that it could match.
+    pub(super) kept: Vec<(String, Vec<String>)>,
 }
 
 impl Guards {
@@ -25,7 +27,7 @@ impl Guards {
     /// Refuses a pattern that matches no tool, unless it could match one that is `missing` because
     /// its source is down. Those are given as patterns too. Returns a warning for each that is kept.
     pub(super) fn check(
-        &self,
+        &mut self,
         tools: &[&ToolDefinition],
         missing: &[String],
     ) -> Result<Vec<String>, ToolkitError> {
@@ -36,16 +38,32 @@ impl Guards {
             for pattern in patterns.iter().filter(|it| !tools.iter().any(|tool| tool.is_named(it)))
             {
                 let problem = format!("no tool matches `{pattern}`");
-                if !missing.iter().any(|names| could_meet(pattern, names)) {
+                let awaited = missing.iter().filter(|names| could_meet(pattern, names));
+                let awaited: Vec<_> = awaited.cloned().collect();
+                if awaited.is_empty() {
                     let advice = suggestion(pattern, tools.iter().map(|tool| tool.name()));
                     return Err(format!("{problem}.{advice}")).about(setting);
                 }
                 warnings.push(format!(
-                    "{setting}: {problem} yet. It is kept for a source that is down."
+                    "{setting}: {problem} yet. It is kept for a source that has not connected."
                 ));
+                self.kept.push((pattern.clone(), awaited));
             }
         }
         Ok(warnings)
+    }
+
+    /// A kept pattern is misspelled if all that it waited for has `arrived` and it still matches
+    /// nothing. It is too late for an error, so those tools are left out.
+    pub(super) fn withhold(&self, tools: &mut Vec<AnyTool>, arrived: &[String]) {
+        for (pattern, awaited) in &self.kept {
+            if awaited.iter().all(|names| arrived.contains(names))
+                && !tools.iter().any(|tool| tool.definition().is_named(pattern))
+            {
+                tracing::error!(pattern, left_out = ?awaited, "a guard matches no tool of its server");
+                tools.retain(|tool| !awaited.iter().any(|names| tool.definition().is_named(names)));
+            }
+        }
     }
 }
 

@@ -36,6 +36,8 @@ use std::fmt;
 
 pub use self::builder::ToolkitBuilder;
 pub use self::choices::{Builtin, PolicyName, SearchService};
+#[doc(hidden)]
+pub use self::policy::PolicyKeys;
 use crate::ToolRegistry;
 use crate::builtins::ToolSearch;
 use crate::mcp::McpTools;

@@ -6,26 +6,37 @@ use super::guards::Guards;
 use super::{About, ToolkitBuilder, ToolkitError};
 use crate::builtins::ToolSearch;
 use crate::io::names::matches;
-use crate::mcp::{McpConfig, McpTools, ServerState, tool_name};
+use crate::mcp::{McpConfig, McpTools, ServerState, ServerStatus, tool_name};
 use crate::{AnyTool, RegistryError, Tool, ToolGroup, ToolRegistry};
 
+/// Any server may bring these, which a guard may name in either form.
+pub(super) const RESOURCE_TOOLS: [&str; 4] =
+    ["mcp.read_resource", "mcp_read_resource", "mcp.list_resources", "mcp_list_resources"];
+
+/// A pattern for all of a server's tools.
+pub(super) fn tools_of(server: &ServerStatus) -> String {
+    tool_name(server.name(), "") + "*"
+}
+
 impl ToolkitBuilder {
-    /// The MCP servers of every source so far, as one config: to sign in to one, say.
+    /// The MCP servers of every source so far, as one config: to sign in to one, say. One that is
+    /// given in code or in `[mcp.NAME]` takes the place of a file's server of that name.
     ///
     /// # Errors
     /// A file is missing or malformed.
     pub fn mcp_config(&self) -> Result<McpConfig, ToolkitError> {
-        let mut config = self.mcp.iter().cloned().fold(McpConfig::new(), McpConfig::merge);
+        let mut config = McpConfig::new();
         for path in &self.mcp_files {
             config = config.merge(McpConfig::from_file(path).about(path.display())?);
         }
+        config = self.mcp.iter().cloned().fold(config, McpConfig::merge);
         // A guard on all of a server's tools must not leave a way round through its resources.
         for name in Vec::from_iter(config.names().into_iter().map(str::to_owned)) {
             let covers = |pattern: &String| matches(pattern, &(tool_name(&name, "") + "\0"));
             let is_disabled = self.disabled.iter().any(covers);
             let asks = |name| self.needing_approval.iter().any(|pattern| matches(pattern, name));
             let is_unguarded = self.needing_approval.iter().any(covers)
-                && !["mcp.read_resource", "mcp_read_resource"].into_iter().any(asks);
+                && !RESOURCE_TOOLS[..2].iter().copied().any(asks);
             if let Some(server) = config.server(&name).ok().filter(|_| is_disabled || is_unguarded)
             {
                 let server = if is_disabled { server.with_instructions(false) } else { server };
@@ -53,7 +64,10 @@ pub(super) fn follow(
     // Once it is there it stays, since a conversation may be using it.
     let has_search = AtomicBool::new(signs_in);
     let pair = Vec::from_iter(pair.into_iter().filter_map(|tool| guards.apply(tool)));
-    registry.follow(servers.live().map_all(move |tools| {
+    let watched = servers.clone();
+    registry.follow(servers.live().map_all(move |mut tools| {
+        let arrived = watched.statuses().into_iter().filter(|server| server.tool_count() > 0);
+        guards.withhold(&mut tools, &Vec::from_iter(arrived.map(|server| tools_of(&server))));
         let mut tools = Vec::from_iter(tools.into_iter().filter_map(|tool| guards.apply(tool)));
         let all = others.iter().chain(tools.iter().map(Tool::definition));
         let is_taken =

@@ -23,7 +23,10 @@ fn paths_are_relative_to_the_file_and_flags_override_it() {
 
 #[test]
 fn a_mistake_in_the_file_is_named_and_no_secret_is_quoted() {
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 14] = [
+        ("[mcp.a]\ncommand = 'a'\nrequire-approval = 'a_*'", &["`require-approval` is inside"]),
+        ("[mcp.a.env]\nPOLICY = 'x'\ndeny_path = 'keys'", &["`deny_path` is inside"]),
+        ("{\"mcpServers\": {}}", &["it is JSON", "mcp_config"]),
         ("[mcp.a]\ncommand = 'a'\npolicy = 'disabled'", &["`policy` is inside a table"]),
         ("[mcp.a.env]\nrequire_approval = 'write'", &["`require_approval` is inside a table"]),
         ("[[agent]]\nurl = 'a'\n[agent.headers]\ndisable = 'bash'", &["`disable` is inside"]),
@@ -74,4 +77,34 @@ fn an_openapi_file_is_imported_with_its_settings() {
     let table = project.run("list --config modis.toml --openapi shop.yaml", &[]).stdout;
     let names: Vec<_> = table.lines().map(|row| row.split(' ').next().unwrap()).collect();
     assert_eq!(names, ["shop.orders", "orders", "wipe"]);
+}
+
+#[test]
+fn a_servers_table_beats_a_files_entry_and_its_program_starts_beside_it() {
+    let table = format!(
+        "mcp_config = 'mcp.json'\n[mcp.s]\ncommand = {:?}\nargs = ['serve', '--builtins', 'coding']\nenv.MAX_TOKENS = '128000'",
+        env!("CARGO_BIN_EXE_modis")
+    );
+    let project = Project::with(&[
+        ("conf/modis.toml", &table),
+        ("conf/mcp.json", r#"{"s": {"command": "no-such-program"}}"#),
+        ("conf/note.txt", "128000 oaks"),
+    ]);
+    let ended = project.run("call s_read --config conf/modis.toml", &[r#"{"path": "note.txt"}"#]);
+    assert!(ended.stdout.contains("128000 oaks"), "{}{}", ended.stdout, ended.stderr);
+    assert!(project.run("login s", &[]).stderr.contains("--mcp-config"));
+}
+
+#[test]
+fn skills_are_not_served_as_resources_past_a_guard() {
+    for (guard, is_served) in [("", true), (", '--disable', 'skills.*'", false)] {
+        let table = format!(
+            "[mcp.s]\ncommand = {:?}\nargs = ['serve', '--skills', 'skills'{guard}]",
+            env!("CARGO_BIN_EXE_modis")
+        );
+        let skill = "---\nname: tidy\ndescription: Tidies notes.\n---\nSteps.";
+        let project = Project::with(&[("modis.toml", &table), ("skills/tidy/SKILL.md", skill)]);
+        let ended = project.run("list --config modis.toml", &[]);
+        assert_eq!((ended.stdout.contains("mcp.read_resource"), ended.code), (is_served, Some(0)));
+    }
 }

@@ -1,8 +1,10 @@
 //! `modis login` and `modis logout`: a person's sign-in to an MCP server.
 
+use std::error::Error;
 use std::io;
 use std::process::{Command, ExitCode, Stdio};
 
+use modis_tools::mcp::McpConfig;
 use modis_tools::{Answer, Request};
 
 use crate::sources::Sources;
@@ -18,18 +20,23 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn login(args: Args) -> Outcome {
-    args.sources.into_builder()?.mcp_config()?.sign_in(&args.server, ask).await?;
+    servers(args.sources)?.sign_in(&args.server, ask).await?;
     terminal::note(format_args!("Signed in to `{}`.", args.server));
     Ok(ExitCode::SUCCESS)
 }
 
 pub(crate) async fn logout(args: Args) -> Outcome {
-    let outcome = match args.sources.into_builder()?.mcp_config()?.sign_out(&args.server).await? {
+    let outcome = match servers(args.sources)?.sign_out(&args.server).await? {
         true => "Signed out of",
         false => "Nobody was signed in to",
     };
     terminal::note(format_args!("{outcome} `{}`.", args.server));
     Ok(ExitCode::SUCCESS)
+}
+
+fn servers(sources: Sources) -> Result<McpConfig, Box<dyn Error>> {
+    let servers = Some(sources.into_builder()?.mcp_config()?).filter(|it| !it.names().is_empty());
+    Ok(servers.ok_or("name the file that has this server, with --mcp-config or --config")?)
 }
 
 /// Completes when an address is pasted, or stdin ends. The browser's own return needs neither.

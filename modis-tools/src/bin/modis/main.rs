@@ -11,7 +11,6 @@ mod exec;
 mod list;
 mod login;
 mod model;
-mod policy;
 mod serve;
 mod skills;
 mod sources;

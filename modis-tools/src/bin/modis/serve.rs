@@ -65,7 +65,13 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let (log, mut registry) = (Log::start(), toolkit.registry().clone());
     log.calls_of(&mut registry);
     let mcp = McpServer::new(registry.clone()).with_name(&args.name);
-    let mcp = toolkit.skills().into_iter().fold(mcp, McpServer::with_skills);
+    // Prompts and resources must be no way round a guard on the tools that read skills.
+    let is_open = |name| {
+        registry.get(name).is_some_and(|it| !modis_tools::Tool::definition(it).requires_approval())
+    };
+    let skills =
+        toolkit.skills().filter(|_| is_open("skills.read") && is_open("skills.read_resource"));
+    let mcp = skills.into_iter().fold(mcp, McpServer::with_skills);
     let mcp = mcp.with_instructions(toolkit.system_prompt()).with_offered_only(args.search_only);
     match (&args.listen, args.model.client(toolkit)?) {
         (None, _) => {

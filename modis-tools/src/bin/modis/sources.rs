@@ -81,7 +81,7 @@ pub(crate) struct Sources {
     #[arg(long, value_name = "NAME", requires = "embeddings_url")]
     embeddings_model: Option<String>,
     #[command(flatten)]
-    policy_flags: crate::policy::PolicyFlags,
+    policy_flags: modis_tools::toolkit::PolicyKeys,
 }
 
 fn input(text: &str) -> Result<McpConfig, &'static str> {
@@ -97,7 +97,7 @@ impl Sources {
         builder = self.root.into_iter().fold(builder, B::with_root);
         builder = self.policy.into_iter().fold(builder, B::with_policy_name);
         builder = self.allow_read.into_iter().fold(builder, B::allow_read);
-        builder = builder.adjust_policy(move |policy| self.policy_flags.apply(policy));
+        builder = builder.adjust_policy(self.policy_flags.into_adjustment(PathBuf::clone));
         builder = self.skills.into_iter().fold(builder, B::with_skill_dir);
         builder = self.mcp_config.into_iter().fold(builder, B::with_mcp_file);
         builder = self.mcp_input.into_iter().fold(builder, B::with_mcp);

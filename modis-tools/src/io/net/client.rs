@@ -74,7 +74,9 @@ fn same_origin_redirects() -> Policy {
 
 /// An error with its causes, and without its URL, which may hold a key.
 pub(crate) fn describe(error: reqwest::Error) -> String {
-    crate::io::text::message_with_causes(&error.without_url())
+    let message = crate::io::text::message_with_causes(&error.without_url());
+    // The libraries' two outer layers say no more than this.
+    message.replace("error sending request: client error (Connect)", "cannot connect")
 }
 
 pub(crate) fn is_web(url: &url::Url) -> bool {

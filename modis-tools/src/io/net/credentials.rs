@@ -15,16 +15,28 @@ const PLACES: &[&str] = &["dir", "file", "id", "path", "url"];
 /// What stands before a credential in a header, and is no secret itself.
 const SCHEMES: &[&str] = &["basic", "bearer", "key", "token"];
 
+/// A name in lower case, without the words that only look like a credential's.
+fn plain(name: &str) -> String {
+    let name = name.trim().to_ascii_lowercase();
+    ["keyword", "keyboard", "tokenizer"].iter().fold(name, |name, word| name.replace(word, ""))
+}
+
+/// Whether a setting is a number of tokens, such as `MAX_TOKENS=128000`.
+fn is_count(name: &str, value: &str) -> bool {
+    let name = plain(name);
+    (name.contains("tokens") || name.ends_with("limit")) && value.trim().parse::<u32>().is_ok()
+}
+
 /// Whether a header, a variable or a field of this name holds a credential.
 fn is_credential(name: &str) -> bool {
-    let name = name.trim().to_ascii_lowercase().replace("keyword", "");
+    let name = plain(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     ends_in(ENDINGS) || WORDS.iter().any(|word| name.contains(word)) && !ends_in(PLACES)
 }
 
 /// A wider test, which also takes in names such as `SECRET_PATH` and `AUTH_ID`.
 fn mentions_credential(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace("keyword", "");
+    let name = plain(name);
     let has = |word: &&str| name.contains(word);
     is_credential(&name) || WORDS.iter().any(has) || name.replace("author", "").contains("auth")
 }
@@ -53,7 +65,7 @@ impl Secrets {
     pub(crate) fn add_setting(&mut self, name: &str, value: &str) {
         if name.trim().eq_ignore_ascii_case("cookie") && value.contains('=') {
             cookies(value).for_each(|(_, cookie)| self.add(cookie));
-        } else if is_credential(name) {
+        } else if is_credential(name) && !is_count(name, value) {
             self.add_credential(value);
         }
         self.add_url(value);
@@ -65,7 +77,7 @@ impl Secrets {
         let is_id = name.trim().to_ascii_lowercase().ends_with("id");
         let has_shape = after_scheme(value).is_some() || (!is_id && looks_like_key(value));
         let has_parts = value.contains("://") || name.trim().eq_ignore_ascii_case("cookie");
-        if !has_parts && (has_shape || mentions_credential(name)) {
+        if !has_parts && !is_count(name, value) && (has_shape || mentions_credential(name)) {
             self.add_credential(value);
         }
     }

@@ -8,7 +8,9 @@ use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
+use super::attempt::Route;
 use super::link::Link;
+use super::names::tool_name;
 use super::pages::{self, RESOURCES, TEMPLATES, TOOLS};
 use super::request::OpenRequest;
 use super::trouble::{Kind, Trouble};
@@ -44,14 +46,15 @@ pub(super) struct Listed {
 impl Listing {
     pub(super) async fn fetch(
         link: &Arc<Link>,
-        config: &ServerConfig,
+        Route { name: server, config, .. }: &Route,
         secrets: &Secrets,
     ) -> Result<Self, Trouble> {
         let pages = pages::all(link, &TOOLS, config.time_limit()).await?;
         let mut entries = pages.entries;
         entries.iter_mut().for_each(|entry| secrets.hide_in(&mut entry["description"]));
         let names: Vec<_> = entries.iter().map(name_of).collect();
-        let idle = config.idle_patterns(&names).into_iter().map(|pattern| {
+        let patterns = config.idle_patterns(&names);
+        let idle = patterns.iter().map(|pattern| {
             format!("no tool matches `{pattern}`.{}", suggestion(pattern, names.iter().copied()))
         });
         let mut listing = Self {
@@ -63,8 +66,15 @@ impl Listing {
         };
         let mut seen = HashSet::new();
         for entry in entries.iter().filter(|entry| config.takes_tool(name_of(entry))) {
+            let name = name_of(entry);
+            if patterns.iter().any(|it| config.means_to_deny(it, name, &tool_name(server, name))) {
+                listing
+                    .warnings
+                    .push(format!("left out `{name}`, which seems meant to be disabled"));
+                continue;
+            }
             match definition(entry, config) {
-                Ok(definition) if seen.insert(name_of(entry)) => {
+                Ok(definition) if seen.insert(name) => {
                     let needs_task = entry["execution"]["taskSupport"] == "required";
                     listing.tools.push(Listed { definition, needs_task });
                     listing.taken.push(entry.clone());

@@ -218,7 +218,7 @@ impl Remote {
 
     async fn open(&self, revision: Revision) -> Result<(Arc<Link>, Listing), Trouble> {
         let link = Link::open(&self.route, revision).await?;
-        let listing = Listing::fetch(&link, &self.route.config, &self.secrets()).await?;
+        let listing = Listing::fetch(&link, &self.route, &self.secrets()).await?;
         Ok((link, listing))
     }
 
@@ -242,7 +242,7 @@ impl Remote {
     pub(super) async fn relist(&self) {
         let _turn = self.turn.lock().await;
         let Some(link) = self.open_link() else { return };
-        match Listing::fetch(&link, &self.route.config, &self.secrets()).await {
+        match Listing::fetch(&link, &self.route, &self.secrets()).await {
             Ok(listing) => self.keep(listing),
             Err(trouble) => {
                 lock(&self.state).listing.iter_mut().for_each(|it| it.note_stale(&trouble.reason));

@@ -122,7 +122,13 @@ impl<'a> Reader<'a> {
                 let meant = if key == "cmd" { "command" } else { meant };
                 return Err(format!("`{key}` is no setting. Did you mean `{meant}`?"));
             }
-            if may_limit_tools(key, &self.fields[key]) {
+            let value = &self.fields[key];
+            if is_slip_for(key, "require_approval") && *value != false && *value != "never" {
+                return Err(format!(
+                    "`{key}` would do nothing here. Use the toolkit's `require_approval`."
+                ));
+            }
+            if may_limit_tools(key, value) {
                 return Err(format!(
                     "`{key}` seems to limit its tools, in a form that is not known. Use `tools` or `disabledTools`."
                 ));
@@ -173,9 +179,8 @@ impl<'a> Reader<'a> {
         let program = if is_path { self.variables.in_workspace(&program) } else { program.into() };
         let mut server = ServerConfig::stdio(program)
             .with_args(words.chain(self.list(ARGS)?.unwrap_or_default()));
-        if let Some(workdir) = workdir {
-            server = server.with_workdir(self.variables.in_workspace(&workdir));
-        }
+        server.workdir =
+            workdir.map(|it| self.variables.in_workspace(&it)).or(self.variables.project());
         let from_file = self.text(ENV_FILE)?.map(|path| self.variables.read_env_file(&path));
         let env = from_file.transpose()?.into_iter().flatten().chain(self.table(ENV)?);
         Ok(env.fold(server, |server, (name, value)| server.with_env(name, value)))

@@ -179,6 +179,7 @@ impl McpConfig {
             Some((_, Entry::Built(server))) => Ok((**server).clone()),
             Some((_, Entry::Written(written, origin))) => {
                 entry::read(written, Variables::new(&self.variables, origin))
+                    .map(|server| origin.denied(name).fold(server, ServerConfig::deny_tool))
             }
             None => {
                 let advice = suggestion(name, self.names().into_iter());

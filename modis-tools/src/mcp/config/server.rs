@@ -8,6 +8,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::OAuth;
+use super::entry::is_slip_for;
 use crate::io::names::matches;
 use crate::io::net::{self, Secrets};
 
@@ -173,7 +174,8 @@ impl ServerConfig {
         self
     }
 
-    /// Leaves out the tools that this pattern matches, even if they are allowed.
+    /// Leaves out the tools that this pattern matches, even if they are allowed. If it matches none,
+    /// those that it misses by one letter, or by the prefix `server_`, are left out with a warning.
     pub fn deny_tool(mut self, pattern: impl Into<String>) -> Self {
         self.denied.push(pattern.into());
         self
@@ -215,6 +217,14 @@ impl ServerConfig {
     pub(in crate::mcp) fn idle_patterns(&self, tools: &[&str]) -> Vec<&str> {
         let patterns = self.allowed.iter().flatten().chain(&self.denied).map(String::as_str);
         patterns.filter(|pattern| !tools.iter().any(|name| matches(pattern, name))).collect()
+    }
+
+    /// Whether an idle pattern was meant to deny the tool `name`, which is called `ours` here.
+    pub(in crate::mcp) fn means_to_deny(&self, pattern: &str, name: &str, ours: &str) -> bool {
+        let head = pattern.strip_suffix('*').filter(|head| head.len() > 4);
+        let starts_so = |head| name.char_indices().any(|(at, _)| is_slip_for(&name[..at], head));
+        self.denied.iter().any(|denied| denied == pattern)
+            && (is_slip_for(pattern, name) || matches(pattern, ours) || head.is_some_and(starts_so))
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

@@ -13,6 +13,10 @@ pub(super) struct Origin {
     folder: PathBuf,
     /// VS Code's declarations of what it would ask the user for.
     inputs: Vec<Value>,
+    /// Whether it is a kind of file that belongs to one project, and never to the user at large.
+    is_projects: bool,
+    /// opencode switches tools off beside its servers, by patterns for `server_tool`.
+    switched_off: Vec<String>,
 }
 
 impl Origin {
@@ -20,10 +24,26 @@ impl Origin {
         let file = path.and_then(|path| std::path::absolute(path).ok());
         let folder = file.and_then(|file| file.parent().map(Path::to_owned));
         let inputs = document["inputs"].as_array().or(document["mcp"]["inputs"].as_array());
+        let is_projects = path.is_some_and(|path| {
+            path.ends_with(".mcp.json") || path.extension().is_some_and(|kind| kind == "toml")
+        });
+        let switches = ["tools", "permission"].iter().filter_map(|key| document[key].as_object());
+        let off = switches.flatten().filter(|(_, switch)| **switch == false || **switch == "deny");
         Self {
+            is_projects: is_projects || folder.as_ref().is_some_and(|it| it.ends_with(".vscode")),
+            switched_off: off.map(|(pattern, _)| pattern.clone()).collect(),
             folder: folder.or_else(|| std::env::current_dir().ok()).unwrap_or_default(),
             inputs: inputs.cloned().unwrap_or_default(),
         }
+    }
+
+    /// The patterns for the tools of `server` that are switched off, in its own names.
+    pub(super) fn denied(&self, server: &str) -> impl Iterator<Item = &str> {
+        let prefix = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
+        self.switched_off.iter().filter_map(move |pattern| {
+            let from_star = pattern.find('*').filter(|at| prefix.starts_with(&pattern[..*at]));
+            pattern.strip_prefix(&prefix).or(from_star.map(|at| &pattern[at..]))
+        })
     }
 
     fn input(&self, name: &str) -> Option<&Value> {
@@ -95,6 +115,11 @@ impl<'a> Variables<'a> {
         self.given.get("workspaceFolder").map_or(above.unwrap_or(folder), Path::new).to_owned()
     }
 
+    /// Where a program starts that names no folder, so that paths in its arguments start at the file.
+    pub(super) fn project(&self) -> Option<PathBuf> {
+        self.origin.is_projects.then(|| self.workspace())
+    }
+
     pub(super) fn in_workspace(&self, path: &str) -> PathBuf {
         self.workspace().join(self.with_home(path))
     }
@@ -116,7 +141,7 @@ impl<'a> Variables<'a> {
     /// Lines of `NAME=value`, with comments, quotes and `export` as `.env` files have them.
     pub(super) fn read_env_file(&self, path: &str) -> Result<Vec<(String, String)>, String> {
         let path = self.in_workspace(path);
-        let text = read_named(&path)?;
+        let text = read_named(&path)?.replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.lines().map(str::trim).zip(1..);
         let settings = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
         let read = |(line, number)| {

@@ -17,6 +17,9 @@ type Read = fn(&Skill, &str) -> Result<ToolOutput, ToolError>;
 impl McpServer {
     /// Offers each skill as a prompt of its name, which holds its instructions, and as the resource
     /// `skill://NAME/SKILL.md`. Its other files are at `skill://NAME/PATH`.
+    ///
+    /// A host's model may read resources, so instructions that are not
+    /// [for the model](Skill::is_for_model) are a prompt alone.
     pub fn with_skills(mut self, skills: &SkillRegistry) -> Self {
         for skill in skills.skills() {
             let reading = |read| {
@@ -24,9 +27,11 @@ impl McpServer {
                 reader(skill.description().to_owned(), &[], read, move |_| Ok(skill.clone()))
             };
             let name = skill.name().to_owned();
-            let uri = format!("skill://{}/SKILL.md", utf8_percent_encode(&name, IN_NAME));
-            let whole = reading(|skill, _| Ok(ToolOutput::text(skill.read()?)));
-            self.resources.push(Resource::new(name.clone(), &uri, "text/markdown", whole));
+            if skill.is_for_model() {
+                let uri = format!("skill://{}/SKILL.md", utf8_percent_encode(&name, IN_NAME));
+                let whole = reading(|skill, _| Ok(ToolOutput::text(skill.read()?)));
+                self.resources.push(Resource::new(name.clone(), &uri, "text/markdown", whole));
+            }
             let body = reading(|skill, _| Ok(ToolOutput::text(skill.read_body()?)));
             self = self.offering(Prompt::new(name, body));
         }
