@@ -5,15 +5,11 @@
 //! `MODIS_TEST_API_KEY` and `MODIS_TEST_DIALECTS` (by default `openai-chat,openai-responses,anthropic`).
 
 use std::env;
-use std::net::TcpListener;
-use std::process::Stdio;
-use std::time::Duration;
 
 use modis_tools::agent::{Client, Event, Provider, Run, Status, ToolChoice};
 use modis_tools::{Dialect, ToolRegistry, tool};
-use modis_tools_tests::{http_client, peer};
+use modis_tools_tests::{http_client, serve_model};
 use serde_json::{Value, json};
-use tokio::process::{Child, Command};
 
 use crate::support::{Log, spoken, stored};
 
@@ -25,39 +21,6 @@ async fn weather(#[arg(max_len = 30)] city: &str) -> String {
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-/// Starts what `scripts/setup/model.sh` installed. Dropping the child stops it.
-async fn start_server(window: u32) -> (String, Child) {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let log = tempfile::NamedTempFile::new().unwrap();
-    let mut server = Command::new(peer("model/llama/bin/llama-server"))
-        .arg("--model")
-        .arg(peer("model/model.gguf"))
-        .args([
-            "--chat-template-file",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/agent/server/template.jinja"),
-        ])
-        .args(["--jinja", "--host", "127.0.0.1", "--port", &port.to_string()])
-        .args(["--predict", "80", "--ctx-size", &window.to_string()])
-        .args(["--parallel", "1", "--threads", "1", "--temp", "0"])
-        .stdout(Stdio::null())
-        .stderr(log.reopen().unwrap())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap();
-    let (url, http) = (format!("http://127.0.0.1:{port}"), http_client());
-    for _ in 0..3000 {
-        let health = http.get(format!("{url}/health")).send().await;
-        if health.is_ok_and(|response| response.status().is_success()) {
-            return (url, server);
-        }
-        if server.try_wait().unwrap().is_some() {
-            break;
-        }
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    panic!("llama-server did not start:\n{}", std::fs::read_to_string(log).unwrap());
 }
 
 async fn complete_a_call(url: &str, dialect: Dialect, is_streamed: bool) {
@@ -89,7 +52,7 @@ async fn a_real_model_completes_a_call_in_each_dialect_streamed_and_not() {
     let (url, _server) = match variable("MODIS_TEST_BASE_URL") {
         Some(url) => (url, None),
         None => {
-            let (url, server) = start_server(2048).await;
+            let (url, server) = serve_model(2048).await;
             (url, Some(server))
         }
     };
@@ -114,7 +77,7 @@ async fn a_conversation_goes_on_through_five_times_the_window() {
     async fn forecast(#[arg(max_len = 30)] city: &str) -> String {
         (1..=30).map(|day| format!("Day {day}: snow in {city}.\n")).collect()
     }
-    let ((url, _server), mut registry) = (start_server(WINDOW).await, ToolRegistry::new());
+    let ((url, _server), mut registry) = (serve_model(WINDOW).await, ToolRegistry::new());
     registry.register(ForecastTool).unwrap();
     let provider = Provider::for_model("local").with_base_url(&url).with_api_key("");
     let client = Client::new(provider.with_max_output_tokens(40));

@@ -1,4 +1,6 @@
 //! Compiles the Rust samples of the README and of every page under `docs/`, and runs those that can run.
+//!
+//! The guide's samples build on each other, so `tests/guide` compiles and runs those.
 
 macro_rules! pages {
     ($($name:ident = $file:literal),* $(,)?) => {
@@ -13,7 +15,7 @@ macro_rules! pages {
             let readme = include_str!("../../README.md");
             for page in std::fs::read_dir("../docs").unwrap() {
                 let name = page.unwrap().file_name().into_string().unwrap();
-                assert!([$($file),*].contains(&name.as_str()), "{name} is not listed here");
+                assert!(["guide.md", $($file),*].contains(&name.as_str()), "{name} is not listed here");
                 assert!(readme.contains(&format!("(docs/{name})")), "{name} is not in the README");
             }
         }

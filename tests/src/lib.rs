@@ -43,3 +43,31 @@ pub async fn serve(router: axum::Router) -> String {
 pub fn http_client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().build().unwrap()
 }
+
+/// Starts `scripts/serve-model` with a window of so many tokens, and gives its URL once it answers.
+/// Dropping the child stops it.
+#[cfg(feature = "loopback")]
+pub async fn serve_model(window: u32) -> (String, tokio::process::Child) {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/serve-model");
+    let mut server = tokio::process::Command::new(script)
+        .args(["--port", &port.to_string(), "--ctx-size", &window.to_string()])
+        .stdout(std::process::Stdio::null())
+        .stderr(log.reopen().unwrap())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
+    let (url, http) = (format!("http://127.0.0.1:{port}"), http_client());
+    for _ in 0..3000 {
+        let health = http.get(format!("{url}/health")).send().await;
+        if health.is_ok_and(|response| response.status().is_success()) {
+            return (url, server);
+        }
+        if server.try_wait().unwrap().is_some() {
+            break;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+    }
+    panic!("llama-server did not start:\n{}", std::fs::read_to_string(log).unwrap());
+}
