@@ -134,20 +134,18 @@ fn bodies_are_read_when_asked_for() {
 fn the_inventory_serializes_and_displays() {
     let home = Home::new();
     home.write("bad/SKILL.md", "---\n")
-        .write("tidy/SKILL.md", fenced("description: \"Red \\e[31m\\ntext\"\nlicense: MIT"));
+        .write("tidy/SKILL.md", fenced("license: &red \"Red \\e[31m\\ntext\"\ndescription: *red"));
     let location = |name| home.path(name).join("SKILL.md").display().to_string();
     let (bad, tidy) = (location("bad"), location("tidy"));
     let warning = "`name` is missing or empty, so the folder's name is used";
-    let escape =
-        "a backslash in the description was read as an escape; use single quotes to keep it";
     let detail = "the front matter is unclosed: no `---` line ends it";
     let skills = home.load();
     assert_eq!(
         json!(skills.inventory()),
         json!({
             "skills": [{
-                "name": "tidy", "description": "Red \u{1b}[31m\ntext", "license": "MIT",
-                "location": tidy, "warnings": [escape, warning],
+                "name": "tidy", "description": "Red \u{1b}[31m\ntext", "license": "Red \u{1b}[31m\ntext",
+                "location": tidy, "warnings": [warning],
             }],
             "skipped": [{"location": bad, "reason": "malformed-frontmatter", "detail": detail}],
             "disabled": [],
@@ -157,7 +155,7 @@ fn the_inventory_serializes_and_displays() {
     assert_eq!(
         skills.inventory().to_string(),
         format!(
-            "tidy  {tidy}\n    Red [31m text\n    warning: {escape}\n    warning: {warning}\n\
+            "tidy  {tidy}\n    Red [31m text\n    warning: {warning}\n\
              skipped: {bad} (malformed-frontmatter): {detail}\n\
              1 loaded (1 with warnings), 1 skipped"
         )

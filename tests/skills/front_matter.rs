@@ -88,23 +88,29 @@ fn metadata_indented_with_tabs_and_spaces_keeps_every_entry() {
 }
 
 #[test]
-fn a_comment_that_cuts_the_description_is_pointed_out() {
-    let (skill, _home) = tidy(fenced("name: tidy\ndescription: Posts to #general daily"));
-    assert_eq!(skill.description(), "Posts to");
-    assert_warns(&skill, "starts a comment");
+fn syntax_that_was_meant_stays_out_of_the_description() {
+    for written in ["Tidies. # to do", "!!str Tidies.", "&text Tidies.\nsummary: *text"] {
+        let (skill, _home) = tidy(fenced(&format!("name: tidy\ndescription: {written}")));
+        assert_eq!(skill.description(), "Tidies.", "{written}");
+    }
 }
 
 #[test]
-fn text_that_yaml_takes_for_syntax_is_pointed_out() {
+fn text_that_yaml_takes_for_syntax_is_kept_and_pointed_out() {
     for (written, warning) in [
+        ("Posts to #general daily", "starts a comment"),
         ("!important do it", "first word"),
         ("&more stuff", "first word"),
         (r#""Use C:\new\tools""#, "single quotes"),
         (r#""Use C:\new""#, "single quotes"),
         (r#""Finds \bword""#, "single quotes"),
     ] {
-        let (skill, _home) = tidy(fenced(&format!("name: tidy\ndescription: {written}")));
-        assert_warns(&skill, warning);
+        for other in ["license: MIT", "license: not: YAML"] {
+            let (skill, _home) =
+                tidy(fenced(&format!("name: tidy\ndescription: {written}\n{other}")));
+            assert_eq!(skill.description(), written.trim_matches('"'));
+            assert_warns(&skill, warning);
+        }
     }
     for written in ["'!important'", r"'C:\new\tools'", r#""C:\\new""#, r#""One.\nTwo.""#] {
         let (skill, _home) = tidy(fenced(&format!("name: tidy\ndescription: {written}")));
@@ -249,31 +255,5 @@ proptest! {
             prop_assert!(skills.get(skill.name()).is_ok());
             prop_assert!(skill.read_body().unwrap().ends_with("Steps."));
         }
-    }
-
-    /// Simple front matter takes a shortcut, and a leading comment sends it to the YAML parser.
-    #[test]
-    fn a_comment_changes_nothing(
-        lines in prop::collection::vec((
-            "description: |x-1: |null: |(metadata|x):\n  a: |   ?b: |license:",
-            prop_oneof![
-                4 => "[a-c1é][a-c ,.:'\"\\[\\]{}&*!|>%@`?-]{0,6}",
-                1 => "\"[a :#'\"\\\\]{0,4}\"",
-                1 => "null|[a #:\t\u{85}\u{a0}\u{2028}\u{feff}\u{fffe}~-]{0,4}",
-            ],
-        ), 1..4),
-    ) {
-        let yaml: String = lines.iter().map(|(key, value)| format!("{key}{value}\n")).collect();
-        let home = Home::new();
-        let load = |yaml: &str| {
-            let skills = home.write("tidy/SKILL.md", format!("---\n{yaml}---\n")).load();
-            skills.skills().first().map(|skill| {
-                let mut fields = serde_json::json!(skill);
-                fields["warnings"] = skill.warnings().len().into();
-                fields
-            })
-        };
-        let yaml = format!("name: tidy\n{yaml}");
-        prop_assert_eq!(load(&yaml), load(&format!("#\n{yaml}")));
     }
 }

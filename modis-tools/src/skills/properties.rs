@@ -54,7 +54,7 @@ impl Properties {
         }
         let problem = match parsed {
             Ok(Yaml { root: Node { shape: Shape::Map(entries), .. }, .. }) => {
-                return Self::from_entries(&entries, findings);
+                return Self::from_entries(&entries, &source, findings);
             }
             Ok(yaml) if yaml.root.to_text().is_empty() => return Ok(Self::default()),
             Ok(_) => "the front matter is not a YAML mapping".to_owned(),
@@ -62,7 +62,8 @@ impl Properties {
             Err(error) => describe(error, document),
         };
         let rescued = rescue::entries(&source).map_err(|error| describe(error, document))?;
-        let properties = rescued.and_then(|entries| Self::from_entries(&entries, findings).ok());
+        let properties =
+            rescued.and_then(|entries| Self::from_entries(&entries, &source, findings).ok());
         // A name that still holds YAML's punctuation was not understood.
         match properties.filter(|read| !read.name.contains(['[', '{', '"', '\n'])) {
             Some(properties) => {
@@ -73,7 +74,11 @@ impl Properties {
         }
     }
 
-    fn from_entries(entries: &[Entry<'_>], findings: &mut Findings) -> Result<Self, String> {
+    fn from_entries(
+        entries: &[Entry<'_>],
+        source: &str,
+        findings: &mut Findings,
+    ) -> Result<Self, String> {
         let mut properties = Self::default();
         let mut is_seen = [false; STANDARD_KEYS.len()];
         for (written, value) in entries {
@@ -90,7 +95,11 @@ impl Properties {
             if std::mem::replace(&mut is_seen[index], true) {
                 findings.breach(format!("`{key}` is given twice; the last one counts"));
             }
-            properties.set(key, value, findings)?;
+            let whole = value.loss.filter(|_| key == "description").and_then(|loss| {
+                findings.warn(describe_loss(loss));
+                rescue::as_written(source, written, value)
+            });
+            properties.set(key, whole.as_ref().unwrap_or(value), findings)?;
         }
         Ok(properties)
     }
@@ -108,15 +117,7 @@ impl Properties {
                     self.name = self.name.trim_matches(CURLY_QUOTES).trim().to_owned();
                 }
             }
-            "description" => {
-                if let Some(loss) = value.loss {
-                    findings.warn(describe_loss(loss));
-                }
-                self.description = value.to_text();
-                if self.description.contains(NO_BREAK_SPACE) {
-                    self.description = self.description.replace(NO_BREAK_SPACE, " ");
-                }
-            }
+            "description" => self.description = value.to_text().replace(NO_BREAK_SPACE, " "),
             "license" => self.license = Some(value.to_text()),
             "compatibility" => self.compatibility = Some(value.to_text()),
             "allowed-tools" => self.allowed_tools = tools(value),
@@ -128,13 +129,11 @@ impl Properties {
 
 fn describe_loss(loss: Loss) -> &'static str {
     match loss {
-        Loss::Comment => "` #` starts a comment in the description; quote it to keep all",
+        Loss::Comment => "` #` starts a comment in YAML; quote the description to keep it whole",
         Loss::FirstWord => {
-            "YAML drops the description's first word, which starts with `!` or `&`; quote it to keep all"
+            "YAML drops a first word that starts with `!` or `&`; quote the description"
         }
-        Loss::Escape => {
-            "a backslash in the description was read as an escape; use single quotes to keep it"
-        }
+        Loss::Escape => "YAML reads a backslash as an escape; put the description in single quotes",
     }
 }
 

@@ -37,6 +37,18 @@ pub(super) fn entries(source: &str) -> Result<Option<Vec<Entry<'_>>>, YamlError>
     fields.into_iter().map(entry).collect::<Result<_, _>>().map(Some)
 }
 
+/// The text that the author of the field `key` saw, of which YAML has `read` only a part. There is
+/// none if the rest is plainly syntax: a comment after `# `, a standard tag, or an anchor in use.
+pub(super) fn as_written(source: &str, key: &str, read: &Node<'_>) -> Option<Node<'static>> {
+    let whole = as_text(fields(source, |_| false)?.iter().rfind(|field| field.key == key)?);
+    let text = whole.to_text();
+    let anchor = text.strip_prefix('&').and_then(|rest| rest.split_whitespace().next());
+    let is_syntax = text.starts_with(&(read.to_text() + " # "))
+        || text.starts_with("!!")
+        || anchor.is_some_and(|anchor| source.contains(&format!("*{anchor}")));
+    (!is_syntax).then_some(whole)
+}
+
 fn as_yaml<'a>(field: &Field<'a>) -> Result<Option<Node<'a>>, YamlError> {
     match yaml::parse(field.source).map(|yaml| yaml.root.shape) {
         Ok(Shape::Map(entries)) => Ok(match &*entries {
