@@ -17,8 +17,9 @@ pub(crate) fn tool(tool: &Tool) -> Result<()> {
     signature(&tool.function.sig)?;
     name(&tool.name, tool.name_span)?;
     description(tool)?;
-    if let (Some(_), Some(span)) = (tool.options.read_only, tool.options.destructive) {
-        return Err(Error::new(span, "a `read_only` tool is not `destructive`; remove one"));
+    let flag = |wanted| tool.options.flags.iter().find(|(key, _)| *key == wanted);
+    if let (Some(_), Some((_, span))) = (flag("read_only"), flag("destructive")) {
+        return Err(Error::new(*span, "a `read_only` tool is not `destructive`; remove one"));
     }
     let mut keys = Vec::new();
     for parameter in tool.parameters() {

@@ -15,13 +15,10 @@ const CRATE_EXAMPLE: &str = "crate = my_tools";
 pub(crate) struct ToolOptions {
     pub(crate) name: Option<LitStr>,
     pub(crate) description: Option<Expr>,
-    pub(crate) read_only: Option<Span>,
-    pub(crate) destructive: Option<Span>,
-    pub(crate) idempotent: Option<Span>,
-    pub(crate) requires_approval: Option<Span>,
-    pub(crate) strict: Option<Span>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) runtime: Option<Path>,
+    /// The keys without a value that were given, and where.
+    pub(crate) flags: Vec<(&'static str, Span)>,
 }
 
 impl ToolOptions {
@@ -43,13 +40,9 @@ impl ToolOptions {
             match key {
                 "name" => self.name = Some(text(meta, r#"name = "orders.lookup""#)?),
                 "description" => self.description = Some(value(meta, r#"description = "...""#)?),
-                "read_only" => self.read_only = Some(flag(key, meta)?),
-                "destructive" => self.destructive = Some(flag(key, meta)?),
-                "idempotent" => self.idempotent = Some(flag(key, meta)?),
-                "requires_approval" => self.requires_approval = Some(flag(key, meta)?),
-                "strict" => self.strict = Some(flag(key, meta)?),
                 "timeout" => self.timeout = Some(duration(&text(meta, r#"timeout = "30s""#)?)?),
-                _ => self.runtime = Some(word(meta, CRATE_EXAMPLE)?),
+                "crate" => self.runtime = Some(word(meta, CRATE_EXAMPLE)?),
+                _ => self.flags.push((key, flag(key, meta)?)),
             }
             Ok(())
         })
@@ -167,7 +160,7 @@ fn read_keys(
     tokens: TokenStream,
     known: &[&'static str],
     seen: &mut Vec<(&'static str, Span)>,
-    mut set: impl FnMut(&str, &ParseNestedMeta) -> Result<()>,
+    mut set: impl FnMut(&'static str, &ParseNestedMeta) -> Result<()>,
 ) -> Result<()> {
     let parser = syn::meta::parser(|meta| {
         let Some(&key) = known.iter().find(|key| meta.path.is_ident(key)) else {

@@ -52,16 +52,11 @@ impl Holding {
             _ => owned(target)?,
         };
         let borrows_text = last_name(target).as_deref() == Some("str");
-        Ok(if optional {
-            let passing = Passing::OptionalBorrow(target.to_token_stream());
-            Self {
-                owned: quote_spanned!(span=> ::core::option::Option<#held>),
-                passing,
-                borrows_text,
-            }
-        } else {
-            Self { owned: held, passing: Passing::Borrowed, borrows_text }
-        })
+        if !optional {
+            return Ok(Self { owned: held, passing: Passing::Borrowed, borrows_text });
+        }
+        let owned = quote_spanned!(span=> ::core::option::Option<#held>);
+        Ok(Self { owned, passing: Passing::OptionalBorrow(target.to_token_stream()), borrows_text })
     }
 }
 

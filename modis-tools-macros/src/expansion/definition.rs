@@ -1,7 +1,7 @@
 //! `Tool::definition`: built on first use, then cached.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ReturnType;
 use syn::spanned::Spanned;
 
@@ -17,14 +17,8 @@ impl Site<'_> {
         let parameters = tool.parameters().enumerate().map(|(n, p)| self.declaration(n, p));
         let output = self.output_schema();
 
-        let flags = [
-            (options.read_only, quote!(with_read_only)),
-            (options.destructive, quote!(with_destructive)),
-            (options.idempotent, quote!(with_idempotent)),
-            (options.requires_approval, quote!(with_approval)),
-            (options.strict, quote!(with_strict)),
-        ];
-        let setters = flags.into_iter().filter_map(|(given, setter)| given.map(|_| setter));
+        let setter = |key: &str| format_ident!("with_{}", key.trim_start_matches("requires_"));
+        let setters = options.flags.iter().map(|(key, _)| setter(key));
         let timeout = options.timeout.map(|timeout| {
             let (seconds, nanoseconds) = (timeout.as_secs(), timeout.subsec_nanos());
             quote!(.with_timeout(::core::time::Duration::new(#seconds, #nanoseconds)))

@@ -49,33 +49,20 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// Arguments for calling a tool directly, as a test might, under the default limits.
+    #[inline]
     pub fn new(text: &'a str, definition: &'a ToolDefinition) -> Self {
-        Self {
-            text,
-            definition,
-            limits: &Limits::DEFAULT,
-            context: None,
-            digits_as_sent: true,
-            clean: OnceLock::new(),
-        }
+        let (limits, clean) = (&Limits::DEFAULT, OnceLock::new());
+        Self { text, definition, limits, context: None, digits_as_sent: true, clean }
     }
 
-    #[inline]
+    /// The arguments of the context's call, with `text` in the place of what was sent.
     pub(crate) fn of_call(
         text: &'a str,
         definition: &'a ToolDefinition,
         limits: &'a Limits,
         context: &'a ToolContext,
     ) -> Self {
-        let digits_as_sent = context.call().has_digits_as_sent();
-        Self {
-            text,
-            definition,
-            limits,
-            context: Some(context),
-            digits_as_sent,
-            clean: OnceLock::new(),
-        }
+        Self { text, ..Self::as_sent(context.call(), definition, limits, context) }
     }
 
     /// The arguments of `call`, whose context need not know it.
@@ -86,15 +73,8 @@ impl<'a> Arguments<'a> {
         limits: &'a Limits,
         context: &'a ToolContext,
     ) -> Self {
-        let (text, digits_as_sent) = (call.arguments(), call.has_digits_as_sent());
-        Self {
-            text,
-            definition,
-            limits,
-            context: Some(context),
-            digits_as_sent,
-            clean: OnceLock::new(),
-        }
+        let (context, digits_as_sent) = (Some(context), call.has_digits_as_sent());
+        Self { limits, context, digits_as_sent, ..Self::new(call.arguments(), definition) }
     }
 
     /// Checks the arguments against the tool's schema, repairs harmless slips, and reads them.

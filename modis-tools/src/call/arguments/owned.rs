@@ -1,7 +1,6 @@
 //! Arguments that outlive their call.
 
 use std::fmt;
-use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 
@@ -22,29 +21,18 @@ pub struct OwnedArguments {
 impl Arguments<'_> {
     /// A copy that borrows nothing.
     pub fn into_owned(self) -> OwnedArguments {
-        let (text, definition) = (self.text.to_owned(), self.definition.clone());
-        OwnedArguments {
-            text,
-            definition,
-            limits: *self.limits,
-            context: self.context.cloned(),
-            digits_as_sent: self.digits_as_sent,
-        }
+        let Self { text, definition, limits, context, digits_as_sent, .. } = self;
+        let (text, definition, context) = (text.into(), definition.clone(), context.cloned());
+        OwnedArguments { text, definition, limits: *limits, context, digits_as_sent }
     }
 }
 
 impl OwnedArguments {
     /// The form that [`Tool::call`](crate::Tool::call) takes.
     pub fn as_arguments(&self) -> Arguments<'_> {
-        let Self { text, definition, limits, context, digits_as_sent } = self;
-        Arguments {
-            text,
-            definition,
-            limits,
-            context: context.as_ref(),
-            digits_as_sent: *digits_as_sent,
-            clean: OnceLock::new(),
-        }
+        let (limits, context) = (&self.limits, self.context.as_ref());
+        let plain = Arguments::new(&self.text, &self.definition);
+        Arguments { limits, context, digits_as_sent: self.digits_as_sent, ..plain }
     }
 
     /// Checks, repairs and reads the arguments.

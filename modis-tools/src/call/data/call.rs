@@ -82,7 +82,9 @@ impl ToolCall {
         match arguments {
             Value::Null => Self::new(id, name, ""),
             Value::String(text) => Self::new(id, name, text),
-            parsed if has_float(parsed) => Self::new(id, name, parsed.to_string()).reencoded(),
+            parsed if has_scalar(parsed, Value::is_f64) => {
+                Self::new(id, name, parsed.to_string()).reencoded()
+            }
             parsed => Self::new(id, name, parsed.to_string()),
         }
     }
@@ -150,11 +152,12 @@ impl ToolCall {
     }
 }
 
-fn has_float(value: &Value) -> bool {
+/// Whether a value, or any scalar inside it, passes `test`.
+pub(crate) fn has_scalar(value: &Value, test: fn(&Value) -> bool) -> bool {
     match value {
-        Value::Array(items) => items.iter().any(has_float),
-        Value::Object(fields) => fields.values().any(has_float),
-        other => other.is_f64(),
+        Value::Array(items) => items.iter().any(|item| has_scalar(item, test)),
+        Value::Object(fields) => fields.values().any(|field| has_scalar(field, test)),
+        scalar => test(scalar),
     }
 }
 

@@ -19,7 +19,7 @@ const MAX_NAME_BYTES: usize = 256;
 #[derive(Clone)]
 pub struct ToolDefinition(Arc<Inner>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Inner {
     name: String,
     portable_name: String,
@@ -55,9 +55,10 @@ pub(crate) struct TypeTrial {
 type Appendix = fn(&[ToolDefinition]) -> String;
 
 /// What a tool has to do with the other tools of the registry that runs it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "only some features have such tools")]
 pub(crate) enum Reach {
+    #[default]
     None,
     /// It reads their definitions.
     Definitions,
@@ -133,20 +134,9 @@ impl ToolDefinition {
             description,
             parameters,
             needs_checked_path: rules.as_ref().is_ok_and(|rules| rules.external.is_needed()),
-            type_trials: Vec::new(),
-            rules: Arc::new(rules.unwrap_or_else(|_| Rules::permissive())),
-            host_defaults: Map::new(),
-            output_schema: None,
-            read_only: false,
-            destructive: false,
-            idempotent: false,
-            strict: false,
-            approval: false,
-            imported: false,
-            reach: Reach::None,
-            appendix: None,
-            timeout: None,
+            rules: Arc::new(rules.unwrap_or_default()),
             fault,
+            ..Inner::default()
         }))
     }
 

@@ -159,6 +159,10 @@ impl ToolError {
         &self.0.0.kind
     }
 
+    pub(crate) fn never_started(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::NotStarted, format!("It never started, because {cause}."))
+    }
+
     /// The words and the kind of an error.
     #[cold]
     pub(crate) fn describing(error: &(dyn Error + 'static)) -> Self {

@@ -14,6 +14,7 @@ mod part;
 mod redact;
 
 pub use self::call::ToolCall;
+pub(crate) use self::call::has_scalar;
 pub use self::definition::{DefinitionError, ToolDefinition};
 pub(crate) use self::definition::{Reach, TypeTrial};
 pub(crate) use self::error::Label;

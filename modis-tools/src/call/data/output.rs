@@ -113,7 +113,9 @@ impl ToolOutput {
         &self.text
     }
 
+    /// Leaves the structured content as it is.
     pub(crate) fn set_text(&mut self, text: String) {
+        self.store(self.structured());
         self.text = text;
     }
 

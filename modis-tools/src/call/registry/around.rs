@@ -1,7 +1,6 @@
 //! Wrappers: the host's code around each run of a tool.
 
 use std::fmt;
-use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -14,9 +13,6 @@ use super::{CheckedCall, ToolRegistry};
 use crate::call::session::Stop;
 use crate::io::runtime::{sleep, until};
 use crate::{AnyTool, ErrorKind, Tool, ToolCall, ToolError, ToolResult};
-
-type ResultFuture = Pin<Box<dyn Future<Output = ToolResult> + Send>>;
-pub(super) type Wrapper = Arc<dyn Fn(CheckedCall, Next) -> ResultFuture + Send + Sync>;
 
 /// What a [wrapper](ToolRegistry::around_call) wraps: the wrappers after it, and then the tool.
 #[derive(Clone)]
@@ -49,7 +45,7 @@ impl Next {
             match attempts.registry.settings.around.get(wrapper) {
                 Some(wrap) => {
                     let next = Self { attempts: attempts.clone(), wrapper: wrapper + 1 };
-                    attempts.adopt(wrap(call, next).await)
+                    attempts.adopt(wrap((call, next)).await)
                 }
                 None => attempts.run_tool().await,
             }
@@ -135,7 +131,7 @@ impl Attempts {
             return interruption(None, passed_limit);
         }
         let cause = passed_limit.map_or("the run was cancelled", |_| "a wrapper timed out");
-        ToolError::new(ErrorKind::NotStarted, format!("It never started, because {cause}."))
+        ToolError::never_started(cause)
     }
 }
 

@@ -73,10 +73,8 @@ impl ToolRegistry {
         calls: &[ToolCall],
     ) -> Result<Vec<ToolResult>, BatchError> {
         let results = self.run_batch(calls, &self.session, true).await;
-        match results
-            .iter()
-            .find_map(|result| Some((result.name().to_owned(), result.error()?.clone())))
-        {
+        let failure = |it: &ToolResult| Some((it.name().to_owned(), it.error()?.clone()));
+        match results.iter().find_map(failure) {
             Some((tool, error)) => Err(BatchError { tool, error, results }),
             None => Ok(results),
         }
@@ -177,16 +175,14 @@ pub(crate) struct Batch<'a> {
 
 #[cfg(feature = "agent")]
 impl<'a> Batch<'a> {
-    pub(crate) fn new(registry: &'a ToolRegistry, session: &'a Session) -> Self {
-        Self { registry, session, batch: Arc::default() }
-    }
-
-    /// Tells `watcher` of the calls that the batch's tools make.
-    pub(crate) fn watched_by(self, watcher: Arc<dyn super::Watcher>) -> Self {
-        Self {
-            batch: Arc::new(BatchState { watcher: Some(watcher), ..BatchState::default() }),
-            ..self
-        }
+    /// `watcher` hears of the calls that the batch's tools make.
+    pub(crate) fn new(
+        registry: &'a ToolRegistry,
+        session: &'a Session,
+        watcher: Arc<dyn super::Watcher>,
+    ) -> Self {
+        let batch = Arc::new(BatchState { watcher: Some(watcher), ..BatchState::default() });
+        Self { registry, session, batch }
     }
 
     pub(crate) async fn execute(&self, call: &ToolCall) -> ToolResult {

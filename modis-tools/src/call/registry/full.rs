@@ -118,11 +118,8 @@ impl ToolRegistry {
                 if !is_past_checks && error.kind().status() == CallStatus::Interrupted =>
             {
                 context.forget_request();
-                let cause = error.kind();
-                let message = format!(
-                    "It never started, because a check before it did not finish ({cause})."
-                );
-                Err(ToolError::new(ErrorKind::NotStarted, message))
+                let cause = format!("a check before it did not finish ({})", error.kind());
+                Err(ToolError::never_started(cause))
             }
             (outcome, _) => outcome,
         };
@@ -150,7 +147,6 @@ impl ToolRegistry {
 
 /// Why a call must not start, whatever its tool.
 pub(super) fn hindrance(call: &ToolCall, session: &Session) -> Option<ToolError> {
-    let cancelled = "It never started, because the run was cancelled.";
-    let reason = call.refusal().or(session.is_cancelled().then_some(cancelled))?;
-    Some(ToolError::new(ErrorKind::NotStarted, reason))
+    let refused = call.refusal().map(|reason| ToolError::new(ErrorKind::NotStarted, reason));
+    refused.or(session.is_cancelled().then(|| ToolError::never_started("the run was cancelled")))
 }

@@ -4,7 +4,6 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::around::Wrapper;
 use super::{CheckedCall, Decision, Next, Order, ToolRegistry};
 use crate::call::arguments::Limits;
 use crate::{Answer, Request, ToolResult};
@@ -20,7 +19,7 @@ pub(super) struct Settings {
     pub(super) max_content_bytes: usize,
     pub(super) arguments: Limits,
     pub(super) before: Vec<Callback<CheckedCall, Decision>>,
-    pub(super) around: Vec<Wrapper>,
+    pub(super) around: Vec<Callback<(CheckedCall, Next), ToolResult>>,
     pub(super) after: Vec<Callback<ToolResult, ToolResult>>,
     pub(super) wait_for: Option<Callback<Request, Answer>>,
     /// Whether there is any of the four above.
@@ -167,7 +166,7 @@ impl ToolRegistry {
     where
         F: Future<Output = ToolResult> + Send + 'static,
     {
-        let wrapper: Wrapper = Arc::new(move |call, next| Box::pin(wrapper(call, next)));
+        let wrapper = boxed(move |(call, next)| wrapper(call, next));
         self.configure(|settings| settings.around.push(wrapper))
     }
 

@@ -44,9 +44,11 @@ impl Rules {
         let external = External::new(original.as_ref().unwrap_or(schema), uncommon, unreadable);
         Ok(Self { all, root, external, is_typed })
     }
+}
 
-    /// Rules that allow anything.
-    pub(crate) fn permissive() -> Self {
+/// Rules that allow anything.
+impl Default for Rules {
+    fn default() -> Self {
         let all = Compiler::new(&Value::Null).rules;
         Self { all, root: RuleId::ANY, external: External::default(), is_typed: false }
     }

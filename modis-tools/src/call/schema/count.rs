@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-/// Limits on a number of characters, items or keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Count {
     pub(crate) min: usize,

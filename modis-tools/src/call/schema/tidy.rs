@@ -25,15 +25,9 @@ pub(crate) fn tidy_output(schema: &mut Value) {
 pub(crate) fn keep_decimal_digits(schema: &mut Value) {
     visit(schema, &|schema| {
         let pattern = schema.get("pattern").and_then(Value::as_str).unwrap_or_default();
-        let is_decimal = pattern.starts_with(r"^-?\d+(\.\d+)?");
-        if let Some(Value::Array(types)) = schema.get_mut("type")
-            && is_decimal
-            && types.contains(&"string".into())
-        {
-            types.retain(|name| name != "number");
-            if let [only] = &types[..] {
-                schema["type"] = only.clone();
-            }
+        let is_text = list(schema, "type").contains(&"string".into());
+        if is_text && pattern.starts_with(r"^-?\d+(\.\d+)?") {
+            remove_type(schema, "number");
             schema.insert("format".into(), "decimal".into());
         }
     });
@@ -141,18 +135,21 @@ fn collapse_optional_properties(schema: &mut Schema) {
     }
 }
 
+fn remove_type(schema: &mut Schema, unwanted: &str) {
+    let Some(Value::Array(types)) = schema.get_mut("type") else { return };
+    types.retain(|name| name != unwanted);
+    if let [only] = &types[..] {
+        schema["type"] = only.clone();
+    }
+}
+
 fn remove_null(schema: &mut Schema) {
     schema.retain(|keyword, _| keyword != "default");
     let is_null = |item: &Value| item.is_null() || item["type"] == "null";
     if let Some(Value::Array(values)) = schema.get_mut("enum") {
         values.retain(|value| !value.is_null());
     }
-    if let Some(Value::Array(types)) = schema.get_mut("type") {
-        types.retain(|name| name != "null");
-        if let [only] = &types[..] {
-            schema["type"] = only.clone();
-        }
-    }
+    remove_type(schema, "null");
     let Some(Value::Array(variants)) = schema.get_mut("anyOf") else { return };
     variants.retain(|variant| !is_null(variant));
     let [Value::Object(only)] = &mut variants[..] else { return };

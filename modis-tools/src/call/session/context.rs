@@ -58,11 +58,11 @@ pub(crate) enum Stop {
 
 impl ToolContext {
     /// A context for running a tool outside a registry. It takes the session's answers to this call.
-    #[inline]
     pub fn new(session: &Session, call: &ToolCall) -> Self {
         let context = Self::unanswered(session, call);
-        if session.may_have_answers() {
-            context.load_answers();
+        if let Some(answers) = session.take_answers(call) {
+            lock(&context.shared().notes).answers =
+                answers.into_iter().map(|it| (it, false)).collect();
         }
         context
     }
@@ -86,25 +86,12 @@ impl ToolContext {
         attempt
     }
 
-    #[cold]
-    fn load_answers(&self) {
-        let answers = self.session().take_answers(self.call()).into_iter().flatten();
-        lock(&self.shared().notes).answers = answers.map(|answer| (answer, false)).collect();
-    }
-
     fn shared(&self) -> &Arc<CallState> {
         self.state.get_or_init(|| {
-            Arc::new(CallState {
-                signal: self
-                    .seen
-                    .as_ref()
-                    .map(|(session, _)| session.signal().child())
-                    .unwrap_or_default(),
-                watches_signal: AtomicBool::new(false),
-                threads: AtomicUsize::new(0),
-                notes: Mutex::default(),
-                attached: OnceLock::new(),
-            })
+            let signal = self.seen.as_ref().map(|(session, _)| session.signal().child());
+            let (watches_signal, threads, notes, attached) = Default::default();
+            let signal = signal.unwrap_or_default();
+            Arc::new(CallState { signal, watches_signal, threads, notes, attached })
         })
     }
 
@@ -203,8 +190,7 @@ impl ToolContext {
         let prompt = request.prompt().to_owned();
         request.id = format!("{}:{}", self.call().id(), answers.len() + 1);
         let answered = answers.iter().map(|(answered, _)| answered.clone()).collect();
-        let pending = self.session().pending(self.call().clone(), request, answered);
-        *stop = Some(Stop::Waiting(Box::new(pending)));
+        *stop = Some(Stop::Waiting(Box::new(Pending::new(self, request, answered))));
         Suspended::new(prompt, None)
     }
 

@@ -11,11 +11,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::cancel::Signal;
-use super::host::Host;
+use super::host::{Host, Needs};
 use super::pending::Answered;
 use super::stored::Stored;
 use crate::io::lock;
-use crate::{Answer, Pending, Progress, Request, StateError, ToolCall};
+use crate::{Answer, Pending, Progress, StateError, ToolCall};
 
 type TypeMap = HashMap<TypeId, Arc<dyn Any + Send + Sync>>;
 type Listener = Arc<dyn Fn(&ToolCall, &Progress) + Send + Sync>;
@@ -100,23 +100,16 @@ impl Session {
         self.derive(shared, stored.upgrade().unwrap_or_default())
     }
 
-    /// A call of this session that waits for an answer.
-    pub(super) fn pending(
-        &self,
-        call: ToolCall,
-        request: Request,
-        answered: Vec<Answered>,
-    ) -> Pending {
+    /// What a call that is suspended here needs of a session, and its way back to this one.
+    pub(super) fn origin(&self) -> (Needs, Option<Home>) {
         let host = lock(&self.0.shared.host).clone();
         let (shared, stored) = (Arc::downgrade(&self.0.shared), Arc::downgrade(&self.0.stored));
-        let needs = host.needs();
-        let home = (!host.is_default).then_some(Home { host, shared, stored });
-        Pending::new(call, request, answered, needs, home)
+        (host.needs(), (!host.is_default).then_some(Home { host, shared, stored }))
     }
 
     /// Why this session must not resume the call: it would run as nobody, or as somebody else.
     pub(crate) fn why_unfit_for(&self, pending: &Pending) -> Option<String> {
-        lock(&self.0.shared.host).lacks(pending.needs())
+        lock(&self.0.shared.host).lacks(&pending.session)
     }
 
     /// A child that `signal` cancels.
@@ -152,7 +145,8 @@ impl Session {
     /// This conversation's state of type `T`, made on first use. Put what changes in a `Mutex`.
     pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let states = &self.0.shared.states;
-        find(states).unwrap_or_else(|| {
+        let found = lock(states).get(&TypeId::of::<T>()).and_then(|it| it.clone().downcast().ok());
+        found.unwrap_or_else(|| {
             let fresh = Arc::new(T::default());
             let stored = lock(states).entry(TypeId::of::<T>()).or_insert(fresh.clone()).clone();
             stored.downcast().unwrap_or(fresh)
@@ -261,7 +255,7 @@ impl Session {
     }
 
     pub(super) fn take_answers(&self, call: &ToolCall) -> Option<Vec<Answered>> {
-        let mut answers = lock(&self.0.shared.answers);
+        let mut answers = self.may_have_answers().then(|| lock(&self.0.shared.answers))?;
         let found = answers.iter().position(|(answered, _)| answered.call() == call);
         let (pending, taken) = answers.swap_remove(found?);
         self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
@@ -276,10 +270,6 @@ impl Session {
         let listener = lock(&self.0.listener).clone();
         listener.inspect(|listener| listener(call, progress));
     }
-}
-
-fn find<T: Send + Sync + 'static>(map: &Mutex<TypeMap>) -> Option<Arc<T>> {
-    lock(map).get(&TypeId::of::<T>())?.clone().downcast().ok()
 }
 
 impl fmt::Debug for Session {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::conversation::Home;
 use super::host::Needs;
 use crate::call::data::Label;
-use crate::{Answer, Refusal, Request, ToolCall};
+use crate::{Answer, Refusal, Request, ToolCall, ToolContext};
 
 const VERSION: u32 = 1;
 
@@ -26,7 +26,7 @@ pub struct Pending {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     answered: Vec<Answered>,
     #[serde(default, skip_serializing_if = "Needs::is_empty")]
-    session: Box<Needs>,
+    pub(super) session: Box<Needs>,
     #[serde(skip)]
     home: Unstored,
 }
@@ -75,19 +75,10 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
 }
 
 impl Pending {
-    pub(super) fn new(
-        call: ToolCall,
-        request: Request,
-        answered: Vec<Answered>,
-        needs: Needs,
-        home: Option<Home>,
-    ) -> Self {
+    pub(super) fn new(context: &ToolContext, request: Request, answered: Vec<Answered>) -> Self {
+        let (call, (needs, home)) = (Box::new(context.call().clone()), context.session().origin());
         let (session, home) = (Box::new(needs), Unstored(home.map(Arc::new)));
-        Self { version: VERSION, call: Box::new(call), request, answered, session, home }
-    }
-
-    pub(super) fn needs(&self) -> &Needs {
-        &self.session
+        Self { version: VERSION, call, request, answered, session, home }
     }
 
     pub(super) fn home(&self) -> Option<&Home> {

@@ -32,16 +32,8 @@ pub struct Request {
 impl Request {
     /// A request of any kind. Ours are `approval`, `authorization`, `input` and `question`.
     pub fn new(kind: impl Into<String>, prompt: impl Into<String>) -> Self {
-        let (kind, prompt) = (kind.into(), prompt.into());
-        Self {
-            id: String::new(),
-            kind,
-            prompt,
-            url: None,
-            data: None,
-            expires_at: None,
-            state: None,
-        }
+        let (id, url, data, expires_at, state) = Default::default();
+        Self { id, kind: kind.into(), prompt: prompt.into(), url, data, expires_at, state }
     }
 
     /// Asks for a yes or a no.

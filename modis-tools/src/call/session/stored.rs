@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::call::data::json_text;
+use crate::call::data::{has_scalar, json_text};
 use crate::io::lock;
 
 /// A conversation's [stored state](crate::Session::stored_state) cannot be read or written.
@@ -45,7 +45,7 @@ impl<T: Default + Serialize + Any + Send + Sync> Live for T {
     fn to_json(&self) -> serde_json::Result<Value> {
         let json = serde_json::to_value(self)?;
         // A NaN has become one of these, and would not be read back.
-        if has_null(&json) {
+        if has_scalar(&json, Value::is_null) {
             json_text(self)?;
         }
         Ok(json)
@@ -53,14 +53,6 @@ impl<T: Default + Serialize + Any + Send + Sync> Live for T {
 
     fn is_default(&self) -> bool {
         matches!((self.to_json(), T::default().to_json()), (Ok(now), Ok(new)) if now == new)
-    }
-}
-
-fn has_null(json: &Value) -> bool {
-    match json {
-        Value::Array(items) => items.iter().any(has_null),
-        Value::Object(fields) => fields.values().any(has_null),
-        other => other.is_null(),
     }
 }
 

@@ -33,6 +33,6 @@ pub(crate) fn exact_value(text: &str) -> Option<Value> {
 
 /// Reads JSON under no schema.
 pub(crate) fn read_unchecked<T: DeserializeOwned>(text: &str) -> Option<T> {
-    static RULES: LazyLock<Rules> = LazyLock::new(Rules::permissive);
+    static RULES: LazyLock<Rules> = LazyLock::new(Rules::default);
     Reader::new(text, &RULES, 128).read_all(RuleId::ANY, |all| T::deserialize(all)).ok()
 }

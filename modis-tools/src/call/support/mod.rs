@@ -22,7 +22,7 @@ pub use crate::call::strict::{Fields, ReadError};
 pub use crate::call::tool::GiveEachFurtherToolGroupAName;
 // For the command.
 pub use crate::io::text::{printable, shortened};
-use crate::{Arguments, ErrorKind, Tool, ToolContext, ToolError, ToolOutput};
+use crate::{Arguments, Tool, ToolContext, ToolError, ToolOutput};
 
 /// Lets `read` take the arguments' fields: as sent and, if that fails, after the checked path.
 #[inline]
@@ -60,11 +60,9 @@ pub fn rehearse(
 
 /// The value of an `#[arg(from_session)]` that is no `Option`.
 pub fn required<T>(value: Option<Arc<T>>) -> Result<Arc<T>, ToolError> {
-    value.ok_or_else(|| {
-        let name = without_paths(std::any::type_name::<T>());
-        let message = format!("It never started, because the host gave the session no `{name}`.");
-        ToolError::new(ErrorKind::NotStarted, message)
-    })
+    let name = || without_paths(std::any::type_name::<T>());
+    let cause = || format!("the host gave the session no `{}`", name());
+    value.ok_or_else(|| ToolError::never_started(cause()))
 }
 
 /// `Iterator::any`, which a constant cannot call.

@@ -50,25 +50,17 @@ impl Signature {
     pub fn parameter<T>(&mut self, key: &'static str, codec: Codec<T>) -> &mut Declared {
         self.trials.push(TypeTrial { key: Some(key), takes: codec.takes });
         let schema = (codec.schema)(&mut self.generator);
-        self.declare(key, schema, (codec.when_absent)(&ToolContext::default()).is_none())
+        let required = (codec.when_absent)(&ToolContext::default()).is_none();
+        let types = schema.as_ref().map(types_of).unwrap_or_default();
+        // `true`, the schema of any value, has no place for a description.
+        let schema = schema.map(|schema| schema.as_object().cloned().unwrap_or_default());
+        self.parameters.push_mut(Declared { key, schema, types, required, ..Declared::default() })
     }
 
     pub fn flatten<T>(&mut self, key: &'static str, codec: Codec<T>) {
         drop((codec.take)(&mut self.rest));
         self.parameter(key, codec).flattened = true;
         self.trials.iter_mut().rev().take(1).for_each(|trial| trial.key = None);
-    }
-
-    fn declare(
-        &mut self,
-        key: &'static str,
-        schema: Option<Value>,
-        required: bool,
-    ) -> &mut Declared {
-        let types = schema.as_ref().map(types_of).unwrap_or_default();
-        // `true`, the schema of any value, has no place for a description.
-        let schema = schema.map(|schema| schema.as_object().cloned().unwrap_or_default());
-        self.parameters.push_mut(Declared { key, schema, types, required, ..Declared::default() })
     }
 
     pub fn define(
@@ -84,11 +76,8 @@ impl Signature {
             ToolDefinition::generated(name.into(), description.trim().into(), self.schema())
                 .with_type_trials(std::mem::take(&mut self.trials), self.rest.was_read_whole);
         for (key, example) in examples {
-            if !definition
-                .rules_of(key)
-                .iter()
-                .all(|rule| check_default(&definition, *rule, &example))
-            {
+            let rules = definition.rules_of(key);
+            if !rules.iter().all(|rule| check_default(&definition, *rule, &example)) {
                 let reason = format!("parameter `{key}`: its example does not fit its schema");
                 definition = definition.with_fault(reason);
             }
@@ -253,13 +242,9 @@ impl Root {
             Some(schema) => root["additionalProperties"] = schema,
             None => root["unevaluatedProperties"] = false.into(),
         }
-        match self.unions.len() {
-            0 => {}
-            1 => self
-                .unions
-                .remove(0)
-                .into_iter()
-                .for_each(|(keyword, variants)| root[keyword] = variants),
+        match &mut self.unions[..] {
+            [] => {}
+            [only] => only.iter_mut().for_each(|(keyword, it)| root[keyword] = it.take()),
             _ => root["allOf"] = self.unions.into(),
         }
         if !definitions.is_empty() {

@@ -103,11 +103,8 @@ impl ToolResult {
     }
 
     pub(super) fn from_wire(call: ToolCall, output: ToolOutput, error: Option<CallError>) -> Self {
-        Self {
-            call,
-            output,
-            details: Some(Box::new(ResultDetails { error, ..ResultDetails::default() })),
-        }
+        let details = ResultDetails { error, ..ResultDetails::default() };
+        Self { call, output, details: Some(Box::new(details)) }
     }
 
     /// Whether the tool ran and succeeded.
@@ -124,10 +121,8 @@ impl ToolResult {
 
     /// The name under which the tool is registered.
     pub fn name(&self) -> &str {
-        self.details
-            .as_ref()
-            .and_then(|details| details.name.as_deref())
-            .unwrap_or(self.call.name())
+        let registered = self.details.as_ref().and_then(|details| details.name.as_deref());
+        registered.unwrap_or(self.call.name())
     }
 
     /// The call that this answers. A result read with serde knows its id and name only.
@@ -214,16 +209,12 @@ impl ToolResult {
 
     /// The same result for another call, to the tool that is registered as `name`.
     pub(crate) fn readdressed(mut self, call: ToolCall, name: &str) -> Self {
-        let name = (call.name() != name).then(|| name.to_owned());
-        if name.is_some() || self.details.is_some() {
-            self.details.get_or_insert_default().name = name;
-        }
+        self.details.get_or_insert_default().name = (call.name() != name).then(|| name.to_owned());
         Self { call, ..self }
     }
 
     /// Puts a line for the model before the text, leaving the structured content as it is.
     pub(crate) fn with_notice(mut self, notice: &str) -> Self {
-        self.output.store(self.output.structured());
         self.output.set_text(format!("{notice}\n{}", self.content()));
         self
     }
@@ -245,7 +236,6 @@ impl ToolResult {
         let head = text.floor_char_boundary(room - room / 3);
         let tail = text.ceil_char_boundary(text.len() - room / 3);
         let shortened = format!("{}{}{}", &text[..head], note(tail - head), &text[tail..]);
-        self.output.store(self.output.structured());
         self.output.set_text(shortened);
         self.with_metadata("omittedBytes", tail - head)
     }

@@ -47,8 +47,7 @@ pub(super) fn check(
 
     if rules.external.is_needed() {
         // An integer of over 64 bits is judged as the nearest float.
-        let value = exact_value(&clean).or_else(|| serde_json::from_str(&clean).ok());
-        let (value, found_before) = (value.unwrap_or_default(), report.clone());
+        let (value, found_before) = (exact_value(&clean).unwrap_or_default(), report.clone());
         rules.external.problems(&value, |pointer, message| {
             let path = report::path_of_pointer(pointer, &value);
             if !found_before.has_problem_within(&path) {

@@ -150,17 +150,11 @@ pub(super) fn number_word(rule: &Rule) -> &'static str {
 
 pub(super) fn unknown_key(rule: &Rule, key: &str) -> String {
     let names = || rule.properties.iter().map(|property| property.name.as_str());
-    match nearest(key, names()).first() {
-        Some(near) => format!("unknown key; did you mean `{near}`?"),
-        None if !rule.key_patterns.is_empty() => {
-            let patterns = rule.key_patterns.iter().map(|it| format!("any that matches {it}"));
-            let keys: Vec<_> = names().map(|name| format!("`{name}`")).chain(patterns).collect();
-            format!("unknown key; the keys are {}", listing(keys.into_iter()))
-        }
-        None if rule.properties.is_empty() => "unknown key; there are none to send".to_owned(),
-        None => format!(
-            "unknown key; the keys are {}",
-            listing(names().map(|name| format!("`{name}`")))
-        ),
+    let patterns = rule.key_patterns.iter().map(|it| format!("any that matches {it}"));
+    let keys = || names().map(|name| format!("`{name}`")).chain(patterns).collect::<Vec<_>>();
+    match nearest(key, names()).first().ok_or_else(keys) {
+        Ok(near) => format!("unknown key; did you mean `{near}`?"),
+        Err(keys) if keys.is_empty() => "unknown key; there are none to send".to_owned(),
+        Err(keys) => format!("unknown key; the keys are {}", listing(keys.into_iter())),
     }
 }
