@@ -58,6 +58,7 @@ async fn values_keep_their_meaning() {
         ("return tools.note({text: '😀😀'.slice(0, 3)})", "noted 😀\u{fffd}"),
         ("return JSON.stringify(JSON.parse('[9007199254740993]'))", "[9007199254740993]"),
         ("return ['[1]', await tools.echo({value: [2]})].map(JSON.parse)", "[[1],[2]]"),
+        (r#"return ['{"a": 1}'.b, '"a":'.a, ''.hasOwnProperty('a')]"#, "[null,null,false]"),
         ("return JSON.parse('[1]', (_, it) => it === 1 ? 2 : it)", "[2]"),
         ("return [...'ZéaBf'].sort((a, b) => a.localeCompare(b, 'en')).join('')", "aBéfZ"),
         ("return new Date(0).toLocaleDateString('en-US')", "01/01/1970"),
@@ -96,6 +97,7 @@ async fn an_error_gives_its_line_and_the_calls_that_had_run() {
     let long_line = format!("{0}[].nothing(); {0}", "Math.abs(1); ".repeat(30));
     for (code, words) in [
         ("let a = [];\n  a.nothing();", "not a function\nThe code there: a.nothing();\n"),
+        (r#"return (await tools.echo({value: '{"id": 1}'})).id"#, "through JSON.parse first"),
         (&long_line, "[].nothing();"),
         ("new Date().toLocaleTimeString('en', {timeZone: 'Asia/Tokyo'})", "no Intl"),
         ("'a2'.localeCompare('a10', 'en', {numeric: true})", "no Intl"),

@@ -68,6 +68,16 @@
   /** @type {any} */ (BigInt.prototype).toJSON = function () {
     return rawJSON(`${this}`);
   };
+  // Many MCP tools give their JSON as text, whose fields would silently be undefined.
+  /** @type {(plain: object, key: string | symbol, text: unknown) => unknown} */
+  const get = (plain, key, text) => {
+    const isJson = typeof text === "string" && /^\s*[{[]/.test(text) && !(key in plain);
+    if (isJson && typeof key === "string" && text.includes(`"${key}":`)) {
+      throw new TypeError(`cannot read '${key}' of JSON text: pass it through JSON.parse first`);
+    }
+    return Reflect.get(plain, key, text);
+  };
+  Object.setPrototypeOf(String.prototype, new Proxy({}, { get }));
 
   /**
    * Writes JSON, without silently turning anything into `{}` or null.
