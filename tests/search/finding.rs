@@ -135,7 +135,7 @@ fn the_view_keeps_pins_and_the_hosts_own_tools_while_they_fit() {
     assert_eq!(view(ToolSearch::new(), 200, 1), ["own0", "tools.search", "tools.call"]);
     assert_eq!(view(ToolSearch::new(), 0, 200), pair);
     assert_eq!(view(ToolSearch::new().with_max_tools(300), 200, 0).len(), 209);
-    assert_eq!(view(ToolSearch::new().with_max_bytes(100), 0, 0), pair);
+    assert_eq!(view(ToolSearch::new().with_max_tool_bytes(100), 0, 0), pair);
     let pinned = view(ToolSearch::new().with_max_tools(0).pin("shipping_*"), 0, 1);
     assert_eq!(pinned, ["shipping.book", "tools.search", "tools.call"]);
 }

@@ -1,7 +1,5 @@
 //! Tool search, for a toolkit with more tools than a model can be shown.
 
-use std::mem::take;
-
 use super::{About, Toolkit, ToolkitBuilder, ToolkitError};
 use crate::builtins::{Embedder, OpenAiEmbedder, ToolSearch};
 use crate::io::names::suggestion;
@@ -15,7 +13,7 @@ impl ToolkitBuilder {
 
     /// Sets the size of their definitions above which it must. The default is 100,000 bytes.
     pub fn with_max_tool_bytes(self, max_bytes: usize) -> Self {
-        self.searching(|search| search.with_max_bytes(max_bytes))
+        self.searching(|search| search.with_max_tool_bytes(max_bytes))
     }
 
     /// Keeps the tools that a name, or a pattern with `*`, matches in view even then.
@@ -47,10 +45,9 @@ impl ToolkitBuilder {
         builtins: Vec<String>,
         warnings: &mut Vec<String>,
     ) -> Vec<AnyTool> {
-        self.tool_search = take(&mut self.tool_search).favouring(builtins);
-        for pin in
-            self.tool_search.pinned().iter().filter(|pin| !tools.iter().any(|it| it.is_named(pin)))
-        {
+        self.tool_search.favoured = builtins;
+        let pins = self.tool_search.pinned.iter();
+        for pin in pins.filter(|pin| !tools.iter().any(|it| it.is_named(pin))) {
             let advice = suggestion(pin, tools.iter().map(|tool| tool.name()));
             warnings.push(format!("pin: no tool matches `{pin}`.{advice}"));
         }

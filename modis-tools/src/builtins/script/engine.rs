@@ -15,7 +15,8 @@ use super::messages::{Delivery, GREETING, Report, Start, WORKER_FLAG, to_line};
 const PRELUDE: &str = include_str!("prelude.js");
 const MAX_STACK_BYTES: usize = 8 << 20;
 
-static IS_OWN_WORKER: AtomicBool = AtomicBool::new(false);
+/// Whether this program, started as a worker, would be one.
+pub(super) static IS_OWN_WORKER: AtomicBool = AtomicBool::new(false);
 
 /// Lets this program run [scripts](super::script_group). Call it first thing in `main`.
 ///
@@ -30,11 +31,6 @@ pub fn enable_scripts() {
     let thread = std::thread::Builder::new().stack_size(2 * MAX_STACK_BYTES).spawn(work);
     let _ = thread.map(std::thread::JoinHandle::join);
     exit(1);
-}
-
-/// Whether this program, started as a worker, would be one.
-pub(super) fn is_own_worker() -> bool {
-    IS_OWN_WORKER.load(Ordering::Relaxed)
 }
 
 fn work() -> rquickjs::Result<()> {

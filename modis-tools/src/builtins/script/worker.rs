@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -37,7 +38,7 @@ impl Worker {
         let program = match program {
             Some(program) => program.to_owned(),
             // Without the call, the new process would do all that this one does.
-            None if !engine::is_own_worker() => {
+            None if !engine::IS_OWN_WORKER.load(Ordering::Relaxed) => {
                 return Err(format!("To run scripts, this program {ADVICE}.").into());
             }
             None => own_program()?,

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::OnceLock;
 
-use super::stem::stem;
+use rust_stemmers::{Algorithm, Stemmer};
+
 use super::words::{Splitter, is_filler, is_unspaced, texts_of};
 use crate::ToolDefinition;
 
@@ -82,6 +83,11 @@ pub(super) fn add_scaled(sums: &mut [f32], scores: &[f32], weight: f32) {
         let factor = weight / best;
         sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score * factor);
     }
+}
+
+/// The English stem, by which `translating` finds `translation`.
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 /// Each letter with its neighbours. An unspaced character means something alone, and goes alone.

@@ -1,9 +1,9 @@
 //! Search in a large catalogue, so that a model sees only the tools that it needs.
 //!
 //! [`ToolSearch`] gives the two `tools`, and decides the `view` that a model is sent. A `catalogue`
-//! is one registry's tools, with an `index` of their `words` and each word's `stem`. With an
-//! [`Embedder`], such as the client in `embeddings`, their `meaning` counts too. The agent loop
-//! reads `results` back from a conversation.
+//! is one registry's tools, with an `index` of their `words`. With an [`Embedder`], such as the
+//! client in `embeddings`, their `meaning` counts too. The agent loop reads `results` back from a
+//! conversation.
 
 mod catalogue;
 #[cfg(feature = "embeddings")]
@@ -12,7 +12,6 @@ mod index;
 mod meaning;
 #[cfg(feature = "agent")]
 pub(crate) mod results;
-mod stem;
 mod tools;
 mod view;
 mod words;
@@ -45,9 +44,9 @@ use crate::{AnyTool, ToolDefinition, ToolGroup, ToolRegistry};
 pub struct ToolSearch {
     max_tools: usize,
     max_bytes: usize,
-    pinned: Vec<String>,
+    pub(crate) pinned: Vec<String>,
     /// The names of the last tools to go out of view.
-    favoured: Vec<String>,
+    pub(crate) favoured: Vec<String>,
     meanings: Option<Arc<Meanings>>,
     catalogues: Arc<Catalogues>,
 }
@@ -78,7 +77,7 @@ impl ToolSearch {
     }
 
     /// Sets how many bytes of names, descriptions and schemas a model is shown. The default is 100,000.
-    pub fn with_max_bytes(self, max_bytes: usize) -> Self {
+    pub fn with_max_tool_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }
     }
 
@@ -103,16 +102,6 @@ impl ToolSearch {
         limit: usize,
     ) -> Vec<ToolDefinition> {
         self.catalogues.of(registry).find(query, limit, self.meanings.as_ref()).await
-    }
-
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn favouring(self, favoured: Vec<String>) -> Self {
-        Self { favoured, ..self }
-    }
-
-    #[cfg(feature = "toolkit")]
-    pub(crate) fn pinned(&self) -> &[String] {
-        &self.pinned
     }
 }
 

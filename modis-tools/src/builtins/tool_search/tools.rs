@@ -7,7 +7,7 @@ use super::ToolSearch;
 use crate::call::data::Reach;
 use crate::call::registry::InnerCalls;
 use crate::io::text::shortened;
-use crate::{AnyTool, Arguments, DynamicTool, Tool, ToolContext, ToolDefinition, ToolRegistry};
+use crate::{AnyTool, Arguments, DynamicTool, Tool, ToolContext, ToolDefinition};
 use crate::{ToolError, ToolOutput};
 
 const DEFAULT_LIMIT: usize = 5;
@@ -65,7 +65,9 @@ impl Tool for Search {
         let found = self.settings.find(registry, &query, limit.unwrap_or(DEFAULT_LIMIT)).await;
         let (mut hits, mut bytes) = (Vec::new(), 0);
         for tool in &found {
-            let hit = in_full(tool, registry);
+            let hit = in_full(tool);
+            #[cfg(feature = "script")]
+            let hit = with_types(hit, tool, registry);
             let size = hit.to_string().len();
             let has_room = hits.is_empty() || bytes + size <= MAX_RESULT_BYTES;
             bytes += if has_room { size } else { 0 };
@@ -75,13 +77,19 @@ impl Tool for Search {
     }
 }
 
-fn in_full(tool: &ToolDefinition, registry: &ToolRegistry) -> Value {
-    let mut hit = json!({
+fn in_full(tool: &ToolDefinition) -> Value {
+    json!({
         "name": tool.name(),
         "description": tool.description(),
         "parameters": tool.parameters(),
-    });
-    if let Some(declaration) = declaration(tool, registry) {
+    })
+}
+
+/// Adds the tool's declaration to its hit, if a script could call it.
+#[cfg(feature = "script")]
+fn with_types(mut hit: Value, tool: &ToolDefinition, registry: &crate::ToolRegistry) -> Value {
+    let declare = |_| crate::builtins::script::declaration(tool);
+    if let Some(declaration) = registry.get("script.run").and_then(declare) {
         hit["typescript"] = declaration.into();
     }
     hit
@@ -93,16 +101,6 @@ fn in_short(tool: &ToolDefinition) -> Value {
         "description": shortened(tool.description(), 200),
         "note": "Search for this name to see its parameters.",
     })
-}
-
-#[cfg(feature = "script")]
-fn declaration(tool: &ToolDefinition, registry: &ToolRegistry) -> Option<String> {
-    registry.get("script.run").and_then(|_| crate::builtins::script::declaration(tool))
-}
-
-#[cfg(not(feature = "script"))]
-fn declaration(_: &ToolDefinition, _: &ToolRegistry) -> Option<String> {
-    None
 }
 
 /// `tools.call`. The executor runs the named tool in its place.
