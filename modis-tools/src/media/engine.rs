@@ -15,6 +15,7 @@ pub(super) type Listener = Arc<dyn Fn(&JobProgress) + Send + Sync>;
 /// Makes images, video, speech and transcripts through the services that its styles describe.
 ///
 /// Clones are cheap, and share connections.
+#[doc = include_str!("rules.md")]
 #[derive(Clone)]
 #[must_use]
 pub struct Media {
