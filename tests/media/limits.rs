@@ -168,7 +168,7 @@ async fn a_request_has_five_minutes_a_poll_one_and_a_job_ten() {
 
     let polled_in = |seconds| slow(queued(), move |number| (secs(seconds), job(number, true)));
     assert_eq!(polled_in(59).video("x").await.unwrap().status(), "ok");
-    assert_fails(polled_in(61).video("x").await, MediaErrorKind::Timeout, "no reply in time");
+    assert_fails(polled_in(61).video("x").await, MediaErrorKind::Timeout, "no reply within 60s");
 
     let mut verbs = queued();
     verbs["video"]["poll"]["intervalMs"] = 60_000.into();

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::attachment::attachment;
 use crate::skills::{
-    Failure, ResourceContent, SkillError, SkillMode, SkillRegistry, TextWindow, WINDOW_BYTES,
-    build_skill_system_prompt, wrap_skill,
+    ResourceContent, SkillError, SkillMode, SkillRegistry, WINDOW_BYTES, build_skill_system_prompt,
+    wrap_skill,
 };
-use crate::{ErrorKind, ToolError, ToolOutput, tool, tool_group};
+use crate::{ToolError, ToolOutput, tool, tool_group};
 
 /// The most JSON in one page of a listing, which keeps it under the executor's text cap.
 const PAGE_BYTES: usize = 96 * 1024;
@@ -70,7 +70,7 @@ impl SkillsGroup {
         offset: u64,
     ) -> Result<ToolOutput, ToolError> {
         let window = self.skills.get_for_model(name).and_then(|skill| skill.read_window(offset));
-        Ok(window_output(window.map_err(tool_error)?))
+        Ok(output("SKILL.md", window.map_err(tool_error)?))
     }
 
     /// List the other files that come with a skill: references, scripts and assets.
@@ -111,10 +111,7 @@ impl SkillsGroup {
         limit: usize,
     ) -> Result<ToolOutput, ToolError> {
         let skill = self.skills.get(name).map_err(tool_error)?;
-        Ok(match skill.read_resource(path, offset, limit).map_err(tool_error)? {
-            ResourceContent::Text(window) => window_output(window),
-            ResourceContent::Media { mime_type, bytes } => attachment(path, mime_type, &bytes),
-        })
+        Ok(output(path, skill.read_resource(path, offset, limit).map_err(tool_error)?))
     }
 
     /// Get the guidance on which skills there are and how to use them.
@@ -193,8 +190,12 @@ fn page(
     Ok(ToolOutput::text(text).with_structured(page).with_metadata("nextOffset", next))
 }
 
-fn window_output(window: TextWindow) -> ToolOutput {
-    let TextWindow { text, offset, end, size_bytes: size } = window;
+fn output(path: &str, content: ResourceContent) -> ToolOutput {
+    let window = match content {
+        ResourceContent::Text(window) => window,
+        ResourceContent::Media { mime_type, bytes } => return attachment(path, mime_type, &bytes),
+    };
+    let (text, offset, end, size) = (window.text, window.offset, window.end, window.size_bytes);
     let output = match end < size {
         false => ToolOutput::text(text),
         true => ToolOutput::text(format!(
@@ -206,13 +207,5 @@ fn window_output(window: TextWindow) -> ToolOutput {
 }
 
 fn tool_error(error: SkillError) -> ToolError {
-    let kind = match error.0 {
-        Failure::UnknownSkill { .. } | Failure::UnknownResource { .. } => {
-            ErrorKind::custom("not_found")
-        }
-        Failure::Refused { .. } => ErrorKind::PolicyDenied,
-        Failure::PastTheEnd { .. } | Failure::UnknownMode(_) => ErrorKind::InvalidArguments,
-        Failure::Folder { .. } | Failure::Unreadable { .. } => ErrorKind::Internal,
-    };
-    ToolError::new(kind, error.to_string())
+    ToolError::new(error.kind.clone(), error.to_string())
 }

@@ -1,30 +1,22 @@
 //! Why a style cannot be used, and why a call failed.
 
-use std::fmt;
-
 /// A style cannot be read, is malformed, or uses a variable that is not set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct MediaStyleError {
-    /// The name or path that it was loaded by, if any.
-    style: String,
     key: String,
-    reason: String,
-}
-
-impl fmt::Display for MediaStyleError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.style.as_str() {
-            "" => f.write_str("media style: ")?,
-            style => write!(f, "media style {style}: ")?,
-        }
-        self.key().iter().try_for_each(|key| write!(f, "`{key}`: "))?;
-        f.write_str(&self.reason)
-    }
+    message: String,
 }
 
 impl MediaStyleError {
+    /// `style` is the name or path that it was loaded by. It may be empty, and so may `key`.
     pub(super) fn new(style: &str, key: &str, reason: impl ToString) -> Self {
-        Self { style: style.into(), key: key.into(), reason: reason.to_string() }
+        let style = if style.is_empty() { String::new() } else { format!(" {style}") };
+        let place = if key.is_empty() { String::new() } else { format!("`{key}`: ") };
+        Self {
+            key: key.into(),
+            message: format!("media style{style}: {place}{}", reason.to_string()),
+        }
     }
 
     /// The key at fault, such as `verbs.image.idPath`, unless the whole file is.
@@ -136,4 +128,8 @@ impl MediaError {
 
 pub(super) fn bad_reply(message: impl Into<String>) -> MediaError {
     MediaError::new(MediaErrorKind::BadReply, message)
+}
+
+pub(super) fn network(message: impl Into<String>) -> MediaError {
+    MediaError::new(MediaErrorKind::Network, message)
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::engine::Settings;
-use super::error::bad_reply;
+use super::error::{bad_reply, network};
 use super::outline::outline;
 use super::style::Service;
 use super::{MediaError, MediaErrorKind, TransportRequest, TransportResponse, dotted};
@@ -48,13 +48,18 @@ pub(super) struct Exchange<'a> {
 impl Exchange<'_> {
     /// Sends a request once, and gives the reply whatever its status.
     pub(super) async fn send(self, request: Request) -> Result<TransportResponse, MediaError> {
-        let limit = self.settings.request_timeout;
-        match until(self.follow_redirects(request), sleep(limit)).await {
-            Ok(outcome) => outcome,
-            Err(()) => {
-                Err(MediaError::new(MediaErrorKind::Network, format!("no reply within {limit:?}")))
-            }
-        }
+        self.send_within(request, Duration::MAX).await
+    }
+
+    /// The same, with a time limit that may be shorter than the host's.
+    pub(super) async fn send_within(
+        self,
+        request: Request,
+        limit: Duration,
+    ) -> Result<TransportResponse, MediaError> {
+        let limit = limit.min(self.settings.request_timeout);
+        let late = |()| Err(network(format!("no reply within {limit:.0?}")));
+        until(self.follow_redirects(request), sleep(limit)).await.unwrap_or_else(late)
     }
 
     /// Sends a request that is safe to repeat until it succeeds, or fails for good.
@@ -81,7 +86,7 @@ impl Exchange<'_> {
             let line = (request.method.clone(), request.url.clone());
             // A service may bill each arrival of a body, whatever it answers.
             if request.body.is_some() && sent.contains(&line) {
-                return Err(MediaError::new(MediaErrorKind::Network, "the redirects form a loop"));
+                return Err(network("the redirects form a loop"));
             }
             sent.push(line);
             // Once lost they stay lost, or another origin could aim them at any path it likes.
@@ -98,7 +103,7 @@ impl Exchange<'_> {
             }
             request.url = target;
         }
-        Err(MediaError::new(MediaErrorKind::Network, format!("over {MAX_REDIRECTS} redirects")))
+        Err(network(format!("over {MAX_REDIRECTS} redirects")))
     }
 
     async fn send_one(

@@ -125,20 +125,16 @@ impl Job<'_> {
         let (mut pause, mut refusals) = (queue.interval, 0);
         loop {
             sleep(pause.min(time_left())).await;
-            let sent =
-                self.poll(&request, time_left().clamp(LAST_POLL_TIMEOUT, POLL_TIMEOUT)).await;
-            pause = sent
-                .as_ref()
-                .ok()
-                .and_then(|reply| net::retry_after(|name| reply.header(name)))
-                .unwrap_or_default()
-                .max(queue.interval);
+            let limit = time_left().clamp(LAST_POLL_TIMEOUT, POLL_TIMEOUT);
+            let sent = self.exchange.send_within(request.clone(), limit).await;
+            let asked = sent.as_ref().ok().and_then(|it| net::retry_after(|name| it.header(name)));
+            pause = asked.unwrap_or_default().max(queue.interval);
             let polled = sent.and_then(|reply| self.exchange.accept(reply));
             let polled = polled.and_then(|reply| Ok((self.exchange.json(&reply)?, reply)));
             let last_poll = match polled {
                 Ok((json, reply)) => {
                     let status = dotted::scalar(&json, &queue.status_path).unwrap_or_default();
-                    self.report(ticket, &status, None, began);
+                    self.report(&ticket.id, &status, None, began);
                     if self.is_done(ticket, &status, &json)? {
                         return Ok((status, reply));
                     }
@@ -146,7 +142,7 @@ impl Job<'_> {
                     Ok((status, reply))
                 }
                 Err(error) => {
-                    self.report(ticket, "", Some(&error), began);
+                    self.report(&ticket.id, "", Some(&error), began);
                     refusals = if error.is_passing() { 0 } else { refusals + 1 };
                     if refusals == MAX_REFUSALS {
                         return Err(error);
@@ -158,15 +154,6 @@ impl Job<'_> {
                 return Err(self.timed_out(ticket, last_poll));
             }
         }
-    }
-
-    async fn poll(
-        &self,
-        request: &Request,
-        limit: Duration,
-    ) -> Result<TransportResponse, MediaError> {
-        let hung = |()| Err(MediaError::new(MediaErrorKind::Network, "no reply in time"));
-        until(self.exchange.send(request.clone()), sleep(limit)).await.unwrap_or_else(hung)
     }
 
     /// Whether the job has succeeded. It is an error if it has failed.
@@ -249,16 +236,10 @@ impl Job<'_> {
         Ok(Request::new(&endpoint.method, url))
     }
 
-    fn report(
-        &self,
-        ticket: &Ticket<'_>,
-        status: &str,
-        error: Option<&MediaError>,
-        began: Instant,
-    ) {
+    fn report(&self, id: &str, status: &str, error: Option<&MediaError>, began: Instant) {
         let progress = JobProgress {
             verb: self.call.verb.clone(),
-            job_id: self.exchange.quote(&ticket.id),
+            job_id: self.exchange.quote(id),
             status: self.exchange.quote(status),
             error: error.map(MediaError::to_string),
             elapsed: began.elapsed(),

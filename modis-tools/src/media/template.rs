@@ -21,15 +21,11 @@ pub(super) fn fill<E>(
     Ok(filled + template)
 }
 
-fn encode(text: &str) -> String {
-    let encoded: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
-    encoded.replace('+', "%20")
-}
-
 /// `text` as one step of a URL's path, unless a server could read it as more or less than that.
 ///
 /// Encoding alone is not enough, since many servers decode before they resolve `..`.
 pub(super) fn path_step(text: &str) -> Option<String> {
     let is_step = !matches!(text, "" | "." | "..") && !text.contains(['/', '\\', '%', ';']);
-    is_step.then(|| encode(text))
+    let encoded: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
+    is_step.then(|| encoded.replace('+', "%20"))
 }

@@ -7,7 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use url::Url;
 
-use super::{MediaError, MediaErrorKind};
+use super::MediaError;
+use super::error::network;
 use crate::io::net::{self, BodyError};
 use crate::io::text::message_with_causes;
 
@@ -98,7 +99,9 @@ where
 {
     Arc::new(move |request| -> Sending {
         let sending = send(request);
-        Box::pin(async move { sending.await.map_err(|error| broken(message_with_causes(&*error))) })
+        Box::pin(
+            async move { sending.await.map_err(|error| network(message_with_causes(&*error))) },
+        )
     })
 }
 
@@ -107,7 +110,7 @@ pub(super) fn standard() -> Transport {
     let client = LazyLock::new(|| net::builder().build().map_err(net::describe));
     Arc::new(move |request| -> Sending {
         let client = Result::clone(&client);
-        Box::pin(async move { send(client.map_err(broken)?, request).await })
+        Box::pin(async move { send(client.map_err(network)?, request).await })
     })
 }
 
@@ -116,7 +119,7 @@ async fn send(
     request: TransportRequest,
 ) -> Result<TransportResponse, MediaError> {
     let method = reqwest::Method::from_bytes(request.method.as_bytes());
-    let method = method.map_err(|error| broken(error.to_string()))?;
+    let method = method.map_err(|error| network(error.to_string()))?;
     // Some servers answer 411 to a PUT or POST that states no length.
     let needs_length = request.body.is_empty() && !method.is_safe();
     let mut builder = client.request(method, request.url);
@@ -127,7 +130,7 @@ async fn send(
         builder = builder.header("content-length", "0");
     }
     let sent = builder.body(request.body).send().await;
-    let response = sent.map_err(|error| broken(net::describe(error)))?;
+    let response = sent.map_err(|error| network(net::describe(error)))?;
     let status = response.status().as_u16();
     let headers = response
         .headers()
@@ -137,10 +140,6 @@ async fn send(
     match net::read_body(response, request.max_response_bytes).await {
         Ok(body) => Ok(TransportResponse { status, headers, body }),
         Err(BodyError::TooLarge(limit)) => Err(MediaError::too_large(limit)),
-        Err(error) => Err(broken(error.to_string())),
+        Err(error) => Err(network(error.to_string())),
     }
-}
-
-fn broken(message: String) -> MediaError {
-    MediaError::new(MediaErrorKind::Network, message)
 }

@@ -8,6 +8,7 @@ pub(super) const STANDARD_KEYS: [&str; 6] =
     ["name", "description", "license", "compatibility", "allowed-tools", "metadata"];
 
 /// A SKILL.md, cut in two.
+#[derive(Default)]
 pub(super) struct Document<'a> {
     /// The lines between the fences, if there are fences.
     pub(super) front_matter: Option<&'a str>,
@@ -18,11 +19,9 @@ pub(super) struct Document<'a> {
     pub(super) body: &'a str,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("the front matter is unclosed: no `---` line ends it")]
-pub(super) struct Unclosed;
+const UNCLOSED: &str = "the front matter is unclosed: no `---` line ends it";
 
-pub(super) fn split(text: &str) -> Result<Document<'_>, Unclosed> {
+pub(super) fn split(text: &str) -> Result<Document<'_>, &'static str> {
     let mut start = skip_preamble(text);
     // Copied from a chat, the whole file is inside a block of code.
     let is_in_code_block = start.starts_with("```");
@@ -31,16 +30,10 @@ pub(super) fn split(text: &str) -> Result<Document<'_>, Unclosed> {
     }
     let (opening, inside) = first_line(start);
     if !is_fence(opening.trim_end().trim_end_matches("yaml")) {
-        let body = text;
-        return Ok(Document {
-            front_matter: None,
-            fence_line: 0,
-            has_standard_fences: false,
-            body,
-        });
+        return Ok(Document { body: text, ..Document::default() });
     }
     let preamble = &text[..text.len() - start.len()];
-    let (front_matter, closing, body) = cut_at_closing_fence(inside).ok_or(Unclosed)?;
+    let (front_matter, closing, body) = cut_at_closing_fence(inside).ok_or(UNCLOSED)?;
     let is_standard = |fence: &str| fence.trim_end() == "---";
     Ok(Document {
         front_matter: Some(front_matter),

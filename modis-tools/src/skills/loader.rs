@@ -8,11 +8,12 @@ use std::time::Duration;
 use super::definition::SkillDef;
 use super::discovery::Discovery;
 use super::document::composed;
-use super::error::{Failure, SkillError};
+use super::error::SkillError;
 use super::file;
 use super::inventory::{SkillInventory, SkillSkip, SkipReason};
 use super::registry::SkillRegistry;
 use super::skill::Skill;
+use crate::ErrorKind;
 use crate::io::names::suggestion;
 
 const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,6 +22,7 @@ const PROVIDER_TIMEOUT: Duration = Duration::from_secs(30);
 ///
 /// Of two skills with one name, the one from the earlier source is kept. Within a folder that is
 /// the shallower one, then the first by path.
+#[doc = include_str!("reading.md")]
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct SkillLoader {
@@ -123,7 +125,7 @@ impl SkillLoader {
         self.warn_of_unknown_names(&skills, &mut inventory);
         inventory.disabled = skills.extract_if(.., |skill| !self.uses(skill.name())).collect();
         inventory.skills = skills;
-        Ok(SkillRegistry::new(inventory))
+        Ok(SkillRegistry { inventory: inventory.into() })
     }
 
     fn read(
@@ -143,11 +145,15 @@ impl SkillLoader {
                     let load = |folder| file::load(folder, self.is_strict).transpose();
                     folders.into_iter().filter_map(load).collect()
                 }
-                Err(cause) if is_optional => {
-                    inventory.warn(Failure::Folder { path, cause }.to_string());
+                Err(cause) => {
+                    let message =
+                        format!("cannot open the skills folder {}: {cause}", path.display());
+                    if !is_optional {
+                        return Err(SkillError { kind: ErrorKind::Internal, message });
+                    }
+                    inventory.warn(message);
                     Vec::new()
                 }
-                Err(cause) => return Err(Failure::Folder { path, cause }.into()),
             },
         })
     }

@@ -50,7 +50,6 @@ pub use self::{
     skill::Skill,
 };
 pub(crate) use self::{
-    error::Failure,
     prompt::wrap_skill,
-    window::{ResourceContent, TextWindow, WINDOW_BYTES},
+    window::{ResourceContent, WINDOW_BYTES},
 };

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::document::inert;
-use super::error::{Failure, SkillError};
+use super::error::SkillError;
 use super::registry::SkillRegistry;
 use super::skill::Skill;
 
@@ -64,7 +64,8 @@ impl FromStr for SkillMode {
     fn from_str(text: &str) -> Result<Self, SkillError> {
         let mut modes = [Self::ToolsOnly, Self::ShellOnly, Self::Hybrid].into_iter();
         let mode = modes.find(|mode| mode.to_string() == text.replace('-', "_"));
-        mode.ok_or_else(|| Failure::UnknownMode(text.to_owned()).into())
+        let message = format!("{text:?} is not a skill mode: use tools_only, shell_only or hybrid");
+        mode.ok_or(SkillError::invalid(message))
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::document::{Document, STANDARD_KEYS, clean_front_matter};
 use super::findings::Findings;
 use super::rescue;
-use super::yaml::{self, Entry, Loss, Node, Shape, Yaml, YamlError};
+use super::yaml::{self, Entry, Node, Shape, Yaml, YamlError};
 
 const MAX_FRONT_MATTER_BYTES: usize = 64 * 1024;
 const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
@@ -96,7 +96,7 @@ impl Properties {
                 findings.breach(format!("`{key}` is given twice; the last one counts"));
             }
             let whole = value.loss.filter(|_| key == "description").and_then(|loss| {
-                findings.warn(describe_loss(loss));
+                findings.warn(loss);
                 rescue::as_written(source, written, value)
             });
             properties.set(key, whole.as_ref().unwrap_or(value), findings)?;
@@ -124,16 +124,6 @@ impl Properties {
             _ => self.metadata = metadata(value, findings),
         }
         Ok(())
-    }
-}
-
-fn describe_loss(loss: Loss) -> &'static str {
-    match loss {
-        Loss::Comment => "` #` starts a comment in YAML; quote the description to keep it whole",
-        Loss::FirstWord => {
-            "YAML drops a first word that starts with `!` or `&`; quote the description"
-        }
-        Loss::Escape => "YAML reads a backslash as an escape; put the description in single quotes",
     }
 }
 

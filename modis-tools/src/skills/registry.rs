@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::document::{composed, inert};
-use super::error::{Failure, SkillError};
+use super::error::SkillError;
 use super::inventory::SkillInventory;
 use super::skill::Skill;
 use crate::io::names::suggestion;
@@ -13,14 +13,10 @@ use crate::io::names::suggestion;
 /// The skills that were loaded. A snapshot that is cheap to clone: load again to see new ones.
 #[derive(Clone, Debug, Default)]
 pub struct SkillRegistry {
-    inventory: Arc<SkillInventory>,
+    pub(super) inventory: Arc<SkillInventory>,
 }
 
 impl SkillRegistry {
-    pub(super) fn new(inventory: SkillInventory) -> Self {
-        Self { inventory: Arc::new(inventory) }
-    }
-
     /// The skills, by name.
     pub fn skills(&self) -> &[Skill] {
         self.inventory.skills()
@@ -33,11 +29,8 @@ impl SkillRegistry {
     /// What [`get`](Self::get) gives, unless that is for the user alone.
     pub(crate) fn get_for_model(&self, name: &str) -> Result<&Skill, SkillError> {
         let skill = self.get(name)?;
-        let unknown = || {
-            let hint = " The one of that name is for the user to call for.".into();
-            Failure::UnknownSkill { name: skill.name().to_owned(), hint }.into()
-        };
-        skill.is_for_model().then_some(skill).ok_or_else(unknown)
+        let hint = " The one of that name is for the user to call for.";
+        skill.is_for_model().then_some(skill).ok_or_else(|| unknown(skill.name(), hint))
     }
 
     /// What loaded and what did not.
@@ -54,11 +47,13 @@ impl SkillRegistry {
         if let Ok(index) = skills.binary_search_by_key(&&*name, Skill::name) {
             return Ok(&skills[index]);
         }
-        skills.iter().find(|skill| inert(skill.name()) == name).ok_or_else(|| {
-            let hint = suggestion(&name, self.for_model().map(Skill::name));
-            Failure::UnknownSkill { name: name.into_owned(), hint }.into()
-        })
+        let shown = skills.iter().find(|skill| inert(skill.name()) == name);
+        shown.ok_or_else(|| unknown(&name, &suggestion(&name, self.for_model().map(Skill::name))))
     }
+}
+
+fn unknown(name: &str, hint: &str) -> SkillError {
+    SkillError::not_found(format!("there is no skill named {name:?}.{hint}"))
 }
 
 /// A host's way of picking a skill for a user's message before the model sees it.

@@ -7,9 +7,10 @@ use std::path::Path;
 use super::discovery::{self, MAX_DEPTH, is_ignored, is_skill_file};
 use super::disk::OnDisk;
 use super::document::composed;
-use super::error::{Failure, SkillError};
+use super::error::SkillError;
 use super::skill::{Skill, Source};
 use super::window::{self, ResourceContent};
+use crate::ErrorKind;
 use crate::io::confined::Folder;
 use crate::io::names::suggestion;
 use crate::io::text::shortened;
@@ -29,7 +30,7 @@ impl Skill {
     pub(crate) fn resources(&self) -> Result<Vec<SkillResource>, SkillError> {
         match &self.source {
             Source::Disk(disk) => list(&disk.real_folder)
-                .map_err(|cause| SkillError::unreadable(disk.real_folder.to_string_lossy(), cause)),
+                .map_err(|cause| SkillError::unreadable(disk.real_folder.display(), cause)),
             Source::Memory(definition) => {
                 let resource = |(path, content): (&String, &Vec<u8>)| SkillResource {
                     path: path.clone(),
@@ -67,8 +68,8 @@ impl Skill {
             None => None,
         };
         content.ok_or_else(|| {
-            let (skill, hint) = (self.name().to_owned(), suggestion(wanted, paths));
-            Failure::UnknownResource { skill, path: path.to_owned(), hint }.into()
+            let (skill, hint) = (self.name(), suggestion(wanted, paths));
+            SkillError::not_found(format!("the skill {skill:?} has no resource {path:?}.{hint}"))
         })
     }
 
@@ -92,8 +93,9 @@ impl Skill {
     }
 }
 
-fn refused(path: &str, reason: &'static str) -> SkillError {
-    Failure::Refused { path: path.to_owned(), reason }.into()
+fn refused(path: &str, reason: &str) -> SkillError {
+    let message = format!("{path:?} is not a resource: {reason}");
+    SkillError { kind: ErrorKind::PolicyDenied, message }
 }
 
 /// The regular file that `path` names, or `None` if there is none.

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -111,10 +110,9 @@ impl Skill {
     /// If the file is gone, is no longer text, or has grown beyond 4 MiB.
     pub fn read(&self) -> Result<String, SkillError> {
         match &self.source {
-            Source::Disk(disk) => match read_text(&disk.file, &mut Findings::default()) {
-                Ok(text) => Ok(document::clean_file(&text)),
-                Err(cause) => Err(self.unreadable(cause)),
-            },
+            Source::Disk(disk) => read_text(&disk.file, &mut Findings::default())
+                .map(|text| document::clean_file(&text))
+                .map_err(|cause| SkillError::unreadable(self.location(), cause)),
             Source::Memory(definition) => Ok(definition.content.clone()),
         }
     }
@@ -128,12 +126,9 @@ impl Skill {
         if let Source::Memory(_) = self.source {
             return Ok(text);
         }
-        let document = document::split(&text).map_err(|e| self.unreadable(io::Error::other(e)))?;
+        let document =
+            document::split(&text).map_err(|e| SkillError::unreadable(self.location(), e))?;
         Ok(document.body.trim_start_matches('\n').trim_end().to_owned())
-    }
-
-    fn unreadable(&self, cause: io::Error) -> SkillError {
-        SkillError::unreadable(self.location(), cause)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Reads a bounded piece of a file of any size: a window of text, or one whole image.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::error::{Failure, SkillError};
+use super::error::SkillError;
 use super::skill::Skill;
 use crate::io::encoding::{self, NotText, SAMPLE_BYTES};
 
@@ -34,16 +34,8 @@ pub(crate) struct TextWindow {
 
 impl Skill {
     /// A window of what [`Skill::read`] gives.
-    pub(crate) fn read_window(&self, offset: u64) -> Result<TextWindow, SkillError> {
-        let text = self.read()?;
-        let size = text.len() as u64;
-        if offset > size {
-            return Err(Failure::PastTheEnd { offset, size }.into());
-        }
-        let start = text.floor_char_boundary(offset as usize);
-        let end = text.floor_char_boundary(start + WINDOW_BYTES);
-        let text = text[start..end].to_owned();
-        Ok(TextWindow { text, offset: start as u64, end: end as u64, size_bytes: size })
+    pub(crate) fn read_window(&self, offset: u64) -> Result<ResourceContent, SkillError> {
+        read(Cursor::new(self.read()?), &self.location(), offset, WINDOW_BYTES)
     }
 }
 
@@ -56,7 +48,8 @@ pub(super) fn read(
     let unreadable = |cause| SkillError::unreadable(path, cause);
     let size = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
     if offset > size {
-        return Err(Failure::PastTheEnd { offset, size }.into());
+        let message = format!("offset {offset} is past the end: there are {size} bytes");
+        return Err(SkillError::invalid(message));
     }
     Reader { file, size }.content(offset, limit).map_err(unreadable)
 }

@@ -15,6 +15,11 @@ const MAX_ALIASES: usize = 100;
 const MAX_ALIAS_BYTES: usize = 64 * 1024;
 const MAX_DEPTH: usize = 32;
 
+const COMMENT: &str = "` #` starts a comment in YAML; quote the description to keep it whole";
+const FIRST_WORD: &str =
+    "YAML drops a first word that starts with `!` or `&`; quote the description";
+const ESCAPE: &str = "YAML reads a backslash as an escape; put the description in single quotes";
+
 #[derive(Debug)]
 pub(super) enum YamlError {
     /// Not YAML. Lines count from one.
@@ -28,18 +33,8 @@ pub(super) struct Node<'a> {
     /// A scalar's value, or a collection as it was written.
     text: Cow<'a, str>,
     pub(super) shape: Shape<'a>,
-    pub(super) loss: Option<Loss>,
-}
-
-/// Part of a scalar that YAML takes for syntax, though its author probably meant it as text.
-#[derive(Clone, Copy)]
-pub(super) enum Loss {
-    /// A `#` on the same line ended it.
-    Comment,
-    /// Its first word starts with `!` or `&`.
-    FirstWord,
-    /// A backslash, as in a Windows path, made a control character.
-    Escape,
+    /// A warning that YAML took part of the scalar for syntax, which was probably meant as text.
+    pub(super) loss: Option<&'static str>,
 }
 
 #[derive(Clone, Default)]
@@ -132,7 +127,7 @@ impl<'a> Reader<'a> {
         let alias_bytes_before = self.alias_bytes;
         let node = match event {
             Event::Scalar { value, style, .. } if is_marked => {
-                Node { loss: Some(Loss::FirstWord), ..self.scalar(value, style, &span) }
+                Node { loss: Some(FIRST_WORD), ..self.scalar(value, style, &span) }
             }
             Event::Scalar { value, style, .. } => self.scalar(value, style, &span),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, &span)?,
@@ -165,9 +160,9 @@ impl<'a> Reader<'a> {
         let has_escapes =
             matches!(style, ScalarStyle::DoubleQuoted { .. }) && written.contains('\\');
         let loss = if is_plain && after.is_some_and(|after| after.starts_with(" #")) {
-            Some(Loss::Comment)
+            Some(COMMENT)
         } else {
-            (has_escapes && has_unlikely_escape(&value)).then_some(Loss::Escape)
+            (has_escapes && has_unlikely_escape(&value)).then_some(ESCAPE)
         };
         Node { text: value, shape: Shape::Scalar, loss }
     }
@@ -240,7 +235,7 @@ fn has_unlikely_escape(value: &str) -> bool {
         || value.split('\n').skip(1).any(|line| line.starts_with(char::is_lowercase))
 }
 
-pub(super) fn is_null(plain: &str) -> bool {
+fn is_null(plain: &str) -> bool {
     matches!(plain, "~" | "null" | "Null" | "NULL")
 }
 

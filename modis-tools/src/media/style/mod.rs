@@ -79,7 +79,7 @@ impl MediaStyle {
     }
 
     fn checked(name: &str, json: Value) -> Result<Self, MediaStyleError> {
-        parse::check(&Reader::new(name, None).root(&json))?;
+        parse::service(&Reader::new(name, None).root(&json))?;
         Ok(Self { name: name.to_owned(), json, variables: Variables::default() })
     }
 

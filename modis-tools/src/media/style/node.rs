@@ -34,7 +34,7 @@ pub(super) struct Node<'a> {
     pub(super) value: &'a Value,
 }
 
-type Parsed<T> = Result<T, MediaStyleError>;
+pub(super) type Parsed<T> = Result<T, MediaStyleError>;
 
 impl<'a> Node<'a> {
     pub(super) fn error(&self, reason: impl ToString) -> MediaStyleError {
@@ -42,11 +42,8 @@ impl<'a> Node<'a> {
     }
 
     fn expected(&self, what: &str) -> MediaStyleError {
-        self.error(if self.value.is_null() {
-            "is missing".into()
-        } else {
-            format!("must be {what}")
-        })
+        let is_missing = self.value.is_null();
+        self.error(if is_missing { "is missing".into() } else { format!("must be {what}") })
     }
 
     pub(super) fn get(&self, name: &str) -> Self {
@@ -111,6 +108,11 @@ impl<'a> Node<'a> {
         Ok(Duration::from_millis(number as u64))
     }
 
+    /// Whether it has variables, and their values are not known yet.
+    pub(super) fn is_undecided(&self) -> bool {
+        self.reader.variables.is_none() && self.value.as_str().is_some_and(|it| it.contains("${"))
+    }
+
     /// The text of a string, number or boolean, with its variables expanded.
     pub(super) fn expanded(&self) -> Parsed<String> {
         if matches!(self.value, Value::Null | Value::Array(_) | Value::Object(_)) {
@@ -124,10 +126,8 @@ impl<'a> Node<'a> {
         let mut secrets = self.reader.secrets.borrow_mut();
         let expanded = variables.expand(&text, |name, value| {
             secrets.add_sent(name, value);
-            secrets.add_setting(
-                if self.key.starts_with("headers.") { "secret" } else { field },
-                value,
-            );
+            let field = if self.key.starts_with("headers.") { "secret" } else { field };
+            secrets.add_setting(field, value);
         });
         let expanded = expanded.map_err(|error| self.error(error))?;
         // What a body's `defaults` spell out is no secret.

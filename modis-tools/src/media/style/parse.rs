@@ -7,12 +7,12 @@ use reqwest::Method;
 use reqwest::header::{HeaderName, HeaderValue};
 use url::Url;
 
-use super::node::Node;
+use super::node::{Node, Parsed};
 use super::service::{Address, Argument, Envelope, JobRequest, Operation, Place, Queue};
 use super::service::{Retired, Service, Start};
 use crate::io::net::is_web;
 use crate::media::verbs::{self, Kind};
-use crate::media::{MediaStyleError, dotted, template};
+use crate::media::{dotted, template};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -22,23 +22,12 @@ const KINDS: &[(&str, Kind)] =
 const PLACES: &[(&str, Place)] =
     &[("body", Place::Body), ("path", Place::Path), ("query", Place::Query)];
 
-type Parsed<T> = Result<T, MediaStyleError>;
 type Arguments = BTreeMap<String, Argument>;
 
-/// Checks all that does not depend on the values of variables.
-pub(super) fn check(root: &Node<'_>) -> Parsed<()> {
+pub(super) fn service(root: &Node<'_>) -> Parsed<Service> {
     if !root.value.is_object() {
         return Err(root.error("it is not a JSON object"));
     }
-    if !root.get("baseUrl").text()?.contains("${") {
-        base_url(&root.get("baseUrl"))?;
-    }
-    headers(&root.get("headers"))?;
-    root.get("errorEnvelope").optional(envelope)?;
-    operations(&root.get("verbs")).map(drop)
-}
-
-pub(super) fn service(root: &Node<'_>) -> Parsed<Service> {
     Ok(Service {
         base_url: base_url(&root.get("baseUrl"))?,
         headers: headers(&root.get("headers"))?,
@@ -50,7 +39,9 @@ pub(super) fn service(root: &Node<'_>) -> Parsed<Service> {
 }
 
 fn base_url(node: &Node<'_>) -> Parsed<Url> {
-    let url = Url::parse(&node.expanded()?).ok().filter(is_web);
+    let text =
+        if node.is_undecided() { "https://undecided.invalid".into() } else { node.expanded()? };
+    let url = Url::parse(&text).ok().filter(is_web);
     url.ok_or_else(|| node.error("must be an http or https URL"))
 }
 
