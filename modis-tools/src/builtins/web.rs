@@ -48,9 +48,8 @@ impl WebTools {
         let (ids, notices) =
             (sources.record(&found.results, &self.0, context.session()), found.notices());
         let hits = found.results.into_iter().zip(ids).enumerate();
-        let hits: Vec<_> = hits
-            .map(|(rank, (hit, id))| listed(hit, rank, id, self.0.max_content_chars()))
-            .collect();
+        let hits: Vec<_> =
+            hits.map(|(rank, (hit, id))| listed(hit, rank, id, self.0.max_content_chars)).collect();
         let output = ToolOutput::json(&hits)?;
         if notices.is_empty() {
             return Ok(output);
@@ -78,19 +77,14 @@ impl WebTools {
         num_lines: i64,
     ) -> Result<ToolOutput, ToolError> {
         let mut sources = Sources::of(context.session()).await;
-        let opened = sources.open(id, &self.0, context.session()).await;
-        let shown = opened.and_then(|opened| {
-            let (line, offset) = match positive(loc) {
-                Some(line) => (line, 0),
-                None => opened.page.position(positive(cursor).unwrap_or(0))?,
-            };
-            let max_lines = positive(num_lines).unwrap_or(usize::MAX);
-            show_window(
-                &opened,
-                Window { line, offset, max_lines, max_chars: self.0.max_excerpt_chars() },
-            )
-        });
-        shown.map_err(WebError::into_tool_error)
+        let opened = sources.open(id, &self.0, context.session()).await?;
+        let (line, offset) = match positive(loc) {
+            Some(line) => (line, 0),
+            None => opened.page.position(positive(cursor).unwrap_or(0))?,
+        };
+        let (max_lines, max_chars) =
+            (positive(num_lines).unwrap_or(usize::MAX), self.0.max_excerpt_chars);
+        Ok(show_window(&opened, Window { line, offset, max_lines, max_chars })?)
     }
 
     /// Find a pattern anywhere in the open page. Shows the first match, and where the others are.
@@ -111,7 +105,7 @@ impl WebTools {
         let opened = Sources::of(context.session()).await.current(context.session());
         let find =
             move || show_match(&opened?, &pattern, positive(cursor).unwrap_or(0), context_lines);
-        context.run_blocking(find).await?.map_err(WebError::into_tool_error)
+        Ok(context.run_blocking(find).await??)
     }
 }
 
@@ -149,7 +143,7 @@ fn show_window(opened: &Opened, window: Window) -> Result<ToolOutput, WebError> 
     let footer = footer.or(rest).or_else(|| page.text().is_empty().then(|| NO_TEXT.to_owned()));
     let output = citation("Open", opened, &excerpt.lines, footer);
     Ok(output
-        .with_metadata("method", page.method().as_str())
+        .with_metadata("method", json!(page.method()))
         .with_metadata("page", page.metadata().clone()))
 }
 
@@ -207,12 +201,8 @@ fn show_match(
     let place = page.pdf_page(&first).map(|number| format!("[On page {number}.]"));
     let footer =
         place.into_iter().chain(footer).chain(page.unread().map(|unread| format!("[{unread}]")));
-    Ok(citation(
-        "Match in",
-        opened,
-        &page.surroundings(&first, context, MAX_LINE_CHARS, "**"),
-        footer,
-    ))
+    let lines = page.surroundings(&first, context, MAX_LINE_CHARS, "**");
+    Ok(citation("Match in", opened, &lines, footer))
 }
 
 /// Numbered lines, under a header that says where they are from.

@@ -14,9 +14,8 @@ use super::parameter::{Pairs, Parameter, Place, Style, encode, join};
 use super::response;
 use super::template::UrlTemplate;
 use super::transport::Transport;
-use crate::ToolOutput;
 use crate::io::net;
-use crate::{AnyTool, Arguments, ErrorKind, Tool, ToolContext, ToolDefinition, ToolError};
+use crate::{AnyTool, DynamicTool, ErrorKind, ToolDefinition, ToolError, ToolOutput};
 
 pub(super) struct Endpoint {
     pub(super) method: Method,
@@ -48,7 +47,16 @@ impl Endpoint {
             .with_idempotent(self.method.is_idempotent())
             .with_destructive([Method::DELETE, Method::PUT, Method::PATCH].contains(&self.method))
             .with_timeout(self.transport.options.timeout);
-        AnyTool::new(EndpointTool { definition, endpoint: self })
+        let endpoint = Arc::new(self);
+        let call = move |arguments, _| endpoint.clone().call(arguments);
+        AnyTool::new(DynamicTool::from_definition(definition, call))
+    }
+
+    async fn call(self: Arc<Self>, arguments: Value) -> Result<ToolOutput, ToolError> {
+        let request = self.request(serde_json::from_value(arguments)?)?;
+        let reply = self.transport.client.execute(request).await;
+        let reply = reply.map_err(|error| self.failure(error))?;
+        response::read(reply, &self.shown_headers, &self.transport).await
     }
 
     /// Whether the URL or a credential already gives this entry of the query.
@@ -161,27 +169,4 @@ fn header_value(parameter: &Parameter, value: &Value) -> Result<HeaderValue, Too
         return Err(unfit("characters outside ASCII"));
     }
     HeaderValue::try_from(text).map_err(|_| unfit("control characters"))
-}
-
-struct EndpointTool {
-    definition: ToolDefinition,
-    endpoint: Endpoint,
-}
-
-impl Tool for EndpointTool {
-    fn definition(&self) -> &ToolDefinition {
-        &self.definition
-    }
-
-    async fn call(
-        &self,
-        arguments: Arguments<'_>,
-        _: &ToolContext,
-    ) -> Result<ToolOutput, ToolError> {
-        let endpoint = &self.endpoint;
-        let request = endpoint.request(arguments.parse()?)?;
-        let reply = endpoint.transport.client.execute(request).await;
-        let reply = reply.map_err(|error| endpoint.failure(error))?;
-        response::read(reply, &endpoint.shown_headers, &endpoint.transport).await
-    }
 }

@@ -69,12 +69,8 @@ impl Sources {
                 whole.unwrap_or_else(|| web.store(session).insert(given(), None))
             });
             let snapshot = page.map(|page| page.snapshot_id().to_owned());
-            self.add(Source {
-                id: result_id(number),
-                url: hit.url.clone(),
-                provider_id: hit.id.clone(),
-                snapshot,
-            });
+            let (id, url) = (result_id(number), hit.url.clone());
+            self.add(Source { id, url, provider_id: hit.id.clone(), snapshot });
         }
         self.latest.clone().map(result_id).collect()
     }
@@ -161,12 +157,7 @@ impl Sources {
         let (id, snapshot) =
             (format!("web:url:{}", self.urls_opened), Some(page.snapshot_id().to_owned()));
         self.urls_opened += 1;
-        self.add(Source {
-            id: id.clone(),
-            url: page.url().to_owned(),
-            provider_id: None,
-            snapshot,
-        });
+        self.add(Source { id: id.clone(), url: page.url().into(), provider_id: None, snapshot });
         Opened { id, page }
     }
 }

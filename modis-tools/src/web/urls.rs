@@ -3,6 +3,7 @@
 use url::Url;
 
 use super::{WebError, WebErrorKind};
+use crate::io::net::is_web;
 use crate::io::text::first_chars;
 
 const MAX_URL_BYTES: usize = 4096;
@@ -38,10 +39,6 @@ fn starts_with_host(text: &str) -> bool {
     (host.contains('.') || host == "localhost")
         && !host.starts_with('.')
         && port.parse::<u16>().is_ok()
-}
-
-fn is_web(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https")
 }
 
 /// Where a reference on the page at `base` leads, if to an http or https URL.

@@ -108,7 +108,7 @@ impl ResearchGroup {
         start: usize,
         total: usize,
     ) -> Value {
-        let items = fitting(items, self.web.max_excerpt_chars());
+        let items = fitting(items, self.web.max_excerpt_chars);
         report["next_start"] =
             Some(start.saturating_add(items.len())).filter(|&next| next <= total).into();
         report["total"] = total.into();

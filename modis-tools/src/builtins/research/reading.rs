@@ -88,7 +88,7 @@ impl Reading {
         let pattern = RegexBuilder::new(&phrase_pattern(text)).case_insensitive(true).build()?;
         let page = self.0.page_in_turn(target, context).await?;
         let mut report = self.0.heading(&page, context);
-        let max_chars = self.0.web.max_excerpt_chars().min(MAX_FOUND_CHARS);
+        let max_chars = self.0.web.max_excerpt_chars.min(MAX_FOUND_CHARS);
         let find = move || {
             let mut previous = 0;
             let on_new_lines = page
@@ -130,13 +130,8 @@ impl Reading {
         let links = (1..).zip(page.links()).skip(start - 1).take(limit);
         let links = links
             .map(|(id, link): (usize, _)| json!({ "id": id, "url": link.url, "text": link.text }));
-        Ok(self.0.listing(
-            self.0.heading(&page, context),
-            "links",
-            links,
-            start,
-            page.links().len(),
-        ))
+        let heading = self.0.heading(&page, context);
+        Ok(self.0.listing(heading, "links", links, start, page.links().len()))
     }
 
     /// Follow a link that `web_links` listed, and read the page it leads to.
@@ -172,7 +167,7 @@ impl Reading {
         let (_turn, library) = (Sources::of(context.session()).await, self.0.library(context));
         let mut pages = PageStore::of(context.session()).pages();
         pages.retain(|page| page.method() != Method::SearchResult);
-        let records = pages.iter().skip(start - 1).map(|page| json!(library.provenance(page)));
+        let records = pages.iter().skip(start - 1).map(|page| library.provenance(page));
         self.0.listing(json!({}), "sources", records, start, pages.len())
     }
 
@@ -187,8 +182,8 @@ impl Reading {
     ) -> Result<Value, ToolError> {
         let library = self.0.library(context);
         let page = library.page(target, false).await?;
-        let mut info = json!(library.provenance(&page));
-        info["page_count"] = pdf_of(&page)?.page_count().into();
+        let mut info = library.provenance(&page);
+        info["page_count"] = pdf_of(&page)?.page_count.into();
         Ok(info)
     }
 
@@ -199,13 +194,13 @@ impl Reading {
         lines: &Lines,
         context: &ToolContext,
     ) -> Result<Value, ToolError> {
-        let max_chars = self.0.web.max_excerpt_chars();
+        let max_chars = self.0.web.max_excerpt_chars;
         let window =
             Window { line: lines.start, offset: lines.offset, max_lines: lines.lines, max_chars };
         let excerpt = page.window(window)?;
         PageStore::of(context.session()).set_current(page);
         let (next_line, next_offset) = excerpt.next.unzip();
-        let mut opened = json!(self.0.library(context).provenance(page));
+        let mut opened = self.0.library(context).provenance(page);
         opened["excerpt"] = json!({
             "text": numbered(&excerpt.lines),
             "start_line": lines.start,

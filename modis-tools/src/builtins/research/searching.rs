@@ -143,13 +143,13 @@ impl Searching {
     }
 
     fn max_results(&self) -> usize {
-        self.0.web.max_results().unwrap_or(DEFAULT_MAX_RESULTS)
+        self.0.web.max_results.unwrap_or(DEFAULT_MAX_RESULTS)
     }
 
     fn report(&self, search: &Search, mut results: Vec<Value>, mut found: SearchResults) -> Value {
         results.truncate(search.limit);
         let (count, max_results) = (results.len(), self.max_results());
-        let shown = fitting(results.into_iter().take(max_results), self.0.web.max_excerpt_chars());
+        let shown = fitting(results.into_iter().take(max_results), self.0.web.max_excerpt_chars);
         if shown.len() < count || (shown.len() == max_results && search.limit > max_results) {
             found
                 .notices

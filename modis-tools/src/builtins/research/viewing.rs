@@ -121,7 +121,7 @@ impl Viewing {
         context: &ToolContext,
     ) -> Result<ToolOutput, ToolError> {
         let (gallery, budget) = (Gallery::of(context.session()), self.0.pictures);
-        context.run_blocking(move || gallery.open(original, max_edge, budget)).await?
+        context.run_blocking(move || gallery.show(original.into(), None, max_edge, budget)).await?
     }
 }
 

@@ -9,8 +9,7 @@ use super::SkippedOperation;
 use super::document::{Document, entries, is_set, list, text};
 use crate::call::data::portable;
 use crate::http::HttpConfigError;
-use crate::io::names::matches;
-use crate::io::names::suggestion;
+use crate::io::names::{matches, suggestion};
 
 /// Leaves room in a tool's name for a prefix and a number.
 const MAX_NAME_BYTES: usize = 200;
@@ -78,7 +77,7 @@ pub(super) fn operations(document: &Document) -> (Vec<Operation<'_>>, Vec<Skippe
     paths.sort_by_key(|(path, _)| *path);
     let (mut operations, mut skipped) = (Vec::new(), Vec::new());
     for (path, path_item) in paths {
-        let mut skip = |reason| skipped.push(SkippedOperation::new(path.clone(), reason));
+        let mut skip = |reason| skipped.push(SkippedOperation { route: path.clone(), reason });
         match document.follow(path_item) {
             Ok(path_item @ Value::Object(_)) => {
                 for (key, method) in METHODS {

@@ -59,15 +59,11 @@ impl ToolGroup for ImportedApi {
 /// An operation that could not become a tool. Displays as its route and the reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SkippedOperation {
-    route: String,
-    reason: String,
+    pub(super) route: String,
+    pub(super) reason: String,
 }
 
 impl SkippedOperation {
-    pub(super) fn new(route: String, reason: String) -> Self {
-        Self { route, reason }
-    }
-
     /// Its method and path, such as `GET /pets/{id}`. The path alone if none of that could be read.
     pub fn route(&self) -> &str {
         &self.route
@@ -99,7 +95,9 @@ pub(super) fn run(api: &OpenApi) -> Result<ImportedApi, HttpConfigError> {
                 imported.tools.push(tool);
                 imported.abridged.extend(is_abridged.then_some(operation.name));
             }
-            Err(reason) => imported.skipped.push(SkippedOperation::new(operation.route(), reason)),
+            Err(reason) => {
+                imported.skipped.push(SkippedOperation { route: operation.route(), reason })
+            }
         }
     }
     Ok(imported)

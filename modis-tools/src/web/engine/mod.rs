@@ -26,10 +26,10 @@ pub struct Web {
     #[cfg(feature = "browser")]
     browser: Option<Browser>,
     /// Each group of tools has its own default.
-    max_results: Option<usize>,
+    pub(crate) max_results: Option<usize>,
     fetch_content: bool,
-    max_content_chars: usize,
-    max_excerpt_chars: usize,
+    pub(crate) max_content_chars: usize,
+    pub(crate) max_excerpt_chars: usize,
     cache_ttl: Duration,
     deduplicate: bool,
     capacity: Capacity,
@@ -139,21 +139,8 @@ impl Web {
     }
 
     #[cfg(feature = "research")]
-    pub(crate) fn max_results(&self) -> Option<usize> {
-        self.max_results
-    }
-
-    #[cfg(feature = "research")]
     pub(crate) fn fetcher(&self) -> &Fetcher {
         &self.fetcher
-    }
-
-    pub(crate) fn max_content_chars(&self) -> usize {
-        self.max_content_chars
-    }
-
-    pub(crate) fn max_excerpt_chars(&self) -> usize {
-        self.max_excerpt_chars
     }
 }
 

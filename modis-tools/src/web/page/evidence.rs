@@ -2,6 +2,8 @@
 
 use std::time::SystemTime;
 
+use serde_json::{Value, json};
+
 use super::Page;
 use crate::web::{Pdf, dates};
 
@@ -64,18 +66,22 @@ impl Page {
         self
     }
 
-    /// The SHA-256 of the bytes that were downloaded.
+    /// Where the text came from. The hashes are SHA-256, of the downloaded bytes and of the text.
+    pub(in crate::web) fn provenance(&self, source_id: &str) -> Value {
+        json!({
+            "source_id": source_id,
+            "snapshot_id": self.snapshot_id,
+            "url": self.url,
+            "title": self.title,
+            "method": self.method,
+            "source_hash": self.source_hash,
+            "content_hash": self.content_hash,
+            "fetched_at": dates::timestamp(self.evidence.fetched_at),
+        })
+    }
+
     pub(crate) fn source_hash(&self) -> &str {
         &self.source_hash
-    }
-
-    /// The SHA-256 of the text.
-    pub(crate) fn content_hash(&self) -> &str {
-        &self.content_hash
-    }
-
-    pub(crate) fn fetched_at(&self) -> String {
-        dates::timestamp(self.evidence.fetched_at)
     }
 
     /// The links of the whole document, menus included, each once.

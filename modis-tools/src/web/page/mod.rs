@@ -8,6 +8,7 @@ mod evidence;
 mod excerpt;
 mod phrase;
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -47,7 +48,8 @@ pub struct Page {
 }
 
 /// How a page's text was obtained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Method {
     Html,
     Text,
@@ -166,19 +168,6 @@ impl Page {
     /// The same for pages of the same URL, bytes and text, and otherwise different.
     pub(crate) fn snapshot_id(&self) -> &str {
         &self.snapshot_id
-    }
-}
-
-impl Method {
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Html => "html",
-            Self::Text => "text",
-            Self::Pdf => "pdf",
-            Self::Browser => "browser",
-            Self::Provider => "provider",
-            Self::SearchResult => "search_result",
-        }
     }
 }
 

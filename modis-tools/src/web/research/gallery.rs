@@ -36,7 +36,7 @@ struct Shown {
 }
 
 #[derive(Clone)]
-struct Kept {
+pub(crate) struct Kept {
     id: String,
     root_id: String,
     original: Arc<Original>,
@@ -68,16 +68,6 @@ impl Gallery {
         lock(&self.0).spent.check(0, budget)
     }
 
-    /// A view of the whole picture. This blocks.
-    pub(crate) fn open(
-        &self,
-        original: Original,
-        max_edge: u32,
-        budget: Budget,
-    ) -> Result<ToolOutput, ToolError> {
-        self.show(Arc::new(original), None, max_edge, budget)
-    }
-
     /// A view of a region of the original behind the view `target`. This blocks.
     pub(crate) fn crop(
         &self,
@@ -92,7 +82,8 @@ impl Gallery {
         self.show(parent.original.clone(), Some((&parent, region)), max_edge, budget)
     }
 
-    fn show(
+    /// A view of the whole picture, or a crop of it. This blocks.
+    pub(crate) fn show(
         &self,
         original: Arc<Original>,
         crop: Option<(&Kept, Region)>,

@@ -57,19 +57,6 @@ impl<T: Clone> Recent<T> {
     }
 }
 
-/// Where a page's text came from.
-#[derive(Serialize)]
-pub(crate) struct Provenance<'a> {
-    source_id: String,
-    snapshot_id: &'a str,
-    url: &'a str,
-    title: &'a str,
-    method: &'static str,
-    source_hash: &'a str,
-    content_hash: &'a str,
-    fetched_at: String,
-}
-
 /// A picture that has been listed but not downloaded.
 #[derive(Clone, Default, Serialize)]
 pub(crate) struct ImageReference {
@@ -154,17 +141,8 @@ impl<'a> Library<'a> {
         id
     }
 
-    pub(crate) fn provenance<'p>(&self, page: &'p Page) -> Provenance<'p> {
-        Provenance {
-            source_id: self.source_with(page.url(), Some(page.snapshot_id())),
-            snapshot_id: page.snapshot_id(),
-            url: page.url(),
-            title: page.title(),
-            method: page.method().as_str(),
-            source_hash: page.source_hash(),
-            content_hash: page.content_hash(),
-            fetched_at: page.fetched_at(),
-        }
+    pub(crate) fn provenance(&self, page: &Page) -> serde_json::Value {
+        page.provenance(&self.source_with(page.url(), Some(page.snapshot_id())))
     }
 
     pub(crate) fn page_image(&self, page: &Page, image: &Image) -> ImageReference {

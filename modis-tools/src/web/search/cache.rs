@@ -47,11 +47,7 @@ impl SearchCache {
         if entries.len() == MAX_SEARCHES {
             entries.pop_front();
         }
-        entries.push_back(Entry {
-            provider,
-            query: query.clone(),
-            found: found.clone(),
-            stored: Instant::now(),
-        });
+        let (query, found) = (query.clone(), found.clone());
+        entries.push_back(Entry { provider, query, found, stored: Instant::now() });
     }
 }

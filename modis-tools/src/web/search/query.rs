@@ -97,27 +97,8 @@ fn first_page() -> u32 {
 impl SearchQuery {
     /// A search for ten results, with no filters. The text has at most 2,000 characters.
     pub fn new(text: impl Into<String>) -> Self {
-        Self {
-            query: text.into(),
-            num_results: DEFAULT_RESULTS,
-            search_type: SearchType::All,
-            relevance_threshold: DEFAULT_THRESHOLD,
-            included_sources: Vec::new(),
-            excluded_sources: Vec::new(),
-            country_code: None,
-            response_length: None,
-            category: None,
-            start_date: None,
-            end_date: None,
-            max_price: None,
-            fast_mode: false,
-            url_only: false,
-            source_biases: BTreeMap::new(),
-            instructions: None,
-            page: 1,
-            language: None,
-            time_range: None,
-        }
+        Self::deserialize(serde_json::json!({ "query": text.into() }))
+            .expect("every field but the text has a default")
     }
 
     /// Sets the most results, from 1. The default is 10.

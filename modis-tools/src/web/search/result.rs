@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 ///
 /// A setter that is given blank text leaves its field unset, so a service's optional field can be
 /// passed as `field.unwrap_or_default()`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[must_use]
 pub struct SearchResult {
@@ -39,21 +39,7 @@ pub struct SearchResult {
 impl SearchResult {
     /// A hit with nothing else known of it. For a picture, `url` is the page that shows it.
     pub fn new(title: impl Into<String>, url: impl Into<String>) -> Self {
-        Self {
-            title: title.into(),
-            url: url.into(),
-            description: None,
-            content: None,
-            publication_date: None,
-            image_url: None,
-            thumbnail_url: None,
-            width: None,
-            height: None,
-            source_type: None,
-            id: None,
-            engines: Vec::new(),
-            metadata: Map::new(),
-        }
+        Self { title: title.into(), url: url.into(), ..Self::default() }
     }
 
     /// Sets a snippet or summary.

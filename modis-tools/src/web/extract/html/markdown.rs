@@ -60,9 +60,9 @@ impl<'a> Renderer<'a> {
         match node.name() {
             "" => self.writer.text(node.text().unwrap_or("")),
             "a" => self.link(node),
-            "b" | "strong" => self.emphasis(node, "**"),
-            "i" | "em" => self.emphasis(node, "*"),
-            "s" | "del" | "strike" => self.emphasis(node, "~~"),
+            "b" | "strong" => self.span(node, "**", "**".into()),
+            "i" | "em" => self.span(node, "*", "*".into()),
+            "s" | "del" | "strike" => self.span(node, "~~", "~~".into()),
             // Without a mark, ten to the sixth would read as 106.
             "sup" => self.marked(node, "^", ""),
             "code" | "kbd" | "samp" | "tt" => self.inline_code(node),
@@ -119,10 +119,6 @@ impl<'a> Renderer<'a> {
         self.writer.open_span(open, close);
         self.children(node);
         self.writer.close_span();
-    }
-
-    fn emphasis(&mut self, node: Node<'a>, mark: &'static str) {
-        self.span(node, mark, mark.to_owned());
     }
 
     /// Marks that carry meaning, so plain text has them too.

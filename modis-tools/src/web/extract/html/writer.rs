@@ -3,16 +3,18 @@
 
 use crate::web::extract::MAX_TEXT_BYTES;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Style {
+    #[default]
     Markdown,
     /// No emphasis, links, fences or heading marks.
     Plain,
 }
 
 /// What separates the next text from the last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Gap {
+    #[default]
     None,
     Space,
     Line,
@@ -33,6 +35,7 @@ struct Indent {
     rest: String,
 }
 
+#[derive(Default)]
 pub(super) struct Writer {
     pub(super) style: Style,
     output: String,
@@ -47,16 +50,7 @@ pub(super) struct Writer {
 
 impl Writer {
     pub(super) fn new(style: Style) -> Self {
-        let (spans, indents) = (Vec::new(), Vec::new());
-        Self {
-            style,
-            output: String::new(),
-            gap: Gap::None,
-            spans,
-            indents,
-            heading: 0,
-            is_one_line: false,
-        }
+        Self { style, ..Self::default() }
     }
 
     pub(super) fn finish(self) -> String {

@@ -8,7 +8,7 @@ use crate::web::{WebError, WebErrorKind};
 #[derive(Clone)]
 pub(crate) struct Pdf {
     pub(in crate::web) bytes: Vec<u8>,
-    pub(super) page_count: usize,
+    pub(crate) page_count: usize,
 }
 
 impl fmt::Debug for Pdf {
@@ -18,10 +18,6 @@ impl fmt::Debug for Pdf {
 }
 
 impl Pdf {
-    pub(crate) fn page_count(&self) -> usize {
-        self.page_count
-    }
-
     /// A page, counted from 1, as a PNG whose longer side has `max_edge` pixels.
     pub(crate) async fn render(&self, page: usize, max_edge: u32) -> Result<Vec<u8>, WebError> {
         if !(1..=self.page_count).contains(&page) {

@@ -147,13 +147,14 @@ impl Reply {
         let mentions_credit = reason.to_lowercase().contains("credit");
         let (kind, what) = match status {
             // Tavily has statuses of its own for a spent plan, and Serper answers 400.
-            402 | 432 | 433 => (WebErrorKind::NoCredit, "has no credit left for this account"),
-            ..500 if mentions_credit => {
+            _ if matches!(status, 402 | 432 | 433) || (status < 500 && mentions_credit) => {
                 (WebErrorKind::NoCredit, "has no credit left for this account")
             }
             401 | 403 => (WebErrorKind::Unauthorized, "refused access"),
             429 => (WebErrorKind::RateLimited, "is limiting requests"),
-            300..400 => (WebErrorKind::Provider, "answered with a redirect, which is not followed"),
+            300..=399 => {
+                (WebErrorKind::Provider, "answered with a redirect, which is not followed")
+            }
             _ => (WebErrorKind::Provider, "failed"),
         };
         kind.because(format!("{} {what} (HTTP {status}): {reason}", self.service))

@@ -20,6 +20,22 @@ macro_rules! endpoint_setter {
     };
 }
 
+/// What the providers that take a key share: its variable, and the setters.
+macro_rules! keyed {
+    ($variable:literal) => {
+        #[doc = concat!("A provider with the key in `", $variable, "`.")]
+        ///
+        /// # Errors
+        /// The variable is not set.
+        pub fn from_env() -> Result<Self, WebError> {
+            super::endpoint::key_from($variable).map(Self::new)
+        }
+
+        endpoint_setter!(with_base_url);
+        endpoint_setter!(with_timeout);
+    };
+}
+
 mod duckduckgo;
 mod endpoint;
 mod operators;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::endpoint::{SearchApi, key_from};
+use super::endpoint::SearchApi;
 use super::operators::{country, with_sites};
 use super::record::{Record, set_fields};
 use crate::web::{
@@ -23,16 +23,7 @@ impl Serper {
         Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 
-    /// A provider with the key in `SERPER_API_KEY`.
-    ///
-    /// # Errors
-    /// The variable is not set.
-    pub fn from_env() -> Result<Self, WebError> {
-        key_from("SERPER_API_KEY").map(Self::new)
-    }
-
-    endpoint_setter!(with_base_url);
-    endpoint_setter!(with_timeout);
+    keyed!("SERPER_API_KEY");
 }
 
 impl SearchProvider for Serper {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::endpoint::{SearchApi, key_from};
+use super::endpoint::SearchApi;
 use super::record::{Record, set_fields};
 use crate::web::{
     Page, SearchOption, SearchProvider, SearchQuery, SearchResult, SearchResults, SearchType,
@@ -26,16 +26,7 @@ impl Tavily {
         Self { endpoint: endpoint.with_key("authorization", "Bearer ", &key.into()) }
     }
 
-    /// A provider with the key in `TAVILY_API_KEY`.
-    ///
-    /// # Errors
-    /// The variable is not set.
-    pub fn from_env() -> Result<Self, WebError> {
-        key_from("TAVILY_API_KEY").map(Self::new)
-    }
-
-    endpoint_setter!(with_base_url);
-    endpoint_setter!(with_timeout);
+    keyed!("TAVILY_API_KEY");
 }
 
 impl SearchProvider for Tavily {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::endpoint::{SearchApi, key_from};
+use super::endpoint::SearchApi;
 use super::record::{Record, set_fields};
 use crate::web::{
     Page, SearchOption, SearchProvider, SearchQuery, SearchResult, SearchResults, WebError,
@@ -23,16 +23,7 @@ impl Valyu {
         Self { endpoint: endpoint.with_key("x-api-key", "", &key.into()) }
     }
 
-    /// A provider with the key in `VALYU_API_KEY`.
-    ///
-    /// # Errors
-    /// The variable is not set.
-    pub fn from_env() -> Result<Self, WebError> {
-        key_from("VALYU_API_KEY").map(Self::new)
-    }
-
-    endpoint_setter!(with_base_url);
-    endpoint_setter!(with_timeout);
+    keyed!("VALYU_API_KEY");
 }
 
 impl SearchProvider for Valyu {
@@ -76,12 +67,8 @@ impl SearchProvider for Valyu {
                 let SearchResult { title, url: reached, .. } = entry.start_result("url");
                 let page =
                     Page::new(title, if reached.is_empty() { url } else { &reached }, content);
-                Ok(Some(
-                    entry
-                        .rest()
-                        .into_iter()
-                        .fold(page, |page, (key, value)| page.with_metadata(key, value)),
-                ))
+                let with_entry = |page: Page, (key, value)| page.with_metadata(key, value);
+                Ok(Some(entry.rest().into_iter().fold(page, with_entry)))
             }
             (entry, _) => {
                 let reason =
