@@ -278,21 +278,18 @@ impl ToolDefinition {
         self,
         key: &str,
         value: &Value,
-        fits: impl Fn(&Self, RuleId, &Value) -> bool,
+        fits: impl Fn(&Self, &str, &Value) -> bool,
     ) -> Result<Self, DefinitionError> {
-        let rules = self.rules_of(key);
-        if rules.is_empty() {
+        if self.rules_of(key).is_empty() {
             let forms = self.rules().root_forms();
             let known = forms.iter().flat_map(|form| &form.properties).map(|p| p.name.as_str());
-            return Err(
-                self.error(format!("it has no parameter `{key}`.{}", suggestion(key, known)))
-            );
+            let advice = suggestion(key, known);
+            return Err(self.error(format!("it has no parameter `{key}`.{advice}")));
         }
         // The value is neither quoted nor shown to the model: it may be a secret.
-        if !rules.into_iter().all(|rule| fits(&self, rule, value)) {
-            return Err(
-                self.error(format!("the default for `{key}` does not fit that parameter's schema"))
-            );
+        if !fits(&self, key, value) {
+            let reason = format!("the default for `{key}` does not fit that parameter's schema");
+            return Err(self.error(reason));
         }
         Ok(self.with(|inner| {
             inner.needs_checked_path = true;

@@ -42,11 +42,8 @@ impl ContentPart {
 
     /// A part whose bytes are already in standard base64.
     pub fn from_base64(mime_type: impl Into<String>, data: impl AsRef<str>) -> Self {
-        Self {
-            mime_type: mime_type.into(),
-            source: Source::Base64(data.as_ref().into()),
-            name: None,
-        }
+        let source = Source::Base64(data.as_ref().into());
+        Self { mime_type: mime_type.into(), source, name: None }
     }
 
     /// A part that stays at its URL. A base64 `data:` URL is taken as the bytes and type it holds.

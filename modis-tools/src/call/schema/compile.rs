@@ -28,7 +28,7 @@ impl Rules {
         let original = with_plain_references(schema).map(|plain| std::mem::replace(schema, plain));
         let schema = &*schema;
         let object = json!({ "type": "object" });
-        let mut compiler = Compiler { is_typed, ..Compiler::new(schema) };
+        let mut compiler = Compiler::new(schema, is_typed);
         let root = compiler.rule_for([schema, &object])?;
         while let Some((id, conjunction)) = compiler.waiting.pop() {
             compiler.rules[id.0] = compiler.build(&conjunction)?;
@@ -49,7 +49,7 @@ impl Rules {
 /// Rules that allow anything.
 impl Default for Rules {
     fn default() -> Self {
-        let all = Compiler::new(&Value::Null).rules;
+        let all = Compiler::new(&Value::Null, false).rules;
         Self { all, root: RuleId::ANY, external: External::default(), is_typed: false }
     }
 }
@@ -70,19 +70,10 @@ pub(super) struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(root: &'a Value) -> Self {
+    fn new(root: &'a Value, is_typed: bool) -> Self {
         let rules = vec![Rule::default(), Rule { types: Types::NONE, ..Rule::default() }];
-        Self {
-            root,
-            is_typed: false,
-            rules,
-            known: HashMap::new(),
-            waiting: Vec::new(),
-            uncommon: BTreeSet::new(),
-            patterns: HashMap::new(),
-            unreadable: None,
-            branches: 0,
-        }
+        let (known, waiting, uncommon, patterns, unreadable, branches) = Default::default();
+        Self { root, is_typed, rules, known, waiting, uncommon, patterns, unreadable, branches }
     }
 
     /// The rule for a value that must satisfy all of `schemas`.

@@ -103,9 +103,10 @@ impl Request {
 
     /// Whether a tool that runs again is asking this again. Its expiry will have moved on.
     pub(super) fn asks_the_same(&self, other: &Self) -> bool {
+        let none = &Value::Null;
         (&self.kind, &self.prompt, &self.url) == (&other.kind, &other.prompt, &other.url)
-            && is_same(&self.data, &other.data)
-            && is_same(&self.state, &other.state)
+            && is_same(self.data().unwrap_or(none), other.data().unwrap_or(none))
+            && is_same(self.state().unwrap_or(none), other.state().unwrap_or(none))
     }
 
     pub(crate) fn to_public_value(&self) -> Value {
@@ -136,25 +137,17 @@ impl fmt::Debug for Request {
 }
 
 /// Equality that survives storage: unless asked otherwise, serde_json may read a float's last bit wrong.
-fn is_same(a: &Option<Value>, b: &Option<Value>) -> bool {
-    fn same(a: &Value, b: &Value) -> bool {
-        match (a, b) {
-            (Value::Array(a), Value::Array(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-            }
-            (Value::Object(a), Value::Object(b)) => {
-                a.len() == b.len()
-                    && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-            }
-            _ => match (a.as_f64(), b.as_f64()) {
-                (Some(x), Some(y)) if a.is_f64() && b.is_f64() => {
-                    x.to_bits().abs_diff(y.to_bits()) <= 4
-                }
-                _ => a == b,
-            },
+fn is_same(a: &Value, b: &Value) -> bool {
+    match (a, b, a.as_f64().zip(b.as_f64())) {
+        (Value::Array(a), Value::Array(b), _) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
         }
+        (Value::Object(a), Value::Object(b), _) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+        }
+        (_, _, Some((x, y))) if a.is_f64() && b.is_f64() => x.to_bits().abs_diff(y.to_bits()) <= 4,
+        _ => a == b,
     }
-    same(a.as_ref().unwrap_or(&Value::Null), b.as_ref().unwrap_or(&Value::Null))
 }
 
 /// A person's reply to a [`Request`].

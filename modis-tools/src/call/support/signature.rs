@@ -37,12 +37,8 @@ pub struct Declared {
 
 impl Default for Signature {
     fn default() -> Self {
-        Self {
-            generator: schema::generator(),
-            parameters: Vec::new(),
-            trials: Vec::new(),
-            rest: Rest::default(),
-        }
+        let (parameters, trials, rest) = Default::default();
+        Self { generator: schema::generator(), parameters, trials, rest }
     }
 }
 
@@ -76,8 +72,7 @@ impl Signature {
             ToolDefinition::generated(name.into(), description.trim().into(), self.schema())
                 .with_type_trials(std::mem::take(&mut self.trials), self.rest.was_read_whole);
         for (key, example) in examples {
-            let rules = definition.rules_of(key);
-            if !rules.iter().all(|rule| check_default(&definition, *rule, &example)) {
+            if !check_default(&definition, key, &example) {
                 let reason = format!("parameter `{key}`: its example does not fit its schema");
                 definition = definition.with_fault(reason);
             }

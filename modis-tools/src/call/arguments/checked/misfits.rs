@@ -79,13 +79,10 @@ impl<'a> Checker<'a> {
 
     /// The property that has a fixed value in each variant, and those values.
     fn tag(&self, trials: &[&Trial<'a>]) -> Option<(&'a str, Vec<&'a Value>)> {
-        let fixed = |rule: &Rule, name: &str| match self.rules
-            [rule.properties[rule.position(name)?].rule]
-            .values
-            .as_deref()
-        {
-            Some([value]) => Some(value),
-            _ => None,
+        let fixed = |rule: &Rule, name: &str| {
+            let values =
+                self.rules[rule.properties[rule.position(name)?].rule].values.as_deref()?;
+            values.first().filter(|_| values.len() == 1)
         };
         trials.first()?.rule.properties.iter().find_map(|property| {
             let values: Option<_> =

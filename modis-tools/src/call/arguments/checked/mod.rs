@@ -23,7 +23,7 @@ use self::checker::Checker;
 use self::json::Json;
 use self::report::{Path, Report};
 use super::Limits;
-use crate::call::schema::{RuleId, Rules};
+use crate::call::schema::Rules;
 use crate::call::strict::{ReadError, exact_value};
 use crate::{ErrorKind, ToolDefinition, ToolError};
 
@@ -100,10 +100,12 @@ pub(super) fn refuse_type(error: ReadError, rules: &Rules) -> ToolError {
     report.refusal()
 }
 
-/// Whether a host's default fits `rule` as it is.
-pub(crate) fn check_default(definition: &ToolDefinition, rule: RuleId, value: &Value) -> bool {
+/// Whether a host's default, or an example, fits the parameter `key` as it is.
+pub(crate) fn check_default(definition: &ToolDefinition, key: &str, value: &Value) -> bool {
     let (limits, mut report) = (Limits { repair: false, ..Limits::DEFAULT }, Report::default());
     let mut checker = Checker::new(definition, &limits, true);
-    checker.check(rule, &Json::from(value), &Path::ROOT.key("default"), &mut report);
+    for rule in definition.rules_of(key) {
+        checker.check(rule, &Json::from(value), &Path::ROOT.key(key), &mut report);
+    }
     report.is_exact()
 }
