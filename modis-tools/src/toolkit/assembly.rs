@@ -87,10 +87,9 @@ impl ToolkitBuilder {
     async fn add_apis(&mut self, gathered: &mut Gathered) -> Result<(), ToolkitError> {
         for path in &self.api_files {
             let source = path.to_string_lossy();
+            let is_url = source.starts_with("http://") || source.starts_with("https://");
             // A URL may hold a key, so messages do not quote it.
-            let (label, document) = match source.starts_with("http://")
-                || source.starts_with("https://")
-            {
+            let (label, document) = match is_url {
                 true => ("OpenAPI".to_owned(), OpenApi::fetch(&source, &HttpOptions::new()).await),
                 false => (source.to_string(), OpenApi::from_file(path)),
             };
@@ -118,14 +117,8 @@ impl ToolkitBuilder {
         let styles: Result<Vec<_>, _> = self.media_styles.iter().map(load_media_style).collect();
         let folder = self.download_folder.clone().unwrap_or_else(|| self.root().join("media"));
         let media = styles.and_then(Media::new).about("media")?;
-        gathered.add(
-            "media",
-            media
-                .with_root(self.root())
-                .with_output_dir(folder)
-                .with_downloads(self.download_folder.is_some())
-                .tools(),
-        );
+        let media = media.with_root(self.root()).with_output_dir(folder);
+        gathered.add("media", media.with_downloads(self.download_folder.is_some()).tools());
         Ok(())
     }
 
@@ -167,11 +160,8 @@ impl ToolkitBuilder {
         mcp: &McpTools,
         warnings: &mut Vec<String>,
     ) -> Result<ToolRegistry, ToolkitError> {
-        let mut guards = Guards {
-            disabled: self.disabled,
-            needing_approval: self.needing_approval,
-            kept: Vec::new(),
-        };
+        let (disabled, needing_approval) = (self.disabled, self.needing_approval);
+        let mut guards = Guards { disabled, needing_approval, kept: Vec::new() };
         let definitions: Vec<_> =
             gathered.tools.iter().map(|(_, tool)| tool.definition()).collect();
         warnings.extend(guards.check(&definitions, &gathered.missing)?);

@@ -109,11 +109,7 @@ impl ToolkitBuilder {
             skill_folders: located(settings.skills),
             skill_mode: mode.unwrap_or_default(),
             mcp_files: located(settings.mcp_config),
-            media_styles: settings
-                .media
-                .into_iter()
-                .map(|style| locate_style(folder, style))
-                .collect(),
+            media_styles: settings.media.into_iter().map(|it| locate_style(folder, it)).collect(),
             agents: settings.agent.into_iter().map(remote_agent).collect(),
             ..Self::default()
         };
@@ -126,10 +122,8 @@ impl ToolkitBuilder {
             _ => return Err("set both, or neither").about("embeddings_url and embeddings_model"),
         };
         if !settings.mcp.is_empty() {
-            builder.mcp.push(
-                McpConfig::from_document(&json!({ "mcpServers": settings.mcp }), Some(path))
-                    .about("mcp")?,
-            );
+            let servers = json!({ "mcpServers": settings.mcp });
+            builder.mcp.push(McpConfig::from_document(&servers, Some(path)).about("mcp")?);
         }
         for api in settings.openapi {
             let api = match api {
@@ -212,16 +206,13 @@ fn locate_style(folder: &Path, style: PathBuf) -> PathBuf {
 
 fn open_api(file: &Path, settings: ApiSettings) -> Result<Api, ToolkitError> {
     let label = file.display().to_string();
-    let options = settings
-        .headers
-        .into_iter()
-        .fold(HttpOptions::new(), |o, (name, value)| o.with_header(name, value));
+    let headers = settings.headers.into_iter();
+    let options =
+        headers.fold(HttpOptions::new(), |all, (name, value)| all.with_header(name, value));
     let document = OpenApi::from_file(file).about(&label)?.with_options(options);
     let document = settings.base_url.into_iter().fold(document, OpenApi::with_base_url);
-    let document = settings
-        .credentials
-        .into_iter()
-        .fold(document, |d, (scheme, secret)| d.with_credential(scheme, secret));
+    let keys = settings.credentials.into_iter();
+    let document = keys.fold(document, |all, (scheme, key)| all.with_credential(scheme, key));
     let document = settings.include.into_iter().fold(document, OpenApi::allow_operation);
     let document = settings.exclude.into_iter().fold(document, OpenApi::deny_operation);
     Ok(Api { label, document, prefix: settings.prefix })

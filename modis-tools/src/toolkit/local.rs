@@ -22,22 +22,19 @@ impl ToolkitBuilder {
                 warnings.extend(policy.shortfall().map(String::from));
                 level = Some(policy.sandbox_level());
             }
-            tools.extend(
-                wants(&[Shell]).then(|| builtins::shell_group(policy.clone()).into_tools()),
-            );
-            tools.extend(
-                wants(&[Python]).then(|| builtins::python_group(policy.clone()).into_tools()),
-            );
-            if wants(&[Coding]) {
-                tools.push(
-                    builtins::coding_group(policy.clone())
-                        .with_fetcher(self.make_fetcher()?)
-                        .into_tools(),
-                );
+            if wants(&[Shell]) {
+                tools.push(builtins::shell_group(policy.clone()).into_tools());
             }
-            tools.extend(
-                wants(&[FileSearch]).then(|| builtins::file_search_group(policy).into_tools()),
-            );
+            if wants(&[Python]) {
+                tools.push(builtins::python_group(policy.clone()).into_tools());
+            }
+            if wants(&[Coding]) {
+                let coding = builtins::coding_group(policy.clone());
+                tools.push(coding.with_fetcher(self.make_fetcher()?).into_tools());
+            }
+            if wants(&[FileSearch]) {
+                tools.push(builtins::file_search_group(policy).into_tools());
+            }
         }
         if wants(&[Builtin::Web, Research]) {
             let web = self.make_web()?;
@@ -65,14 +62,11 @@ impl ToolkitBuilder {
     }
 
     fn make_fetcher(&self) -> Result<Fetcher, ToolkitError> {
-        match &self.web {
-            Some(web) => Ok(web.fetcher().clone()),
-            None => self
-                .allowed_hosts
-                .iter()
-                .try_fold(Fetcher::new(), |f, host| f.allow_host(host))
-                .about("allow_host"),
+        if let Some(web) = &self.web {
+            return Ok(web.fetcher().clone());
         }
+        let mut hosts = self.allowed_hosts.iter();
+        hosts.try_fold(Fetcher::new(), |fetcher, host| fetcher.allow_host(host)).about("allow_host")
     }
 
     fn make_web(&self) -> Result<Web, ToolkitError> {

@@ -21,24 +21,22 @@ pub(super) struct Grant {
     pub(super) version: u32,
     /// Nothing of this grant is sent to any other.
     pub(super) issuer: String,
-    pub(super) client_id: String,
-    /// Only one that came with a registration. The host's own stays in its config.
-    pub(super) client_secret: Option<String>,
+    #[serde(flatten)]
+    pub(super) client: Application,
     pub(super) access_token: String,
     pub(super) refresh_token: Option<String>,
     /// In seconds since 1970, a little before the access token expires.
     pub(super) renew_at: Option<u64>,
-    /// Those that were asked for.
-    pub(super) scopes: Vec<String>,
     /// The server's `WWW-Authenticate`, which leads to the issuer.
     pub(super) challenge: Option<String>,
 }
 
 /// What was asked for, by whom.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Application {
     pub(super) client_id: String,
-    pub(super) registered_secret: Option<String>,
+    /// Only one that came with a registration. The host's own stays in its config.
+    pub(super) client_secret: Option<String>,
     pub(super) scopes: Vec<String>,
 }
 
@@ -66,7 +64,7 @@ impl Grant {
     }
 
     pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
-        std::iter::once(&self.access_token).chain(&self.refresh_token).chain(&self.client_secret)
+        self.refresh_token.iter().chain([&self.access_token]).chain(&self.client.client_secret)
     }
 }
 

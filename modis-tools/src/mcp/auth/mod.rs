@@ -127,12 +127,8 @@ impl Auth {
 
     pub(super) fn secrets(&self) -> Secrets {
         let (mut secrets, state) = (self.own_secrets.clone(), lock(&self.state));
-        state
-            .grant
-            .iter()
-            .chain(&state.last_grant)
-            .flat_map(Grant::secrets)
-            .for_each(|it| secrets.add(it));
+        let grants = state.grant.iter().chain(&state.last_grant);
+        grants.flat_map(Grant::secrets).for_each(|it| secrets.add(it));
         secrets
     }
 

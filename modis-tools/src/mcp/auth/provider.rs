@@ -78,8 +78,10 @@ impl Provider {
         if scopes.is_empty() {
             scopes = self.manager.select_initial_scopes(&[]).await;
         }
-        let earlier =
-            known.filter(|it| it.issuer == *self.issuer()).into_iter().flat_map(|it| &it.scopes);
+        let earlier = known
+            .filter(|it| it.issuer == *self.issuer())
+            .into_iter()
+            .flat_map(|it| &it.client.scopes);
         for scope in earlier.chain(self.challenge.lacking.iter().flatten()) {
             if !scopes.contains(scope) {
                 scopes.push(scope.clone());
@@ -88,15 +90,11 @@ impl Provider {
         scopes
     }
 
-    fn configure(
-        &mut self,
-        id: &str,
-        secret: Option<&String>,
-        redirect: &str,
-    ) -> Result<(), String> {
+    fn configure(&mut self, known: &Application, redirect: &str) -> Result<(), String> {
         let kind = if redirect.starts_with("https:") { "web" } else { "native" };
-        let mut client = OAuthClientConfig::new(id, redirect).with_application_type(kind);
-        client.client_secret = secret.or(self.settings.client_secret.as_ref()).cloned();
+        let mut client =
+            OAuthClientConfig::new(&known.client_id, redirect).with_application_type(kind);
+        client.client_secret = known.client_secret.clone().or(self.settings.client_secret.clone());
         self.manager.configure_client(client).map_err(failed)
     }
 
@@ -115,30 +113,21 @@ impl Provider {
         let takes_documents =
             self.metadata.additional_fields.get("client_id_metadata_document_supported");
         let document = self.settings.client_metadata_url.clone();
-        let given = self
-            .settings
-            .client_id
-            .clone()
-            .or(document.filter(|_| takes_documents == Some(&json!(true))));
-        self.configure(given.as_deref().unwrap_or_default(), None, redirect)?;
-        let (client_id, registered_secret) = match given {
-            Some(id) => (id, None),
-            None => {
-                match self.manager.register_client(env!("CARGO_PKG_NAME"), redirect, &wanted).await
-                {
-                    Ok(client) => (client.client_id, client.client_secret),
-                    Err(_) if !self.is_published => {
-                        return Err("it names nowhere to sign in with OAuth".to_owned());
-                    }
-                    Err(error) => {
-                        return Err(format!(
-                            "{}. A client of your own goes in `oauth.clientId`",
-                            failed(error)
-                        ));
-                    }
-                }
-            }
-        };
+        let document = document.filter(|_| takes_documents == Some(&json!(true)));
+        let client_id = self.settings.client_id.clone().or(document).unwrap_or_default();
+        let mut application =
+            Application { client_id, client_secret: None, scopes: scopes.clone() };
+        self.configure(&application, redirect)?;
+        if application.client_id.is_empty() {
+            let client =
+                self.manager.register_client(env!("CARGO_PKG_NAME"), redirect, &wanted).await;
+            let client = client.map_err(|error| match self.is_published {
+                true => failed(error) + ". A client of your own goes in `oauth.clientId`",
+                false => "it names nowhere to sign in with OAuth".to_owned(),
+            })?;
+            application.client_id = client.client_id;
+            application.client_secret = client.client_secret;
+        }
         let proofs = InMemoryStateStore::default();
         self.manager.set_state_store(proofs.clone());
         let page = self.manager.get_authorization_url(&wanted).await.map_err(failed)?;
@@ -146,14 +135,9 @@ impl Provider {
         let page = Url::parse(&page).ok().filter(|page| self.fetcher.is_secure_enough(page));
         let page = page.ok_or("its page for signing in is not HTTPS")?;
         let state = parameter(page.query().unwrap_or_default(), "state").unwrap_or_default();
-        let begun = Begun {
-            issuer: self.issuer().clone(),
-            application: Application { client_id, registered_secret, scopes },
-            redirect: redirect.to_owned(),
-            challenge: self.challenge.header.clone(),
-            proof: proofs.load(&state).await.map_err(failed)?.ok_or("its page has no state")?,
-        };
-        Ok((page, begun))
+        let proof = proofs.load(&state).await.map_err(failed)?.ok_or("its page has no state")?;
+        let (issuer, challenge) = (self.issuer().clone(), self.challenge.header.clone());
+        Ok((page, Begun { issuer, application, redirect: redirect.to_owned(), challenge, proof }))
     }
 
     /// Finishes a sign-in that another process began.
@@ -162,7 +146,7 @@ impl Provider {
         if issuer != *self.issuer() {
             return Err("it has changed its authorization server since the sign-in began".into());
         }
-        self.configure(&application.client_id, application.registered_secret.as_ref(), &redirect)?;
+        self.configure(&application, &redirect)?;
         let proofs = InMemoryStateStore::default();
         proofs.save(&proof.csrf_token.clone(), proof).await.map_err(failed)?;
         self.manager.set_state_store(proofs);
@@ -179,12 +163,9 @@ impl Provider {
         let (state, issuer) = (field("state").unwrap_or_default(), field("iss"));
         let Some(code) = field("code") else {
             let is_its_own = issuer.is_none_or(|issuer| issuer == *self.issuer());
-            let said = [field("error"), field("error_description")]
-                .into_iter()
-                .flatten()
-                .filter(|_| is_its_own);
-            return Err(said
-                .fold("signing in was refused".to_owned(), |all, more| format!("{all}: {more}")));
+            let said = ["error", "error_description"].into_iter().filter_map(field);
+            let said = said.filter(|_| is_its_own).map(|more| format!(": {more}"));
+            return Err(format!("signing in was refused{}", String::from_iter(said)));
         };
         let tokens =
             self.manager.exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref());
@@ -200,32 +181,22 @@ impl Provider {
             };
         }
         let server = self.server.to_string();
-        self.configure(&old.client_id, old.client_secret.as_ref(), &server)?;
+        self.configure(&old.client, &server)?;
         let tokens = json!({"token_type": "bearer", "access_token": old.access_token, "refresh_token": old.refresh_token});
-        let held = StoredCredentials::new(
-            old.client_id.clone(),
-            serde_json::from_value(tokens).ok(),
-            Vec::new(),
-            None,
-        );
+        let tokens = serde_json::from_value(tokens).ok();
+        let held = StoredCredentials::new(old.client.client_id.clone(), tokens, Vec::new(), None);
         let memory = InMemoryCredentialStore::new();
         memory.save(held.with_issuer(Some(old.issuer.clone()))).await.map_err(failed)?;
         self.manager.set_credential_store(memory);
-        let Grant { client_id, client_secret: registered_secret, scopes, .. } = old.clone();
+        // An issuer may forget the clients that registered themselves.
+        let is_forgotten = |reason: &str| {
+            self.settings.client_id.is_none()
+                && ["invalid_client", "unauthorized_client"].iter().any(|it| reason.contains(it))
+        };
         match self.manager.refresh_token().await {
-            Ok(tokens) => {
-                Ok(Some(self.grant(&tokens, Application { client_id, registered_secret, scopes })))
-            }
+            Ok(tokens) => Ok(Some(self.grant(&tokens, old.client.clone()))),
             Err(AuthError::TokenRefreshRejected(_) | AuthError::AuthorizationRequired) => Ok(None),
-            // An issuer may forget the clients that registered themselves.
-            Err(AuthError::TokenRefreshFailed(reason))
-                if self.settings.client_id.is_none()
-                    && ["invalid_client", "unauthorized_client"]
-                        .iter()
-                        .any(|it| reason.contains(it)) =>
-            {
-                Ok(None)
-            }
+            Err(AuthError::TokenRefreshFailed(reason)) if is_forgotten(&reason) => Ok(None),
             Err(error) => Err(failed(error)),
         }
     }
@@ -243,7 +214,7 @@ impl Provider {
         };
         self.manager.configure_client_credentials(&client).map_err(failed)?;
         let tokens = self.manager.exchange_client_credentials(&client).await.map_err(failed)?;
-        Ok(self.grant(&tokens, Application { client_id, registered_secret: None, scopes }))
+        Ok(self.grant(&tokens, Application { client_id, client_secret: None, scopes }))
     }
 
     /// Not every issuer can, and the tokens have been removed either way.
@@ -254,12 +225,12 @@ impl Provider {
         else {
             return;
         };
-        let secret = grant.client_secret.as_ref().or(self.settings.client_secret.as_ref());
+        let Application { client_id, client_secret, .. } = &grant.client;
+        let secret = client_secret.as_ref().or(self.settings.client_secret.as_ref());
         for token in grant.refresh_token.iter().chain([&grant.access_token]) {
             // The Python SDK wants the secret's field even where there is none.
             let secret = secret.map_or("", String::as_str);
-            let fields =
-                [("token", &**token), ("client_id", &grant.client_id), ("client_secret", secret)];
+            let fields = [("token", &**token), ("client_id", client_id), ("client_secret", secret)];
             let form = Serializer::new(String::new()).extend_pairs(fields).finish();
             let request =
                 Request::post(endpoint).header("content-type", "application/x-www-form-urlencoded");
@@ -269,19 +240,17 @@ impl Provider {
         }
     }
 
-    fn grant(&self, tokens: &OAuthTokenResponse, application: Application) -> Grant {
+    fn grant(&self, tokens: &OAuthTokenResponse, client: Application) -> Grant {
         let tokens = json!(tokens);
         let text = |key: &str| tokens[key].as_str().map(str::to_owned);
         let renew_at = |lifetime: u64| now().saturating_add(lifetime - MARGIN.min(lifetime / 2));
         Grant {
             version: VERSION,
             issuer: self.issuer().clone(),
-            client_id: application.client_id,
-            client_secret: application.registered_secret,
+            client,
             access_token: text("access_token").unwrap_or_default(),
             refresh_token: text("refresh_token"),
             renew_at: tokens["expires_in"].as_u64().filter(|lifetime| *lifetime > 0).map(renew_at),
-            scopes: application.scopes,
             challenge: self.challenge.header.clone(),
         }
     }

@@ -37,15 +37,14 @@ impl Auth {
         if may_renew && let Some(token) = self.renew(refused, Some(challenge.clone())).await? {
             return Ok(token);
         }
-        let asked = self.grant().map(|grant| grant.scopes);
+        let asked = self.grant().map(|grant| grant.client.scopes);
         if let (Some(lacking), Some(asked)) = (&challenge.lacking, asked)
             && lacking.iter().all(|scope| asked.contains(scope))
         {
             let scopes = lacking.join(" ");
-            return Err(format!(
+            Err(format!(
                 "it wants the scopes `{scopes}` (HTTP 403), which signing in did not give"
-            )
-            .into());
+            ))?;
         }
         if !self.is_for_a_person() {
             return Err("it refused the token that the client credentials gave".to_owned().into());

@@ -83,10 +83,8 @@ impl TokenFolder {
         name: String,
         work: impl FnOnce(&Path, &Path) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let folder = self
-            .0
-            .clone()
-            .ok_or(io::Error::new(io::ErrorKind::NotFound, "there is no home folder"))?;
+        let homeless = io::Error::new(io::ErrorKind::NotFound, "there is no home folder");
+        let folder = self.0.clone().ok_or(homeless)?;
         let working = tokio::task::spawn_blocking(move || {
             let in_folder = |error: io::Error| {
                 io::Error::new(error.kind(), format!("{}: {error}", folder.display()))

@@ -137,7 +137,7 @@ impl<'a> Attempt<'a> {
         mode: ClientLifecycleMode,
     ) -> Result<Greeting, Trouble> {
         let Route { name, config, auth } = self.route;
-        let (listener, mender) = (Listener::new(self.changed.clone()), Mender::default());
+        let (listener, mender) = (Listener { changed: self.changed.clone() }, Mender::default());
         let courier = |url| Courier::new(url, config, auth.clone(), mender.clone());
         Ok(match endpoint {
             ServerAddress::Program(program) => {

@@ -6,16 +6,17 @@
 //! answers, which needs nothing in memory.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rmcp::model::{ElicitResult, ErrorCode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
+use super::link::spelled;
 use super::question;
 use super::remote::Remote;
-use super::request::{Arrival, OpenRequest, Sender};
+use super::request::{Arrival, OpenRequest};
 use super::round::Round;
 use super::task::OpenTask;
 use super::trouble::{Kind, Trouble};
@@ -65,6 +66,12 @@ impl<'a> Exchange<'a> {
         Self { remote, context, method, params, is_repeatable: true, needs_task: false }
     }
 
+    /// For a request that no tool's definition gives the server's time limit.
+    pub(super) async fn run_within(&self, limit: Duration) -> Result<Value, ToolError> {
+        let late = |_| self.remote.failure(&format!("did not answer within {}", spelled(limit)));
+        tokio::time::timeout(limit, self.run()).await.map_err(late)?
+    }
+
     pub(super) async fn run(&self) -> Result<Value, ToolError> {
         let (mut round, mut open, mut task) = match self.context.take_answer() {
             Some((request, answer)) => self.resume(&request, &answer).await?,
@@ -105,10 +112,8 @@ impl<'a> Exchange<'a> {
                 (Kind::Unsent, _) if may_repeat => may_repeat = false,
                 (Kind::Lost, _) if may_repeat && is_harmless => may_repeat = false,
                 (Kind::NeedsSignIn, Some(auth)) if round.sign_ins < MAX_SIGN_INS => {
-                    let flow = auth
-                        .begin_sign_in()
-                        .await
-                        .map_err(|reason| self.fail(&reason.into(), &round))?;
+                    let flow = auth.begin_sign_in().await;
+                    let flow = flow.map_err(|reason| self.fail(&reason.into(), &round))?;
                     let request = flow.request(round.sign_ins > 0);
                     round.sign_ins += 1;
                     task.release();
@@ -143,9 +148,8 @@ impl<'a> Exchange<'a> {
             }
             Some(Bookmark::SigningIn(round)) => {
                 if let Some(auth) = &self.remote.route.auth {
-                    auth.await_sign_in(answer)
-                        .await
-                        .map_err(|reason| self.fail(&reason.into(), &round))?;
+                    let signed_in = auth.await_sign_in(answer).await;
+                    signed_in.map_err(|reason| self.fail(&reason.into(), &round))?;
                 }
                 round
             }
@@ -178,8 +182,8 @@ impl<'a> Exchange<'a> {
         if !round.answers.is_empty() {
             params["inputResponses"] = json!(round.answers);
         }
-        let sender = Sender { session: self.context.session(), trace: self.remote.trace.as_ref() };
-        Ok(OpenRequest::send(link, method, params, Some(sender)).await)
+        let (session, trace) = (self.context.session(), self.remote.trace.as_ref());
+        Ok(OpenRequest::send(link, method, params, Some(session), trace).await)
     }
 
     /// Whether FastMCP says that the tool asks in rounds, for which it is written to be run again.

@@ -23,11 +23,12 @@ const CLOSE_WAIT: Duration = Duration::from_secs(2);
 const MAX_PING_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Link {
-    peer: Peer<RoleClient>,
+    pub(super) peer: Peer<RoleClient>,
     service: Mutex<Service>,
     process: Option<ServerProcess>,
     breakage: Breakage,
-    changed: Arc<Notify>,
+    /// Notified when the server says that its tools or its resources have changed.
+    pub(super) changed: Arc<Notify>,
     ping_wait: Duration,
     /// Cancelled once it is of no use to further calls. Those that are open keep it until they end.
     pub(super) lost: CancellationToken,
@@ -61,10 +62,6 @@ impl Link {
         }))
     }
 
-    pub(super) fn peer(&self) -> &Peer<RoleClient> {
-        &self.peer
-    }
-
     pub(super) fn is_open(&self) -> bool {
         !self.peer.is_transport_closed() && !self.lost.is_cancelled()
     }
@@ -72,11 +69,6 @@ impl Link {
     /// Whether it speaks a revision before 2026-07-28.
     pub(super) fn is_older(&self) -> bool {
         self.peer.peer_info().is_none_or(|info| info.protocol_version.has_initialize())
-    }
-
-    /// Notified when the server says that its tools or its resources have changed.
-    pub(super) fn changed(&self) -> Arc<Notify> {
-        self.changed.clone()
     }
 
     pub(super) fn run_while_open(&self, task: impl Future<Output = ()> + Send + 'static) {

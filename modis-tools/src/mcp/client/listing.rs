@@ -108,7 +108,7 @@ async fn has_resources(link: &Arc<Link>) -> bool {
                 Err(trouble) => trouble.kind == Kind::Refused(ErrorCode::METHOD_NOT_FOUND.0),
             }
     };
-    let is_declared = link.peer().peer_info().is_some_and(|it| it.capabilities.resources.is_some());
+    let is_declared = link.peer.peer_info().is_some_and(|it| it.capabilities.resources.is_some());
     is_declared && timeout(RESOURCES_WAIT, has_none).await != Ok(true)
 }
 

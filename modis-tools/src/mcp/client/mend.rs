@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, GetMeta, JsonRpcMessage,
-    RequestId, ServerResult,
+    ClientJsonRpcMessage, ClientRequest, ErrorCode, GetMeta, JsonRpcMessage, RequestId,
+    ServerResult,
 };
 use serde_json::{Map, Value, json};
 
@@ -65,6 +65,7 @@ pub(super) fn unwrapped(result: ServerResult) -> Value {
 
 impl Mender {
     pub(super) fn note_sent(&self, message: &ClientJsonRpcMessage) {
+        let mut ledger = lock(&self.0);
         match message {
             JsonRpcMessage::Request(sent) => {
                 let is_newest = sent.request.get_meta().protocol_version().is_some();
@@ -78,21 +79,11 @@ impl Mender {
                     _ => Form::Bare,
                 };
                 let Some(id) = number(&sent.id) else { return };
-                let mut ledger = lock(&self.0);
                 ledger.open.insert(id, form);
                 ledger.newest = id;
             }
-            JsonRpcMessage::Notification(sent) => {
-                if let ClientNotification::CancelledNotification(cancelled) = &sent.notification {
-                    self.abandon(cancelled.params.request_id.as_ref());
-                }
-                let mut ledger = lock(&self.0);
-                ledger.unrepliable = Some((ledger.newest, false));
-            }
-            _ => {
-                let mut ledger = lock(&self.0);
-                ledger.unrepliable = Some((ledger.newest, true));
-            }
+            JsonRpcMessage::Notification(_) => ledger.unrepliable = Some((ledger.newest, false)),
+            _ => ledger.unrepliable = Some((ledger.newest, true)),
         }
     }
 

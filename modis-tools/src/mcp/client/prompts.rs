@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::exchange::Exchange;
-use super::link::spelled;
 use super::pages::PROMPTS;
 use super::{McpError, McpTools, output};
 use crate::{ContentPart, ToolContext};
@@ -59,6 +58,7 @@ impl McpTools {
     /// There is no such server, or it cannot be reached.
     pub async fn prompts(&self, server: &str) -> Result<Vec<Prompt>, McpError> {
         let pages = self.remote(server)?.list(&PROMPTS).await;
+        let pages = pages.map_err(|reason| McpError::new(server, &reason))?;
         let argument = |entry: &Value| PromptArgument {
             name: text(entry, "name"),
             description: text(entry, "description"),
@@ -69,12 +69,7 @@ impl McpTools {
             description: text(entry, "description"),
             arguments: each(&entry["arguments"], argument),
         };
-        Ok(pages
-            .map_err(|reason| McpError::new(server, &reason))?
-            .entries
-            .iter()
-            .map(prompt)
-            .collect())
+        Ok(pages.entries.iter().map(prompt).collect())
     }
 
     /// A server's prompt, with these names and values filled in.
@@ -91,10 +86,7 @@ impl McpTools {
         let params =
             json!({"name": name, "arguments": Value::from_iter(arguments.iter().copied())});
         let exchange = Exchange::reading(remote, &context, "prompts/get", params);
-        let limit = remote.route.config.time_limit();
-        let late =
-            |_| McpError::new(server, &format!("it did not answer within {}", spelled(limit)));
-        let result = tokio::time::timeout(limit, exchange.run()).await.map_err(late)?;
+        let result = exchange.run_within(remote.route.config.time_limit()).await;
         let result = result.map_err(|error| McpError(error.to_string()))?;
         Ok(each(&result["messages"], |message| {
             let (texts, parts) = output::blocks(message["content"].clone(), &remote.secrets());

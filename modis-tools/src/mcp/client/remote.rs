@@ -104,15 +104,14 @@ impl Remote {
         let (link, secrets) = (self.open_link(), self.secrets());
         let state = lock(&self.state);
         let mut status = ServerStatus::new(self.name(), ServerState::Stopped);
-        if let Some(info) = link.and_then(|link| link.peer().peer_info()) {
+        if let Some(info) = link.and_then(|link| link.peer.peer_info()) {
             status.state = ServerState::Connected;
             status.protocol_version = Some(info.protocol_version.to_string());
             status.instructions = info.instructions.as_deref().map(|text| secrets.hide(text));
         } else if let Some(Trouble { kind, reason }) = &state.trouble {
-            status.state = if *kind == Kind::NeedsSignIn {
-                ServerState::NeedsSignIn
-            } else {
-                ServerState::Failed
+            status.state = match kind {
+                Kind::NeedsSignIn => ServerState::NeedsSignIn,
+                _ => ServerState::Failed,
             };
             status.error = Some(reason.clone());
         }
@@ -125,10 +124,8 @@ impl Remote {
 
     /// Those of its settings, and its tokens.
     pub(super) fn secrets(&self) -> Secrets {
-        self.route
-            .auth
-            .as_ref()
-            .map_or_else(|| self.route.config.secrets.clone(), |it| it.secrets())
+        let Route { auth, config, .. } = &self.route;
+        auth.as_ref().map_or_else(|| config.secrets.clone(), |auth| auth.secrets())
     }
 
     /// Why something failed, which may be in the server's own words.

@@ -7,7 +7,7 @@ use rmcp::model::{
     ClientRequest, CustomRequest, ElicitRequestParams, ElicitResult, GetMeta, ServerResult,
 };
 use rmcp::service::{PeerRequestOptions, RequestHandle, RoleClient};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use super::link::Link;
@@ -33,28 +33,24 @@ pub(super) enum Arrival {
     Question(Box<ElicitRequestParams>, oneshot::Sender<ElicitResult>),
 }
 
-/// The conversation that a request is made for, which hears of its progress and its questions.
-pub(super) struct Sender<'a> {
-    pub(super) session: &'a Session,
-    pub(super) trace: Option<&'a Inject>,
-}
-
 impl OpenRequest {
+    /// The conversation that it is made for hears of its progress and its questions.
     pub(super) async fn send(
         link: Arc<Link>,
         method: &'static str,
         params: Value,
-        sender: Option<Sender<'_>>,
+        session: Option<&Session>,
+        trace: Option<&Inject>,
     ) -> Self {
         let (mut request, mut events) = (CustomRequest::new(method, Some(params)), None);
-        if let Some(sender) = &sender {
+        if let Some(session) = session {
             let (line, heard) = mpsc::channel(PROGRESS_BACKLOG);
-            request.extensions.insert(Line { events: line, session: sender.session.clone() });
+            request.extensions.insert(Line { events: line, session: session.clone() });
             events = Some(heard);
         }
         let mut request = ClientRequest::CustomRequest(request);
-        trace::write(request.get_meta_mut(), sender.and_then(|sender| sender.trace));
-        let sent = link.peer().send_cancellable_request(request, PeerRequestOptions::default());
+        trace::write(request.get_meta_mut(), trace);
+        let sent = link.peer.send_cancellable_request(request, PeerRequestOptions::default());
         let request = sent.await.ok();
         Self { link, method, request, events, is_quiet: false }
     }
@@ -65,7 +61,7 @@ impl OpenRequest {
         method: &'static str,
         params: Value,
     ) -> Result<Value, Trouble> {
-        Self::send(link.clone(), method, params, None).await.response().await
+        Self::send(link.clone(), method, params, None, None).await.response().await
     }
 
     /// Asks for a list's first page, in such a way that giving up on it casts no doubt on the server.
@@ -73,7 +69,7 @@ impl OpenRequest {
         link: &Arc<Link>,
         method: &'static str,
     ) -> Result<Value, Trouble> {
-        let mut request = Self::send(link.clone(), method, serde_json::json!({}), None).await;
+        let mut request = Self::send(link.clone(), method, json!({}), None, None).await;
         request.is_quiet = true;
         request.response().await
     }

@@ -7,7 +7,6 @@ use futures_util::future::join_all;
 use serde_json::{Map, Value, json};
 
 use super::exchange::Exchange;
-use super::link::spelled;
 use super::output;
 use super::pages::{RESOURCES, TEMPLATES};
 use super::remote::Remote;
@@ -89,8 +88,7 @@ async fn read(
     let exchange =
         Exchange::reading(remote, &context, "resources/read", json!({"uri": arguments["uri"]}));
     let limit = remote.route.config.timeout.unwrap_or(Duration::MAX);
-    let late = |_| remote.failure(&format!("did not answer within {}", spelled(limit)));
-    let mut result = tokio::time::timeout(limit, exchange.run()).await.map_err(late)??;
+    let mut result = exchange.run_within(limit).await?;
     if let Some(Value::Array(contents)) = result.get_mut("contents").map(Value::take) {
         // Its address is shown only where one must be told from another.
         let is_alone = contents.len() == 1;

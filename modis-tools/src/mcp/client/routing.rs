@@ -163,13 +163,7 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for RoutingTransport<T> {
 
 /// Our side of the protocol: what we say that we can do, and the server's requests.
 pub(super) struct Listener {
-    changed: Arc<Notify>,
-}
-
-impl Listener {
-    pub(super) fn new(changed: Arc<Notify>) -> Self {
-        Self { changed }
-    }
+    pub(super) changed: Arc<Notify>,
 }
 
 impl ClientHandler for Listener {

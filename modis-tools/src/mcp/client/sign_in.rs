@@ -51,12 +51,8 @@ impl McpConfig {
 
     fn protected(&self, server: &str) -> Result<(Arc<Remote>, Arc<Auth>), McpError> {
         let config = self.server(server).map_err(|error| McpError(error.to_string()))?;
-        let reason = match config.is_enabled {
-            true => {
-                "OAuth is for a server with a `url`, no `Authorization` of its own and no `oauth: false`"
-            }
-            false => "it is disabled",
-        };
+        let no_oauth = "OAuth is for a server with a `url`, no `Authorization` of its own and no `oauth: false`";
+        let reason = if config.is_enabled { no_oauth } else { "it is disabled" };
         let remote = Remote::new(server, config, self, watch::Sender::default());
         let auth = remote.route.auth.clone().ok_or_else(|| McpError::new(server, reason))?;
         Ok((remote, auth))

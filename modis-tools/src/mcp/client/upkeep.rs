@@ -45,7 +45,7 @@ pub(super) fn keep_trying(remote: &Arc<Remote>) {
 /// Lists the tools again whenever the server says that they have changed, and lets go of a link
 /// that is lost.
 pub(super) fn follow(remote: &Arc<Remote>, link: &Link) {
-    let (remote, peer, changed) = (Arc::downgrade(remote), link.peer().clone(), link.changed());
+    let (remote, peer, changed) = (Arc::downgrade(remote), link.peer.clone(), link.changed.clone());
     let lost = link.lost.clone();
     link.run_while_open(async move {
         let following =

@@ -1,6 +1,7 @@
 //! From a file's bytes to the entries of its servers.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind, ast};
@@ -9,6 +10,7 @@ use serde_json::{Map, Value};
 use super::McpConfigError;
 use super::entry::{is_entry, is_slip_for};
 
+const MAX_FILE_BYTES: usize = 16 << 20;
 /// Where each program keeps its servers.
 const ROOTS: [&str; 3] = ["mcpServers", "servers", "mcp"];
 /// What may stand beside servers that are listed at the top level.
@@ -27,6 +29,12 @@ const JSONC: ParseOptions = ParseOptions {
     allow_non_finite_numbers: false,
     allow_extended_string_escapes: false,
 };
+
+/// Reads a config, or a file that one names.
+pub(super) fn read_text(path: &Path) -> Result<String, String> {
+    crate::io::private::protect(path);
+    crate::io::read::text_file(path, MAX_FILE_BYTES)
+}
 
 pub(super) fn parse(text: &str) -> Result<Value, McpConfigError> {
     let text = text.trim_start_matches('\u{feff}');

@@ -1,6 +1,6 @@
 //! Which servers to connect to.
 //!
-//! `file` finds the entries in a `text`, whichever program it was written for. `entry` reads one
+//! `file` finds the entries in a text, whichever program it was written for. `entry` reads one
 //! into a `server`'s settings, and `oauth_entry` its `oauth`, filling in its `variables`. An `error`
 //! in one entry spares the others.
 
@@ -10,7 +10,6 @@ mod file;
 mod oauth;
 mod oauth_entry;
 mod server;
-mod text;
 mod variables;
 
 use std::collections::HashMap;
@@ -74,7 +73,7 @@ impl McpConfig {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, McpConfigError> {
         let path = path.as_ref();
         let load = || {
-            let text = text::read_text(path).map_err(McpConfigError::new)?;
+            let text = file::read_text(path).map_err(McpConfigError::new)?;
             Self::from_document(&file::parse(&text)?, Some(path))
         };
         load().map_err(|error| McpConfigError { path: Some(path.to_owned()), ..error })
@@ -186,7 +185,7 @@ impl McpConfig {
                 Err(format!("the config has no such server.{advice}"))
             }
         };
-        let server = server.and_then(|server| server.check().map(|()| server));
+        let server = server.and_then(|it| it.fault().map_or(Ok(it), |fault| Err(fault.into())));
         server.map_err(|reason| McpConfigError {
             server: Some(name.to_owned()),
             ..McpConfigError::new(reason)

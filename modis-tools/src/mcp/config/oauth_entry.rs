@@ -53,11 +53,7 @@ impl<'a> Reader<'a> {
         let is_unattended = match text(GRANT_TYPE)?.as_deref() {
             None | Some("authorization_code") => false,
             Some("client_credentials") => true,
-            Some(_) => {
-                return Err(
-                    "`grantType` must be `authorization_code` or `client_credentials`".into()
-                );
-            }
+            _ => Err("`grantType` must be `authorization_code` or `client_credentials`")?,
         };
         Ok(Some(OAuth {
             client_id: text(CLIENT_ID)?,

@@ -227,10 +227,10 @@ impl ServerConfig {
             && (is_slip_for(pattern, name) || matches(pattern, ours) || head.is_some_and(starts_so))
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn fault(&self) -> Option<&'static str> {
         let is_web = |url: &str| Url::parse(url).is_ok_and(|url| net::is_web(&url));
-        let fault = match &self.endpoint {
-            _ if !self.is_enabled => return Ok(()),
+        Some(match &self.endpoint {
+            _ if !self.is_enabled => return None,
             ServerAddress::Http(url) | ServerAddress::Sse(url) if !is_web(url) => {
                 "`url` must be a whole URL that starts with http:// or https://"
             }
@@ -238,15 +238,8 @@ impl ServerConfig {
             ServerAddress::Program(program) if program.contains(char::is_control) => {
                 r"`command` has a control character; in JSON, write each `\` of a path as `\\`"
             }
-            _ => {
-                return self
-                    .oauth
-                    .as_ref()
-                    .and_then(OAuth::fault)
-                    .map_or(Ok(()), |it| Err(it.into()));
-            }
-        };
-        Err(fault.to_owned())
+            _ => self.oauth.as_ref()?.fault()?,
+        })
     }
 }
 

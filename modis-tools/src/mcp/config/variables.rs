@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use serde_json::Value;
 
-use super::text::read_text;
+use super::file::read_text;
 use crate::io::net::{self, Secrets};
 
 /// What a document gives the variables of its entries.

@@ -6,7 +6,7 @@
 
 use std::pin::pin;
 
-use rmcp::model::{InputRequiredResult, InputResponses};
+use rmcp::model::{InputRequest, InputRequiredResult, InputResponses};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
@@ -85,9 +85,9 @@ impl Job<'_> {
                 format!("This caller has {MAX_OPEN} calls open. Try again once some end.");
             return Ok(self.failure(ErrorKind::NotStarted, message));
         };
-        let conversation = match start {
+        let (session, needs_handle) = match start {
             Start::Resume(state, answers) => return Box::pin(self.resume(&state, answers)).await,
-            Start::Plain => Conversation::new(self.handler.session(request), false),
+            Start::Plain => (self.handler.session(request), false),
             Start::WithHandle(Some(handle)) if !handle.is_null() && handle != "" => {
                 let session = handle.as_str().and_then(|handle| account.sessions.renew(handle));
                 let Some(session) = session.filter(|session| furnish(session, request)) else {
@@ -96,11 +96,11 @@ impl Job<'_> {
                     );
                     return Ok(self.failure(ErrorKind::InvalidArguments, message));
                 };
-                Conversation::new(session, false)
+                (session, false)
             }
-            Start::WithHandle(_) => Conversation::new(self.handler.session(request), true),
+            Start::WithHandle(_) => (self.handler.session(request), true),
         };
-        self.proceed(&self.call, conversation).await
+        self.proceed(&self.call, Conversation { session, needs_handle, answers: 0 }).await
     }
 
     async fn resume(&self, state: &str, mut answers: InputResponses) -> Result<Outcome, ErrorData> {
@@ -162,7 +162,7 @@ impl Job<'_> {
         let request = suspension.pending.request();
         let form = Form::new(request);
         form.check_support(self.context)?;
-        let requests = match form.input_request() {
+        let requests = match form.elicitation().map(InputRequest::Elicitation) {
             Ok(input) => [(request.kind().to_owned(), input)].into(),
             Err(reason) => return Ok(self.unanswerable(&suspension.pending, &reason)),
         };

@@ -3,8 +3,7 @@
 use std::time::SystemTime;
 
 use rmcp::model::{
-    ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ErrorCode, InputRequest,
-    ServerRequest,
+    ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ErrorCode, ServerRequest,
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServiceError};
@@ -67,10 +66,6 @@ impl<'a> Form<'a> {
         ))
     }
 
-    pub(super) fn input_request(&self) -> Result<InputRequest, String> {
-        self.elicitation().map(InputRequest::Elicitation)
-    }
-
     /// Asks in the middle of the call, as the revisions before 2026-07-28 do.
     pub(super) async fn ask_now(
         &self,
@@ -126,7 +121,7 @@ impl<'a> Form<'a> {
         checked.map_err(|error| format!("the reply does not fit the form ({error})"))
     }
 
-    fn elicitation(&self) -> Result<ElicitRequest, String> {
+    pub(super) fn elicitation(&self) -> Result<ElicitRequest, String> {
         let (message, id) = (self.message(), self.request.id());
         let params = match self.shape {
             Shape::Url(url) => {

@@ -65,7 +65,7 @@ async fn respond(
 async fn admit(State(offer): State<Arc<Offer>>, request: Request, next: Next) -> Response {
     let ((mut head, body), resource) = (request.into_parts(), offer.server.protected.as_ref());
     if let Some(admit) = &offer.server.admit {
-        let tenant = match admit(IncomingRequest::new(&head)).await {
+        let tenant = match admit(IncomingRequest(head.clone())).await {
             Ok(tenant) => tenant,
             Err(denial) => return protected::refuse(&denial, resource),
         };

@@ -25,8 +25,8 @@ mod stdio;
 mod tenant;
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use axum::Router;
 use rmcp::ServiceExt;
@@ -86,16 +86,8 @@ impl fmt::Debug for McpServer {
 
 /// Serving on stdio failed: the streams cannot be used, or the client does not speak MCP.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct McpServeError(Fault);
-
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("cannot take over stdin and stdout: {0}")]
-    Streams(io::Error),
-    #[error("the MCP connection did not start: {0}")]
-    Handshake(String),
-}
+#[error("{0}")]
+pub struct McpServeError(String);
 
 impl McpServer {
     /// A server of this registry's tools.
@@ -219,14 +211,14 @@ impl McpServer {
     /// # Errors
     /// The streams cannot be used, or the client does not speak MCP.
     pub async fn serve_stdio(self) -> Result<(), McpServeError> {
-        let (streams, _restore) =
-            stdio::take_over().map_err(|error| McpServeError(Fault::Streams(error)))?;
+        let unusable = |error| McpServeError(format!("cannot take over stdin and stdout: {error}"));
+        let (streams, _restore) = stdio::take_over().map_err(unusable)?;
         let mut handler = Handler::new(Arc::new(Account::new(Arc::new(Offer::new(self)), None)));
         handler.ended = streams.ended.clone();
         match handler.serve(streams).await {
             Ok(running) => _ = running.waiting().await,
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
-            Err(error) => return Err(McpServeError(Fault::Handshake(error.to_string()))),
+            Err(error) => Err(McpServeError(format!("the MCP connection did not start: {error}")))?,
         }
         Ok(())
     }

@@ -84,13 +84,8 @@ impl Resource {
         }
         let pattern = Regex::new(&format!("{pattern}{}$", regex_lite::escape(rest))).ok();
         let template = pattern.filter(|_| !variables.is_empty()).map(|it| (variables, it));
-        Self {
-            name,
-            uri: uri.into(),
-            mime_type: mime_type.into(),
-            template,
-            runner: Runner::new(tool),
-        }
+        let runner = Runner::new(tool);
+        Self { name, uri: uri.into(), mime_type: mime_type.into(), template, runner }
     }
 
     pub(super) fn is_template(&self) -> bool {

@@ -162,10 +162,6 @@ pub(super) struct Conversation {
 }
 
 impl Conversation {
-    pub(super) fn new(session: Session, needs_handle: bool) -> Self {
-        Self { session, needs_handle, answers: 0 }
-    }
-
     pub(super) fn answer(&mut self, pending: &Pending, answer: Answer) {
         self.session.answer(pending, answer);
         self.answers += 1;

@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use axum::http::{Extensions, HeaderMap, Uri};
 use futures_util::future::BoxFuture;
 
 use crate::server::Caller;
@@ -16,21 +15,9 @@ pub(super) type Admit =
 type Insert = Arc<dyn Fn(&Session) + Send + Sync>;
 
 /// The head of a request, for the function given to [`with_tenants`](super::McpServer::with_tenants).
-pub struct IncomingRequest {
-    uri: Uri,
-    headers: HeaderMap,
-    extensions: Extensions,
-}
+pub struct IncomingRequest(pub(super) Parts);
 
 impl IncomingRequest {
-    pub(super) fn new(head: &Parts) -> Self {
-        Self {
-            uri: head.uri.clone(),
-            headers: head.headers.clone(),
-            extensions: head.extensions.clone(),
-        }
-    }
-
     /// The token in `Authorization: Bearer`.
     pub fn bearer_token(&self) -> Option<&str> {
         let (scheme, token) = self.header("authorization")?.split_once(' ')?;
@@ -40,18 +27,18 @@ impl IncomingRequest {
 
     /// A header's value, whatever the case of its name.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+        self.0.headers.get(name)?.to_str().ok()
     }
 
     /// The text after `?` in its address.
     pub fn query(&self) -> Option<&str> {
-        self.uri.query()
+        self.0.uri.query()
     }
 
     /// What a layer before this one has added to the request. [`Access`](crate::server::Access)
     /// adds the [`Caller`] whose token it knows.
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        self.extensions.get()
+        self.0.extensions.get()
     }
 }
 
