@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tracing::Instrument;
 
 use super::budget::Account;
-use super::driver::{Checkpoint, Driver, LastSaved};
+use super::driver::{Caller, Checkpoint, Driver, LastSaved};
 use super::event::Listener;
 use super::model::IsSeen;
 use super::{
@@ -107,13 +107,8 @@ impl Ask {
         Self { checkpoint: Some(checkpoint), ..self }
     }
 
-    pub(super) fn under(
-        self,
-        parent: Option<Arc<Account>>,
-        listener: Option<Listener>,
-        is_seen: Option<IsSeen>,
-    ) -> Self {
-        Self { parent, listener, is_seen, ..self }
+    pub(super) fn under(self, Caller { account, listener, is_seen }: Caller) -> Self {
+        Self { parent: Some(account), listener, is_seen, ..self }
     }
 
     async fn drive(self) -> Result<Run, RunError> {
@@ -133,16 +128,8 @@ impl Ask {
         }
         let account = Account::open(client.budget, run.usage(), parent);
         let span = telemetry::open(&client);
-        let driver = Driver {
-            client,
-            registry,
-            session,
-            last_saved,
-            account,
-            listener,
-            is_seen,
-            checkpoint,
-        };
+        let caller = Caller { account, listener, is_seen };
+        let driver = Driver { client, registry, session, last_saved, caller, checkpoint };
         let driven = pin!(driver.drive(&mut run)).instrument(span.clone()).await;
         let outcome = match driven {
             Ok(()) => Ok(run),

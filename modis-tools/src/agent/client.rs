@@ -150,7 +150,7 @@ fn address(definition: &ToolDefinition) -> *const Value {
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("dialect", &self.model.usual_dialect())
+            .field("dialect", &self.model.dialect())
             .field("tool_choice", &self.tool_choice)
             .field("budget", &self.budget)
             .finish_non_exhaustive()

@@ -4,18 +4,21 @@ use std::error::Error;
 use std::fmt;
 
 use super::{AgentError, BoxError, Run};
-use crate::{Dialect, DialectError};
+use crate::DialectError;
 
 /// A run that could not go on, with everything that it had done by then.
-pub struct RunError(Box<(Failure, Run)>);
+pub struct RunError {
+    cause: Box<Failure>,
+    run: Run,
+}
 
 /// The ways in which a run fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RunErrorKind {
     /// It could not start: the prompt is empty, a file or a message cannot be sent, the tool choice
-    /// names no tool, an agent cannot be put together,
-    /// or the conversation is in another dialect than the model's.
+    /// names no tool, an agent cannot be put together, the session is not the run's, or the
+    /// conversation is in another dialect than the model's.
     Setup,
     /// The model gave no reply, even after retries. [`RunError::model_error`] says more.
     Model,
@@ -27,34 +30,23 @@ pub enum RunErrorKind {
 }
 
 impl RunError {
-    pub(super) fn new(failure: Failure, run: Run) -> Self {
-        Self(Box::new((failure, run)))
-    }
-
-    fn failure(&self) -> &Failure {
-        &self.0.0
+    pub(super) fn new(cause: Failure, run: Run) -> Self {
+        Self { cause: Box::new(cause), run }
     }
 
     /// The kind of failure.
     pub fn kind(&self) -> RunErrorKind {
-        match self.failure() {
+        match &*self.cause {
             Failure::Model(_) => RunErrorKind::Model,
             Failure::Dialect(_) => RunErrorKind::Dialect,
             Failure::Checkpoint(_) => RunErrorKind::Checkpoint,
-            Failure::Agent(_)
-            | Failure::OtherDialect { .. }
-            | Failure::File(_)
-            | Failure::ForeignMessage { .. }
-            | Failure::ReservedName
-            | Failure::UnfitSession(_)
-            | Failure::EmptyPrompt
-            | Failure::UnknownToolChoice { .. } => RunErrorKind::Setup,
+            Failure::Agent(_) | Failure::Setup(_) => RunErrorKind::Setup,
         }
     }
 
     /// Why the model gave no reply, if that is what failed.
     pub fn model_error(&self) -> Option<&ModelError> {
-        match self.failure() {
+        match &*self.cause {
             Failure::Model(error) => Some(error),
             _ => None,
         }
@@ -62,31 +54,31 @@ impl RunError {
 
     /// The run up to the failure.
     pub fn run(&self) -> &Run {
-        &self.0.1
+        &self.run
     }
 
     /// The run up to the failure. [Resuming](super::Client::resume) it repeats no finished call.
     pub fn into_run(self) -> Run {
-        self.0.1
+        self.run
     }
 }
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.failure().fmt(f)
+        self.cause.fmt(f)
     }
 }
 
 /// Leaves out the run, since `main` prints an error this way.
 impl fmt::Debug for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RunError").field("cause", self.failure()).finish_non_exhaustive()
+        f.debug_struct("RunError").field("cause", &self.cause).finish_non_exhaustive()
     }
 }
 
 impl Error for RunError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.failure().source()
+        self.cause.source()
     }
 }
 
@@ -100,24 +92,8 @@ pub(super) enum Failure {
     Checkpoint(BoxError),
     #[error(transparent)]
     Agent(#[from] AgentError),
-    #[error("this conversation is in the {conversation} dialect, and the model speaks {model}")]
-    OtherDialect { conversation: Dialect, model: Dialect },
     #[error("{0}")]
-    File(String),
-    #[error(
-        "message {at} is not one of the model's dialect; give a system message to `with_system_prompt`"
-    )]
-    ForeignMessage { at: usize },
-    #[error(
-        "the registry has a tool called `final_answer`, which is the name that an output needs"
-    )]
-    ReservedName,
-    #[error("the run cannot go on, because {0}; give it the right one with `with_session`")]
-    UnfitSession(String),
-    #[error("the prompt is empty")]
-    EmptyPrompt,
-    #[error("the tool choice is `{name}`, and there is no such tool")]
-    UnknownToolChoice { name: String },
+    Setup(String),
 }
 
 /// A model gave no reply.
@@ -125,10 +101,10 @@ pub(super) enum Failure {
 #[error("{message}")]
 pub struct ModelError {
     kind: ModelErrorKind,
-    message: String,
+    pub(super) message: String,
     status: Option<u16>,
     /// From the most exact to the most general.
-    codes: Vec<String>,
+    pub(super) codes: Vec<String>,
 }
 
 /// The ways in which a model gives no reply.
@@ -185,13 +161,5 @@ impl ModelError {
     /// The HTTP status, if that is how the server refused.
     pub fn status(&self) -> Option<u16> {
         self.status
-    }
-
-    pub(super) fn with_each_code(self, reword: impl Fn(&str) -> String) -> Self {
-        Self { codes: self.codes.iter().map(|code| reword(code)).collect(), ..self }
-    }
-
-    pub(super) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
-        Self { message: reword(&self.message), ..self }
     }
 }

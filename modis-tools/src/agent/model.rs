@@ -37,7 +37,9 @@ pub trait Model: Send + Sync + 'static {
     ///
     /// The future is dropped if the run is cancelled. The loop tries again only with less: after a
     /// provider's error with the [code](ModelError::with_code) `context_length_exceeded`, for one.
-    fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send;
+    fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send
+    where
+        Self: Sized;
 }
 
 impl<M: Model> Model for Arc<M> {
@@ -68,31 +70,11 @@ pub(super) fn api_of(dialect: Dialect) -> Result<&'static dyn Api, ModelError> {
 }
 
 /// A [`Model`] of any type.
-pub(super) trait AnyModel: Send + Sync {
-    fn usual_dialect(&self) -> Dialect;
-    fn takes(&self, dialect: Dialect) -> bool;
-    fn model_name(&self) -> &str;
-    fn stated_window(&self) -> Option<u64>;
+pub(super) trait AnyModel: Model {
     fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>>;
 }
 
 impl<M: Model> AnyModel for M {
-    fn usual_dialect(&self) -> Dialect {
-        self.dialect()
-    }
-
-    fn takes(&self, dialect: Dialect) -> bool {
-        self.speaks(dialect)
-    }
-
-    fn model_name(&self) -> &str {
-        self.name()
-    }
-
-    fn stated_window(&self) -> Option<u64> {
-        self.context_window()
-    }
-
     fn reply<'a>(&'a self, turn: Turn<'a>) -> BoxFuture<'a, Result<Value, ModelError>> {
         Box::pin(self.respond(turn))
     }

@@ -18,7 +18,7 @@ pub(super) fn open(client: &Client) -> Span {
         otel.status_code = Empty,
         gen_ai.operation.name = "invoke_agent",
         gen_ai.agent.name = name,
-        gen_ai.request.model = Some(client.model.model_name()).filter(|name| !name.is_empty()),
+        gen_ai.request.model = Some(client.model.name()).filter(|name| !name.is_empty()),
         gen_ai.input.messages = Empty,
         gen_ai.output.messages = Empty,
         gen_ai.usage.input_tokens = Empty,

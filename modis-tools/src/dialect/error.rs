@@ -102,5 +102,5 @@ fn location(path: &str) -> String {
 }
 
 fn spellings() -> String {
-    Dialect::ALL.iter().map(|dialect| dialect.spelling()).collect::<Vec<_>>().join(", ")
+    Dialect::ALL.iter().map(Dialect::to_string).collect::<Vec<_>>().join(", ")
 }

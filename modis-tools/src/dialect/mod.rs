@@ -112,7 +112,7 @@ impl Dialect {
         if let Some(error) = DialectError::reported_in(response) {
             return Err(error);
         }
-        self.format().wire.read_reply(response, reply::ReplyBuilder::new(response, earlier))
+        self.format().wire.read_reply(reply::ReplyBuilder::new(response, earlier))
     }
 
     /// The messages that answer one reply's calls, to go straight after that reply in the history.
@@ -132,10 +132,6 @@ impl Dialect {
         self.format().api
     }
 
-    fn spelling(self) -> &'static str {
-        self.format().spelling
-    }
-
     fn format(self) -> &'static wire::Format {
         match self {
             Self::OpenAiChat => &chat::FORMAT,
@@ -150,7 +146,7 @@ impl Dialect {
 
 impl fmt::Display for Dialect {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.spelling())
+        formatter.pad(self.format().spelling)
     }
 }
 
@@ -158,14 +154,14 @@ impl FromStr for Dialect {
     type Err = DialectError;
 
     fn from_str(name: &str) -> Result<Self, DialectError> {
-        let found = Self::ALL.iter().find(|dialect| dialect.spelling() == name);
+        let found = Self::ALL.iter().find(|dialect| dialect.format().spelling == name);
         found.copied().ok_or_else(|| DialectError::UnknownDialect { name: name.to_owned() })
     }
 }
 
 impl Serialize for Dialect {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.spelling())
+        serializer.serialize_str(self.format().spelling)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::call::data::portable;
 #[derive(Clone, Debug)]
 pub struct Reply {
     calls: Vec<ToolCall>,
-    pub(super) messages: Vec<Value>,
+    pub(crate) messages: Vec<Value>,
     pub(super) text: String,
     stop_reason: Option<String>,
     is_cut_off: bool,
@@ -42,12 +42,6 @@ impl Reply {
         &self.messages
     }
 
-    /// Moves the messages out, which spares the agent loop a copy of every reply.
-    #[cfg(feature = "agent")]
-    pub(crate) fn take_messages(&mut self) -> Vec<Value> {
-        std::mem::take(&mut self.messages)
-    }
-
     /// What the model wrote for the user.
     pub fn text(&self) -> &str {
         &self.text
@@ -66,6 +60,7 @@ impl Reply {
 
 /// Gathers the calls of one response.
 pub(super) struct ReplyBuilder<'a> {
+    pub(super) response: &'a Value,
     ids: Ids<'a>,
     calls: Vec<ToolCall>,
 }
@@ -73,7 +68,7 @@ pub(super) struct ReplyBuilder<'a> {
 impl<'a> ReplyBuilder<'a> {
     /// `earlier` has the ids that the conversation has used.
     pub(super) fn new(response: &'a Value, earlier: &'a BTreeSet<String>) -> Self {
-        Self { ids: Ids::new(response, earlier), calls: Vec::new() }
+        Self { response, ids: Ids::new(response, earlier), calls: Vec::new() }
     }
 
     /// Adds a call from the fields that a server sent, any of which may be missing.

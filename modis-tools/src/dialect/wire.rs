@@ -29,11 +29,7 @@ pub(super) trait Wire: Sync {
         definitions.into()
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError>;
+    fn read_reply(&self, builder: ReplyBuilder<'_>) -> Result<Reply, DialectError>;
 
     /// The messages for one result or more.
     fn result_messages(&self, results: &[ToolResult]) -> Vec<Value>;

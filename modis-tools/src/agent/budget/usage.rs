@@ -12,7 +12,7 @@ use crate::dialect::api::Tokens;
 pub struct Usage {
     input_tokens: u64,
     cached_tokens: u64,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "crate::agent::is_default")]
     cache_write_tokens: u64,
     output_tokens: u64,
     pub(super) turns: u64,
@@ -73,8 +73,4 @@ impl Usage {
         self.cache_write_tokens = self.cache_write_tokens.saturating_add(tokens.written);
         self.output_tokens = self.output_tokens.saturating_add(tokens.output);
     }
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }

@@ -20,9 +20,9 @@ tokio::task_local! {
     static CALLER: Caller;
 }
 
-/// The run whose call is being executed, as a sub-agent needs to know it.
+/// Whom a run's work is charged to and told to, that of its calls and sub-agents included.
 ///
-/// It goes with the task, since one session may serve several runs at once.
+/// For a call it goes with the task, since one session may serve several runs at once.
 #[derive(Clone)]
 pub(in crate::agent) struct Caller {
     pub(in crate::agent) account: Arc<Account>,
@@ -33,6 +33,12 @@ pub(in crate::agent) struct Caller {
 impl Caller {
     pub(in crate::agent) fn current() -> Option<Self> {
         CALLER.try_with(Self::clone).ok()
+    }
+
+    pub(super) fn tell(&self, event: impl FnOnce() -> Event) {
+        if let Some(listener) = &self.listener {
+            listener(event());
+        }
     }
 }
 
@@ -59,7 +65,7 @@ impl Driver {
         run: &mut Run,
         registry: &ToolRegistry,
     ) -> Result<Option<Status>, Failure> {
-        let inner = InnerWatcher::new(self.caller());
+        let inner = InnerWatcher::new(self.caller.clone());
         let batch = Batch::new(registry, &self.session, inner.clone());
         let mut ledger = Mutex::new(Ledger { run, unstored: None, exceeded: None });
         let mut next = 0;
@@ -87,14 +93,6 @@ impl Driver {
         Ok(exceeded.or(inner.exceeded.get().copied()).map(Status::Incomplete))
     }
 
-    fn caller(&self) -> Caller {
-        Caller {
-            account: self.account.clone(),
-            listener: self.listener.clone(),
-            is_seen: self.is_seen.clone(),
-        }
-    }
-
     /// The calls from `start` on that may run together.
     fn step_from(
         &self,
@@ -111,8 +109,8 @@ impl Driver {
     /// Takes one call as far as it goes.
     async fn advance(&self, at: usize, batch: &Batch<'_>, ledger: &Mutex<Ledger<'_>>) {
         let Some(call) = self.start(at, &mut *ledger.lock().await).await else { return };
-        self.tell(|| Event::CallStarted(call.clone()));
-        let result = CALLER.scope(self.caller(), batch.execute(&call)).await;
+        self.caller.tell(|| Event::CallStarted(call.clone()));
+        let result = CALLER.scope(self.caller.clone(), batch.execute(&call)).await;
         self.record(at, result, &mut *ledger.lock().await).await;
     }
 
@@ -132,7 +130,7 @@ impl Driver {
             return Some(call);
         }
         if resumed_with.is_none()
-            && let Err(limit) = self.account.charge_tool_call()
+            && let Err(limit) = self.caller.account.charge_tool_call()
         {
             ledger.exceeded = Some(limit);
             return Some(call.refused(format!("It never started, because {limit} was reached.")));
@@ -150,7 +148,7 @@ impl Driver {
     }
 
     async fn record(&self, at: usize, result: ToolResult, ledger: &mut Ledger<'_>) {
-        let event = self.listener.as_ref().map(|listener| (listener, result.clone()));
+        let event = self.caller.listener.as_ref().map(|listener| (listener, result.clone()));
         ledger.slots()[at].stage = match result.pending() {
             Some(pending) => Stage::Asking(Box::new(pending.clone())),
             None => Stage::Finished(result),

@@ -17,17 +17,11 @@ impl InnerWatcher {
     pub(super) fn new(caller: Caller) -> Arc<Self> {
         Arc::new(Self { caller, exceeded: OnceLock::new() })
     }
-
-    fn tell(&self, event: impl FnOnce() -> Event) {
-        if let Some(listener) = &self.caller.listener {
-            listener(event());
-        }
-    }
 }
 
 impl Watcher for InnerWatcher {
     fn admit(&self, call: &ToolCall, is_resumed: bool) -> Result<(), String> {
-        self.tell(|| Event::CallStarted(call.clone()));
+        self.caller.tell(|| Event::CallStarted(call.clone()));
         if !is_resumed && let Err(limit) = self.caller.account.charge_tool_call() {
             self.exceeded.get_or_init(|| limit);
             return Err(format!("It never started, because {limit} was reached."));
@@ -38,7 +32,7 @@ impl Watcher for InnerWatcher {
     fn finished(&self, result: &ToolResult) {
         // The outer call tells of a request, under the id that the run takes an answer for.
         if result.pending().is_none() {
-            self.tell(|| Event::CallFinished(result.clone()));
+            self.caller.tell(|| Event::CallFinished(result.clone()));
         }
     }
 }

@@ -21,12 +21,10 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Map, Value};
 
 pub(super) use self::calls::Caller;
-use super::budget::Account;
-use super::event::Listener;
 use super::history::{Record, Shown};
-use super::model::{IsSeen, api_of};
+use super::model::api_of;
 use super::run::{Setback, State};
-use super::{BoxError, BoxFuture, Client, Event, Failure, Limit, Run, Status};
+use super::{BoxError, BoxFuture, Client, Failure, Limit, Run, Status};
 use crate::dialect::api::Api;
 use crate::io::lock;
 use crate::io::runtime::{sleep, until};
@@ -45,9 +43,7 @@ pub(super) struct Driver {
     /// This run's own, so that cancelling it leaves the conversation usable.
     pub(super) session: Session,
     pub(super) last_saved: Option<Arc<LastSaved>>,
-    pub(super) account: Arc<Account>,
-    pub(super) listener: Option<Listener>,
-    pub(super) is_seen: Option<IsSeen>,
+    pub(super) caller: Caller,
     pub(super) checkpoint: Option<Checkpoint>,
 }
 
@@ -96,15 +92,18 @@ impl Driver {
     async fn prepare(&self, state: &mut State) -> Result<Turns, Failure> {
         let mut slots = state.open.iter().flat_map(|open| &open.slots);
         if let Some(reason) = slots.find_map(|it| self.session.why_unfit_for(it.pending()?)) {
-            return Err(Failure::UnfitSession(reason));
+            return Err(Failure::Setup(format!(
+                "the run cannot go on, because {reason}; give it the right one with `with_session`"
+            )));
         }
-        let dialect = state.dialect.unwrap_or_else(|| self.client.model.usual_dialect());
+        let dialect = state.dialect.unwrap_or_else(|| self.client.model.dialect());
         let api = api_of(dialect)?;
         // What a hook may change is judged once it has.
         if self.client.before_turn.is_none() {
             self.settle(self.next_turn(state.turns), state, dialect)?;
         }
-        state.off_thread(!state.files.is_empty(), move |state| state.send_prompts(api)).await?;
+        let sent = state.off_thread(!state.files.is_empty(), move |state| state.send_prompts(api));
+        sent.await.map_err(Failure::Setup)?;
         (state.status, state.dialect, state.setback) = (Status::Running, Some(dialect), None);
         self.session.restore_state(state.tool_state.clone());
         Ok(Turns { dialect, api, shown: Shown::default(), reminders: 0 })
@@ -115,7 +114,7 @@ impl Driver {
         &self,
         mut work: Pin<&mut impl Future<Output = Result<Status, Failure>>>,
     ) -> Result<Status, Failure> {
-        let Some(time_left) = self.account.time_left() else { return work.await };
+        let Some(time_left) = self.caller.account.time_left() else { return work.await };
         if !time_left.is_zero()
             && let Err(outcome) = until(sleep(time_left), &mut work).await
         {
@@ -142,7 +141,7 @@ impl Driver {
             if self.session.is_cancelled() {
                 return Ok(Status::Cancelled);
             }
-            if let Err(limit) = self.account.charge_turn() {
+            if let Err(limit) = self.caller.account.charge_turn() {
                 return Ok(Status::Incomplete(limit));
             }
             registry = self.take_turn(&mut run.state, turns).await?;
@@ -177,7 +176,7 @@ impl Driver {
 
     /// Gives the run what the account and the session have gathered.
     fn bring_up_to_date(&self, run: &mut Run) -> Result<(), StateError> {
-        run.state.usage = self.account.usage();
+        run.state.usage = self.caller.account.usage();
         run.state.tool_state = self.session.save_state()?;
         if let Some(last_saved) = &self.last_saved {
             *lock(&last_saved.0) = Some(run.state.tool_state.clone());
@@ -189,11 +188,5 @@ impl Driver {
         self.bring_up_to_date(run)?;
         let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
         checkpoint(run.clone()).await
-    }
-
-    fn tell(&self, event: impl FnOnce() -> Event) {
-        if let Some(listener) = &self.listener {
-            listener(event());
-        }
     }
 }

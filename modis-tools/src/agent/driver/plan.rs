@@ -34,7 +34,7 @@ impl Driver {
         let mut next = self.next_turn(replies);
         if let Some(hook) = &self.client.before_turn {
             next.messages = turns.shown.messages(&state.messages).to_vec();
-            next.usage = self.account.usage();
+            next.usage = self.caller.account.usage();
             next = hook(next).await;
         }
         self.settle(next, state, turns.dialect)
@@ -61,16 +61,15 @@ impl Driver {
         dialect: Dialect,
     ) -> Result<Plan, Failure> {
         let NextTurn { messages, mut system_prompt, registry, model, mut tool_choice, .. } = next;
-        if !model.takes(dialect) {
-            return Err(Failure::OtherDialect {
-                conversation: dialect,
-                model: model.usual_dialect(),
-            });
+        if !model.speaks(dialect) {
+            let spoken = model.dialect();
+            return Err(Failure::Setup(format!(
+                "this conversation is in the {dialect} dialect, and the model speaks {spoken}"
+            )));
         }
         if let ToolChoice::Tool(name) = &mut tool_choice {
-            let tool = registry
-                .get(name)
-                .ok_or_else(|| Failure::UnknownToolChoice { name: name.clone() })?;
+            let unknown = || format!("the tool choice is `{name}`, and there is no such tool");
+            let tool = registry.get(name).ok_or_else(|| Failure::Setup(unknown()))?;
             tool.definition().portable_name().clone_into(name);
         }
         let mut tools = registry.offered();
@@ -84,7 +83,8 @@ impl Driver {
         }
         if let Some(output) = &self.client.output {
             if registry.get(output::NAME).is_some() {
-                return Err(Failure::ReservedName);
+                let why = "the registry has a tool called `final_answer`, which an output needs";
+                return Err(Failure::Setup(why.to_owned()));
             }
             tools.push(output.definition.clone());
             let earlier = system_prompt.map(|text| format!("{text}\n\n")).unwrap_or_default();

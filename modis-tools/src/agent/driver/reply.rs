@@ -55,7 +55,7 @@ impl Driver {
             state.setback = Some(Setback::Refused);
         }
         let mut reply = read?;
-        let mut messages = reply.take_messages();
+        let mut messages = std::mem::take(&mut reply.messages);
         if reply.is_cut_off() {
             turns.api.drop_unfinished(&mut messages);
         }
@@ -64,7 +64,7 @@ impl Driver {
         state.stop_reason = reply.stop_reason().map(String::from);
         state.stop_details = response.get("stop_details").filter(|it| !it.is_null()).cloned();
         if !has_spoken && !reply.text().is_empty() {
-            self.tell(|| Event::Text(reply.text().to_owned()));
+            self.caller.tell(|| Event::Text(reply.text().to_owned()));
         }
 
         let stopped_for =
@@ -124,7 +124,7 @@ impl Driver {
         }
         state.messages.extend(messages);
         state.messages.push(turns.api.text_message("user", format!("{NOTE}{advice}")));
-        self.tell(|| Event::Retrying { delay: Duration::ZERO, cause: cause.to_owned() });
+        self.caller.tell(|| Event::Retrying { delay: Duration::ZERO, cause: cause.to_owned() });
         Ok(())
     }
 
@@ -166,8 +166,8 @@ impl Driver {
             };
             let result = outcome.map(|outcome| ToolResult::new(&call, outcome));
             if let Some(result) = &result {
-                self.tell(|| Event::CallStarted(call.clone()));
-                self.tell(|| Event::CallFinished(result.clone()));
+                self.caller.tell(|| Event::CallStarted(call.clone()));
+                self.caller.tell(|| Event::CallFinished(result.clone()));
             }
             slots.push(Slot { call, stage: result.map_or(Stage::Queued, Stage::Finished) });
         }

@@ -64,7 +64,7 @@ impl Driver {
         changes.dedup();
         for change in changes {
             tracing::info!(change, "trimmed what the model is shown");
-            self.tell(|| Event::Trimmed { change: change.to_owned() });
+            self.caller.tell(|| Event::Trimmed { change: change.to_owned() });
         }
         outcome
     }
@@ -100,8 +100,8 @@ impl Driver {
                 tool_choice: &plan.tool_choice,
                 server_clearing: state.view.server_clearing.tokens(),
                 traces_content: self.registry.traces_content(),
-                listener: self.listener.as_ref(),
-                is_seen: self.is_seen.as_ref(),
+                listener: self.caller.listener.as_ref(),
+                is_seen: self.caller.is_seen.as_ref(),
                 has_spoken: &has_spoken,
                 encoded: if plan.messages.is_some() { &encoded } else { &turns.shown.encoded },
             };
@@ -157,11 +157,11 @@ impl Driver {
     pub(super) fn charge(&self, turns: &Turns, load: u64, response: &Value) -> u64 {
         let mut tokens = turns.api.layout().tokens(response);
         // A limit must hold with a server that reports no usage.
-        if (tokens.input, tokens.output) == (0, 0) && self.account.limits_tokens() {
+        if (tokens.input, tokens.output) == (0, 0) && self.caller.account.limits_tokens() {
             let estimate = |weight| Gauge::default().estimate(weight);
             (tokens.input, tokens.output) = (estimate(load), estimate(weight(response)));
         }
-        self.account.charge_tokens(&tokens);
+        self.caller.account.charge_tokens(&tokens);
         tokens.context
     }
 }

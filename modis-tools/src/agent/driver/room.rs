@@ -30,7 +30,7 @@ impl Driver {
         let earlier = changes.len();
         if state.view.server_clearing.tokens().is_some() {
             // Only the server knows how much it has cleared.
-            if state.gauge.reported() <= window / 5 * 4 {
+            if state.gauge.tokens <= window / 5 * 4 {
                 return Ok(false);
             }
             stop_server_clearing(state);
@@ -54,7 +54,7 @@ impl Driver {
             changes.push("old results were cleared");
         }
         if let Some((mut planned, most)) = trim.plan_summary() {
-            let request = |budget| summary::request(record, trim.view(), &planned, most, budget);
+            let request = |budget| summary::request(record, trim.view, &planned, most, budget);
             let mut text = self.summarise(turns, plan, request, capacity / 5 * 3).await?;
             text.truncate(text.floor_char_boundary(most.max(MIN_SUMMARY_BYTES)));
             if text.trim().is_empty() {

@@ -1,8 +1,10 @@
 //! The results of tool search, which are the model's only knowledge of those tools. Clearing spares
 //! them, and a summary is followed by their names.
 
+use serde_json::Value;
+
 use super::Record;
-use crate::builtins::tool_search::results::{SEARCH_NAME, names_in};
+use crate::call::data::portable;
 use crate::dialect::api::messages::Role;
 
 /// The most that follow a summary.
@@ -12,7 +14,7 @@ const MAX_NAMES: usize = 50;
 pub(super) fn follows_search(record: Record<'_>, at: usize) -> bool {
     let end = record.start_of(Role::Results, at);
     let reply = &record.messages[record.start_of(Role::Reply, end)..end];
-    reply.iter().any(|message| message.to_string().contains(SEARCH_NAME))
+    reply.iter().any(|message| message.to_string().contains("tools_search"))
 }
 
 /// Whether one text of the results at this place is that of a search.
@@ -38,4 +40,13 @@ pub(super) fn reminder(record: Record<'_>, until: usize) -> String {
         names if names.is_empty() => names,
         names => format!("\nTools found so far; search for a name to see it again: {names}"),
     }
+}
+
+/// The portable names of the tools in a result, or in the results that the text dialect has joined.
+fn names_in(text: &str) -> Vec<String> {
+    let results = text.lines().filter(|line| line.starts_with(r#"{"tools":[{"#));
+    let hits = results.filter_map(|line| {
+        serde_json::from_str::<Value>(line).ok()?["tools"].as_array_mut().map(std::mem::take)
+    });
+    hits.flatten().filter_map(|hit| Some(portable(hit["name"].as_str()?))).collect()
 }

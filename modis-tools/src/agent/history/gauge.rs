@@ -18,16 +18,13 @@ const FILE_WEIGHT: usize = 6_000;
 #[serde(default)]
 pub(in crate::agent) struct Gauge {
     weight: u64,
-    tokens: u64,
+    /// The tokens of the last request, as the provider counted them.
+    pub(in crate::agent) tokens: u64,
     /// The tokens of the smallest request that was too large, by model.
     refused: BTreeMap<String, u64>,
 }
 
 impl Gauge {
-    pub(in crate::agent) fn is_blank(&self) -> bool {
-        *self == Self::default()
-    }
-
     pub(in crate::agent) fn estimate(&self, weight: u64) -> u64 {
         let tokens = match weight.checked_sub(self.weight) {
             // A little more than prose takes.
@@ -42,14 +39,9 @@ impl Gauge {
         scaled(weight, window, self.estimate(weight))
     }
 
-    /// The tokens of the last request, as the provider counted them.
-    pub(in crate::agent) fn reported(&self) -> u64 {
-        self.tokens
-    }
-
     pub(in crate::agent) fn window(&self, model: &dyn AnyModel) -> Option<u64> {
         let learnt = (!self.refused.is_empty()).then(|| self.refused.get(&key(model))).flatten();
-        learnt.copied().into_iter().chain(model.stated_window()).min()
+        learnt.copied().into_iter().chain(model.context_window()).min()
     }
 
     /// Notes a request that was answered, with the tokens that were reported if they can be trusted.
@@ -80,7 +72,7 @@ impl Gauge {
 
 /// What was learnt holds no longer once the host states another window.
 fn key(model: &dyn AnyModel) -> String {
-    format!("{}/{}", model.model_name(), model.stated_window().unwrap_or(0))
+    format!("{}/{}", model.name(), model.context_window().unwrap_or(0))
 }
 
 fn scaled(amount: u64, by: u64, over: u64) -> u64 {

@@ -10,7 +10,7 @@ const MIN_RESULT_BYTES: u64 = 400;
 
 pub(in crate::agent) struct Trim<'a> {
     record: Record<'a>,
-    view: &'a mut View,
+    pub(in crate::agent) view: &'a mut View,
     /// The weight of what always stays: the tools, the system prompt and the latest prompt.
     fixed: u64,
     /// The weight of all else.
@@ -131,10 +131,6 @@ impl<'a> Trim<'a> {
         }
         kept.sort_unstable();
         kept
-    }
-
-    pub(in crate::agent) fn view(&self) -> &View {
-        self.view
     }
 
     pub(in crate::agent) fn set_summary(&mut self, summary: Summary) {

@@ -59,11 +59,6 @@ impl ServerClearing {
 }
 
 impl View {
-    /// Whether the model sees the record as it is.
-    pub(in crate::agent) fn is_plain(&self) -> bool {
-        *self == Self::default()
-    }
-
     pub(in crate::agent) fn has_handles(&self) -> bool {
         self.cleared > 0
             || !self.cut.is_empty()

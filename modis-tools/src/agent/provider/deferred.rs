@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::Provider;
 use super::respond::respond as send;
+use crate::ToolDefinition;
 use crate::agent::model::Offer;
 use crate::agent::{ModelError, Turn};
-use crate::builtins::tool_search::results::definitions_in;
 use crate::call::data::Reach;
 
 impl Provider {
@@ -61,4 +61,14 @@ pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value
     tracing::info!("the server refuses deferred loading, so found tools go as text");
     provider.endpoints.refuses_deferred.store(true, Relaxed);
     Ok(response)
+}
+
+/// The tools of one result, if it has the schema of each.
+fn definitions_in(text: &str) -> Option<Vec<ToolDefinition>> {
+    let define = |hit: &Value| {
+        let mut description = hit["description"].as_str()?.to_owned();
+        description.extend(hit["typescript"].as_str().map(|it| format!("\n\nIn a script: {it}")));
+        ToolDefinition::new(hit["name"].as_str()?, description, hit.get("parameters")?.clone()).ok()
+    };
+    serde_json::from_str::<Value>(text).ok()?["tools"].as_array()?.iter().map(define).collect()
 }

@@ -46,7 +46,7 @@ struct Endpoints {
     each: [OnceLock<Result<Box<ModelApi>, ModelError>>; Dialect::ALL.len()],
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Settings {
     dialect: Option<Dialect>,
     model: String,
@@ -79,23 +79,10 @@ impl Provider {
     /// Completions at any other. A stored conversation goes on in the dialect that it has.
     pub fn for_model(model: impl Into<String>) -> Self {
         let settings = Settings {
-            dialect: None,
-            credentials: None,
-            context_window: None,
             model: model.into(),
-            base_url: None,
-            api_key: None,
-            headers: Vec::new(),
-            fields: Map::new(),
-            max_output_tokens: None,
-            streaming: None,
-            deferred_loading: None,
-            max_retries: None,
-            retry_delay: None,
-            timeout: None,
             idle_timeout: Duration::from_secs(300),
             max_response_bytes: 64 << 20,
-            http_client: None,
+            ..Settings::default()
         };
         Self { settings, endpoints: Arc::default() }
     }

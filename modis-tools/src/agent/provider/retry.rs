@@ -124,16 +124,16 @@ impl Fault {
 
     /// The error as the host sees it. Secrets go before it is shortened, which could split one.
     pub(super) fn into_error(self, secrets: &Secrets, retries: u32) -> ModelError {
-        self.error.with_each_code(|code| secrets.quote(code, MAX_CODE_CHARS)).reworded(|message| {
-            let mut message = shortened(&secrets.hide(message), MAX_MESSAGE_CHARS).into_owned();
-            if let Some(delay) = self.server_delay.filter(|delay| *delay > MAX_SERVER_DELAY) {
-                message += &format!(" (it asks for a wait of {} s)", delay.as_secs());
-            }
-            if retries > 0 {
-                message += &format!(" (attempt {})", retries.saturating_add(1));
-            }
-            message
-        })
+        let mut error = self.error;
+        error.codes.iter_mut().for_each(|code| *code = secrets.quote(code, MAX_CODE_CHARS));
+        error.message = shortened(&secrets.hide(&error.message), MAX_MESSAGE_CHARS).into_owned();
+        if let Some(delay) = self.server_delay.filter(|delay| *delay > MAX_SERVER_DELAY) {
+            error.message += &format!(" (it asks for a wait of {} s)", delay.as_secs());
+        }
+        if retries > 0 {
+            error.message += &format!(" (attempt {})", retries.saturating_add(1));
+        }
+        error
     }
 }
 

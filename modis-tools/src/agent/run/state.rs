@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::folded::{self, MAX_DEPTH, is_deeper_than};
 use super::{OpenReply, Slot, Status, stored};
 use crate::agent::history::{Gauge, Record, View, pictures, prompt};
-use crate::agent::{Failure, Usage};
+use crate::agent::{Usage, is_default};
 use crate::dialect::api::Api;
 use crate::io::runtime::handle;
 use crate::{ContentPart, Dialect, ToolResult};
@@ -46,9 +46,9 @@ pub(in crate::agent) struct State {
     /// The session's [stored state](crate::Session::stored_state).
     #[serde(default, skip_serializing_if = "Map::is_empty", with = "folded")]
     pub(in crate::agent) tool_state: Map<String, Value>,
-    #[serde(default, skip_serializing_if = "View::is_plain")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(in crate::agent) view: View,
-    #[serde(default, skip_serializing_if = "Gauge::is_blank")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(in crate::agent) gauge: Gauge,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(in crate::agent) setback: Option<Setback>,
@@ -81,52 +81,45 @@ impl State {
             (self.prompts, self.files) = (Vec::new(), Vec::new());
         }
         self.prompts.retain(|unsent| !unsent.trim().is_empty());
-        let Self {
-            dialect,
-            messages,
-            imported,
-            prompts,
-            files,
-            call_ids,
-            tool_state,
-            view,
-            gauge,
-            ..
-        } = self;
         Self {
-            dialect,
-            messages,
-            imported,
-            prompts,
-            files,
-            call_ids,
-            tool_state,
-            view,
-            gauge,
+            dialect: self.dialect,
+            messages: self.messages,
+            imported: self.imported,
+            prompts: self.prompts,
+            files: self.files,
+            call_ids: self.call_ids,
+            tool_state: self.tool_state,
+            view: self.view,
+            gauge: self.gauge,
             ..Self::default()
         }
     }
 
     /// Moves the host's messages and the prompts into the record: all of them, or none.
-    pub(in crate::agent) fn send_prompts(&mut self, api: &dyn Api) -> Result<(), Failure> {
-        let mut sent = Vec::new();
+    pub(in crate::agent) fn send_prompts(&mut self, api: &dyn Api) -> Result<(), String> {
+        let (mut sent, empty) = (Vec::new(), || Err("the prompt is empty".to_owned()));
         for (at, message) in self.imported.iter().enumerate() {
             let is_message = message.is_object() && !is_deeper_than(MAX_DEPTH, message);
             let adopted = is_message.then(|| api.adopt(filled(message))).flatten();
-            sent.push(adopted.ok_or(Failure::ForeignMessage { at })?);
+            let hint = "a system message goes to `with_system_prompt`";
+            sent.push(
+                adopted.ok_or_else(|| {
+                    format!("message {at} is not in the model's dialect ({hint})")
+                })?,
+            );
         }
         for (later, text) in (0..self.prompts.len()).rev().zip(&self.prompts) {
             let files = if later == 0 { &self.files[..] } else { &[] };
             if text.trim().is_empty() && files.is_empty() {
-                return Err(Failure::EmptyPrompt);
+                return empty();
             }
             if sent.last().or(self.messages.last()).is_some_and(|last| api.needs_reply(last)) {
                 sent.push(api.text_message("assistant", NO_REPLY.to_owned()));
             }
-            sent.push(prompt::message(api, text, files).map_err(Failure::File)?);
+            sent.push(prompt::message(api, text, files)?);
         }
         if sent.is_empty() && self.messages.is_empty() {
-            return Err(Failure::EmptyPrompt);
+            return empty();
         }
         self.call_ids.extend(sent.iter().flat_map(|it| api.answered_ids(it)).map(String::from));
         self.messages.extend(sent);

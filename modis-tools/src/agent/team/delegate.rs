@@ -124,21 +124,19 @@ impl Delegate {
         caller: Option<Caller>,
         context: &ToolContext,
     ) -> Result<Run, ToolError> {
-        let is_seen = caller.as_ref().and_then(|caller| caller.is_seen.clone());
-        let (account, listener) = caller.map(|caller| (caller.account, caller.listener)).unzip();
-        let _seat = match &account {
-            Some(account) => until(account.seat(), context.cancelled()).await.ok(),
+        let _seat = match &caller {
+            Some(caller) => until(caller.account.seat(), context.cancelled()).await.ok(),
             None => None,
         };
         let session = conversation.child();
-        let ask = self.client.resume(run, &self.registry).with_session(&session);
-        let listener = listener.flatten().map(|listener| self.relay(listener));
+        let mut ask = self.client.resume(run, &self.registry).with_session(&session);
+        if let Some(caller) = caller.clone() {
+            ask =
+                ask.under(Caller { listener: caller.listener.map(|it| self.relay(it)), ..caller });
+        }
         // On a task of its own, so that agents which nest take no stack. Dropping the set ends it.
         let mut task = JoinSet::new();
-        task.spawn_on(
-            ask.under(account.clone(), listener, is_seen).into_future().in_current_span(),
-            &handle(),
-        );
+        task.spawn_on(ask.into_future().in_current_span(), &handle());
         let mut running = pin!(task.join_next());
         let outcome = match until(context.cancelled(), &mut running).await {
             Err(outcome) => outcome,

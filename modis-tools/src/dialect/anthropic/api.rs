@@ -7,7 +7,7 @@ use crate::dialect::ToolChoice;
 use crate::dialect::api::deferred::Deferred;
 use crate::dialect::api::stream::{Assembler, Fields};
 use crate::dialect::api::vendor::{ANTHROPIC, ANTHROPIC_VERSION, Cloud};
-use crate::dialect::api::{Api, Clearing, Layout, Options, suggest};
+use crate::dialect::api::{Api, Clearing, Layout, Operation, Options, suggest};
 
 /// Thinking counts towards these. A longer reply would outlast a request that is not streamed.
 const MAX_TOKENS: u32 = 21_333;
@@ -31,10 +31,7 @@ impl Api for Anthropic {
         }
     }
 
-    fn operation(
-        &self,
-        options: &Options<'_>,
-    ) -> (Vec<String>, Option<(&'static str, &'static str)>) {
+    fn operation(&self, options: &Options<'_>) -> Operation {
         let method = if options.is_streamed { "streamRawPredict" } else { "rawPredict" };
         let path = match options.cloud {
             Some(Cloud::Vertex) => vec![

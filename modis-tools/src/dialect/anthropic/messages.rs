@@ -1,6 +1,6 @@
 //! A history of Anthropic Messages.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Anthropic, file_block};
 use crate::ContentPart;
@@ -10,14 +10,6 @@ use crate::dialect::attachments::attachment;
 const FILES: &[&str] = &["image", "document"];
 
 impl Messages for Anthropic {
-    fn content_field(&self) -> &'static str {
-        "content"
-    }
-
-    fn text_part(&self, text: &str) -> Value {
-        json!({"type": "text", "text": text})
-    }
-
     fn file_part(&self, file: &ContentPart) -> Option<Value> {
         attachment(file).as_ref().map(file_block)
     }

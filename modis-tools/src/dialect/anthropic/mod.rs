@@ -42,11 +42,8 @@ impl Wire for Anthropic {
         entry
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let response = builder.response;
         let content = response["content"].as_array();
         let mut blocks = content.ok_or(Dialect::Anthropic.expected("a `content` list"))?.clone();
         drop_repeats(&mut blocks, ["/id", "/name", "/input"]);

@@ -17,19 +17,25 @@ pub(crate) enum Role {
     Results,
 }
 
-/// One dialect's messages.
+/// One dialect's messages. The defaults are the shapes that most of them share.
 pub(crate) trait Messages: Sync {
     /// A message's field for its text or its list of parts.
-    fn content_field(&self) -> &'static str;
+    fn content_field(&self) -> &'static str {
+        "content"
+    }
 
-    fn text_part(&self, text: &str) -> Value;
+    fn text_part(&self, text: &str) -> Value {
+        json!({"type": "text", "text": text})
+    }
 
     /// A file as a part of a prompt, if models can read its kind.
     fn file_part(&self, file: &ContentPart) -> Option<Value>;
 
     /// A message in the dialect's own shape, from one that may be a plain `role` and `content`.
     /// Gives none for a role that has no place among the messages.
-    fn adopt(&self, message: Value) -> Option<Value>;
+    fn adopt(&self, message: Value) -> Option<Value> {
+        Some(message)
+    }
 
     fn role(&self, message: &Value) -> Role;
 

@@ -17,15 +17,14 @@ use self::stream::{Assembler, Fields};
 use self::vendor::{Cloud, Vendor};
 use super::ToolChoice;
 
+/// The path after the API's version, and the query.
+pub(crate) type Operation = (Vec<String>, Option<(&'static str, &'static str)>);
+
 /// How to talk to a model in one dialect.
 pub(crate) trait Api: Messages {
     fn layout(&self) -> &'static Layout;
 
-    /// The path after the API's version, and the query.
-    fn operation(
-        &self,
-        options: &Options<'_>,
-    ) -> (Vec<String>, Option<(&'static str, &'static str)>);
+    fn operation(&self, options: &Options<'_>) -> Operation;
 
     /// Adds what all requests share to the host's `fields`, in the place of none.
     fn add_fields(&self, fields: &mut Fields, options: &Options<'_>);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::dialect::ToolChoice;
 use crate::dialect::api::stream::{Assembler, Fields};
 use crate::dialect::api::vendor::{Cloud, OPENAI};
-use crate::dialect::api::{Api, Layout, Options, suggest};
+use crate::dialect::api::{Api, Layout, Operation, Options, suggest};
 
 pub(in crate::dialect) struct ChatApi {
     pub(in crate::dialect) has_calls_in_text: bool,
@@ -28,7 +28,7 @@ impl Api for ChatApi {
         }
     }
 
-    fn operation(&self, _: &Options<'_>) -> (Vec<String>, Option<(&'static str, &'static str)>) {
+    fn operation(&self, _: &Options<'_>) -> Operation {
         (vec!["chat".into(), "completions".into()], None)
     }
 

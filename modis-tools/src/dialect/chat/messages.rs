@@ -1,6 +1,6 @@
 //! A history of Chat Completions, or of the text dialect.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::api::ChatApi;
 use super::{FILES_LABEL, file_part, is_read};
@@ -10,20 +10,8 @@ use crate::dialect::attachments::attachment;
 use crate::dialect::ids::is_mistrals;
 
 impl Messages for ChatApi {
-    fn content_field(&self) -> &'static str {
-        "content"
-    }
-
-    fn text_part(&self, text: &str) -> Value {
-        json!({"type": "text", "text": text})
-    }
-
     fn file_part(&self, file: &ContentPart) -> Option<Value> {
         attachment(file).filter(is_read).as_ref().map(file_part)
-    }
-
-    fn adopt(&self, message: Value) -> Option<Value> {
-        Some(message)
     }
 
     fn role(&self, message: &Value) -> Role {

@@ -50,11 +50,8 @@ impl Wire for Chat {
         json!({"type": "function", "function": function})
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let response = builder.response;
         let expected = |what| Dialect::OpenAiChat.expected(what);
         let choice = Choice::of(response).ok_or(expected("`choices[0].message`"))?;
         let mut message = choice.message.clone();

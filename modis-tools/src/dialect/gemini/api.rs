@@ -6,7 +6,7 @@ use super::Gemini;
 use crate::dialect::ToolChoice;
 use crate::dialect::api::stream::{Assembler, Fields, fields, items};
 use crate::dialect::api::vendor::{Cloud, GOOGLE};
-use crate::dialect::api::{Api, Layout, Options, suggest};
+use crate::dialect::api::{Api, Layout, Operation, Options, suggest};
 
 impl Api for Gemini {
     fn layout(&self) -> &'static Layout {
@@ -25,10 +25,7 @@ impl Api for Gemini {
         }
     }
 
-    fn operation(
-        &self,
-        options: &Options<'_>,
-    ) -> (Vec<String>, Option<(&'static str, &'static str)>) {
+    fn operation(&self, options: &Options<'_>) -> Operation {
         let method = if options.is_streamed { "streamGenerateContent" } else { "generateContent" };
         let generate = format!("{}:{method}", options.model.trim_start_matches("models/"));
         let mut path = vec!["models".into(), generate];

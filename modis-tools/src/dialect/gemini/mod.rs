@@ -46,11 +46,8 @@ impl Wire for Gemini {
         }
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let response = builder.response;
         let candidate = &response["candidates"][0];
         if !candidate.is_object() {
             return Err(match response["promptFeedback"]["blockReason"].as_str() {

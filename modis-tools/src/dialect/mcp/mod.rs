@@ -41,11 +41,8 @@ impl Wire for Mcp {
         entry
     }
 
-    fn read_reply(
-        &self,
-        request: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let request = builder.response;
         let params = match request.get("method") {
             None => request,
             Some(method) if method == "tools/call" => &request["params"],

@@ -7,7 +7,7 @@ use crate::dialect::ToolChoice;
 use crate::dialect::api::deferred::Deferred;
 use crate::dialect::api::stream::{Assembler, Fields};
 use crate::dialect::api::vendor::OPENAI;
-use crate::dialect::api::{Api, Layout, Options, suggest};
+use crate::dialect::api::{Api, Layout, Operation, Options, suggest};
 
 impl Api for Responses {
     fn layout(&self) -> &'static Layout {
@@ -26,7 +26,7 @@ impl Api for Responses {
         }
     }
 
-    fn operation(&self, _: &Options<'_>) -> (Vec<String>, Option<(&'static str, &'static str)>) {
+    fn operation(&self, _: &Options<'_>) -> Operation {
         (vec!["responses".into()], None)
     }
 

@@ -8,20 +8,12 @@ use crate::dialect::api::messages::{Messages, Role, replace_files, texts};
 use crate::dialect::attachments::attachment;
 
 impl Messages for Responses {
-    fn content_field(&self) -> &'static str {
-        "content"
-    }
-
     fn text_part(&self, text: &str) -> Value {
         json!({"type": "input_text", "text": text})
     }
 
     fn file_part(&self, file: &ContentPart) -> Option<Value> {
         attachment(file).as_ref().map(part)
-    }
-
-    fn adopt(&self, message: Value) -> Option<Value> {
-        Some(message)
     }
 
     fn role(&self, item: &Value) -> Role {

@@ -38,11 +38,8 @@ impl Wire for Responses {
         entry
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let response = builder.response;
         let output = response["output"].as_array();
         let mut items =
             output.ok_or(Dialect::OpenAiResponses.expected("an `output` list"))?.clone();

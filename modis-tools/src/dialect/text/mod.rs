@@ -52,11 +52,8 @@ impl Wire for Text {
         prompt(&definitions).into()
     }
 
-    fn read_reply(
-        &self,
-        response: &Value,
-        mut builder: ReplyBuilder<'_>,
-    ) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+        let response = builder.response;
         let (text, stop_reason, is_cut_off) = match (response.as_str(), Choice::of(response)) {
             (Some(text), _) => (text.to_owned(), None, false),
             (None, Some(choice)) => (choice.text(), choice.finish_reason, choice.is_cut_off()),
