@@ -19,7 +19,7 @@ pub(crate) struct Meter(Arc<Mutex<Work>>);
 
 impl Meter {
     pub(crate) fn around(&self, store: TaskStore) -> TaskStore {
-        TaskStore::of(Metered(store, self.clone()))
+        TaskStore(Arc::new(Metered(store, self.clone())))
     }
 
     /// The work since the last call of this.
@@ -50,8 +50,8 @@ impl Storage for Metered<TaskStore> {
         Arc::new(Metered(self.0.backend(name), self.1.clone()))
     }
 
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        Box::pin(self.0.prune(before))
+    fn prune<'a>(&'a self, agent: Option<&'a str>, before: SystemTime) -> StoreFuture<'a, u64> {
+        self.0.0.prune(agent, before)
     }
 }
 
@@ -120,9 +120,5 @@ impl Backend for Metered<Arc<dyn Backend>> {
 
     fn waiting(&self) -> StoreFuture<'_, u64> {
         self.1.count(self.0.waiting(), |_| 0)
-    }
-
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        self.0.prune(before)
     }
 }

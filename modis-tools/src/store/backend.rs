@@ -21,8 +21,9 @@ pub trait Storage: Send + Sync + 'static {
     /// The tasks of the agent with this name.
     fn of_agent(&self, name: &str) -> Arc<dyn Backend>;
 
-    /// [Prunes](Backend::prune) every agent's tasks.
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64>;
+    /// Deletes the tasks of one agent, or of all, that became [final](super::TaskState::is_final)
+    /// before a time, and counts them. A conversation's pieces go with its last task.
+    fn prune<'a>(&'a self, agent: Option<&'a str>, before: SystemTime) -> StoreFuture<'a, u64>;
 }
 
 /// One agent's tasks. Each method is atomic, and what it wrote is durable when it returns.
@@ -86,8 +87,4 @@ pub trait Backend: Send + Sync + 'static {
 
     /// How many active tasks have no holder.
     fn waiting(&self) -> StoreFuture<'_, u64>;
-
-    /// Deletes the tasks that became [final](super::TaskState::is_final) before a time, and counts them.
-    /// A conversation's pieces go with its last task.
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64>;
 }

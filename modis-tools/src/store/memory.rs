@@ -18,14 +18,11 @@ impl Storage for MemoryStore {
         lock(&self.0).entry(name.to_owned()).or_default().clone()
     }
 
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        let agents: Vec<_> = lock(&self.0).values().cloned().collect();
+    fn prune<'a>(&'a self, agent: Option<&'a str>, before: SystemTime) -> StoreFuture<'a, u64> {
         Box::pin(async move {
-            let mut pruned = 0;
-            for tasks in agents {
-                pruned += tasks.prune(before).await?;
-            }
-            Ok(pruned)
+            let all = lock(&self.0);
+            let chosen = all.iter().filter(|(name, _)| agent.is_none_or(|agent| agent == *name));
+            Ok(chosen.map(|(_, tasks)| lock(&tasks.0).prune(since_1970(before))).sum())
         })
     }
 }
@@ -178,32 +175,30 @@ impl Backend for MemoryTasks {
             tables.active.iter().filter(|n| tables.rows[n].task.holder.is_empty()).count() as u64
         })
     }
-
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        let before = since_1970(before);
-        self.with(move |Tables { rows, by_id, by_message, by_context, pieces, .. }| {
-            let stored = rows.len();
-            rows.retain(|_, row| !row.task.state.is_final() || row.task.status_time >= before);
-            by_id.retain(|_, number| rows.contains_key(number));
-            by_message.retain(|_, number| rows.contains_key(number));
-            by_context.retain(|_, numbers| {
-                numbers.retain(|number| rows.contains_key(number));
-                !numbers.is_empty()
-            });
-            pieces.retain(|conversation, _| by_context.contains_key(conversation));
-            // Or the tables would stay as large as the busiest moment made them.
-            let room = 2 * rows.len();
-            rows.shrink_to(room);
-            by_id.shrink_to(room);
-            by_message.shrink_to(room);
-            by_context.shrink_to(room);
-            pieces.shrink_to(room);
-            (stored - rows.len()) as u64
-        })
-    }
 }
 
 impl Tables {
+    fn prune(&mut self, before: i64) -> u64 {
+        let Self { rows, by_id, by_message, by_context, pieces, .. } = self;
+        let stored = rows.len();
+        rows.retain(|_, row| !row.task.state.is_final() || row.task.status_time >= before);
+        by_id.retain(|_, number| rows.contains_key(number));
+        by_message.retain(|_, number| rows.contains_key(number));
+        by_context.retain(|_, numbers| {
+            numbers.retain(|number| rows.contains_key(number));
+            !numbers.is_empty()
+        });
+        pieces.retain(|conversation, _| by_context.contains_key(conversation));
+        // Or the tables would stay as large as the busiest moment made them.
+        let room = 2 * rows.len();
+        rows.shrink_to(room);
+        by_id.shrink_to(room);
+        by_message.shrink_to(room);
+        by_context.shrink_to(room);
+        pieces.shrink_to(room);
+        (stored - rows.len()) as u64
+    }
+
     fn write(&mut self, number: u64, task: &TaskRecord, lease: Duration) {
         match task.state.is_active() {
             true => self.active.insert(number),

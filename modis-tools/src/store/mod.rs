@@ -2,8 +2,8 @@
 //! (feature `sqlite`) or in PostgreSQL (feature `postgres`).
 //!
 //! Inside, `backend` has the traits that `memory` and `sql` implement, and `record` what goes through
-//! them. `history` keeps runs from repeating their conversation. `open` chooses a database by its
-//! location, and `home` is where the command keeps one by default.
+//! them. `history` keeps runs from repeating their conversation. `home` is where the command keeps
+//! a store by default.
 
 #[doc(hidden)]
 pub mod backend;
@@ -13,8 +13,6 @@ pub(crate) mod history;
 #[doc(hidden)]
 pub mod home;
 mod memory;
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-mod open;
 mod record;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
@@ -37,18 +35,12 @@ pub use self::state::TaskState;
 /// conversations and people's answers, so keep them where only the host can read and write. A newer
 /// format is refused, but only on opening: stop older replicas before a newer release opens a store.
 #[derive(Clone)]
-pub struct TaskStore(Arc<dyn Storage>);
+pub struct TaskStore(#[doc(hidden)] pub Arc<dyn Storage>);
 
 impl TaskStore {
     /// An empty store, which is lost when the process ends.
     pub fn memory() -> Self {
-        Self::of(MemoryStore::default())
-    }
-
-    /// No part of the API.
-    #[doc(hidden)]
-    pub fn of(storage: impl Storage) -> Self {
-        Self(Arc::new(storage))
+        Self(Arc::new(MemoryStore::default()))
     }
 
     /// Deletes every agent's tasks that became [final](TaskState::is_final) before a time, and counts
@@ -57,7 +49,7 @@ impl TaskStore {
     /// # Errors
     /// The database fails. Some of the tasks may have been deleted.
     pub async fn prune(&self, before: SystemTime) -> Result<u64, StoreError> {
-        self.0.prune(before).await
+        self.0.prune(None, before).await
     }
 
     /// No part of the API.

@@ -118,7 +118,7 @@ async fn list(
     };
     let page = match state.is_some() && query.state.is_none() {
         true => TaskPage::default(),
-        false => replica.store().list(&query).await.map_err(store_failed)?,
+        false => replica.store.list(&query).await.map_err(store_failed)?,
     };
     let last = page.tasks.get(size).and(page.tasks.get(size - 1));
     let next_page_token =

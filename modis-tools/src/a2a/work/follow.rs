@@ -111,7 +111,7 @@ impl Follower {
 
     /// While the store fails, the task stays as it was last seen.
     async fn poll(&mut self) -> Option<Arc<Task>> {
-        let stored = self.subscription.replica.store().get(&self.task.record.id).await;
+        let stored = self.subscription.replica.store.get(&self.task.record.id).await;
         self.pause = SLOWEST_POLL.min(self.pause * 2);
         self.next_poll = Instant::now() + self.pause;
         match stored {

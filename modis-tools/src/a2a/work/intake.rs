@@ -31,7 +31,7 @@ impl Replica {
         if !is_usable_id(id) {
             return Err(A2AError::task_not_found("the id is malformed"));
         }
-        let record = self.store().get(id).await.map_err(store_failed)?;
+        let record = self.store.get(id).await.map_err(store_failed)?;
         let own = record.filter(|record| record.owner == owner);
         Task::read(own.ok_or_else(|| A2AError::task_not_found(id))?)
     }
@@ -77,7 +77,7 @@ impl Replica {
         if message.context_id.is_some() && questions::is_yes_or_no(&task.prompt()) {
             self.refuse_stray_answer(&task.record).await?;
         }
-        let store = self.store();
+        let store = &self.store;
         let slot = may_start.then(|| self.slots.clone().try_acquire_owned().ok()).flatten();
         if slot.is_some() {
             (task.record.state, task.record.holder) = (TaskState::Working, self.name.clone());
@@ -109,7 +109,7 @@ impl Replica {
             limit: 1,
             ..TaskQuery::default()
         };
-        let page = self.store().list(&query).await.map_err(store_failed)?;
+        let page = self.store.list(&query).await.map_err(store_failed)?;
         let is_asking = |latest: &&TaskRecord| {
             matches!(latest.state, TaskState::InputRequired | TaskState::AuthRequired)
                 && latest.message_id != new.message_id
@@ -205,7 +205,7 @@ impl Replica {
     /// Stores a task's next revision, unless someone else has, and says whether it did.
     async fn change(&self, task: &mut Task, piece: Option<&Piece>) -> Result<bool, A2AError> {
         task.record.revision += 1;
-        let update = self.store().update(&task.record, piece, self.settings.lease);
+        let update = self.store.update(&task.record, piece, self.settings.lease);
         let is_stored = update.await.map_err(store_failed)?;
         if is_stored {
             self.announce(task);

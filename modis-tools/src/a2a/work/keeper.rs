@@ -95,8 +95,9 @@ impl Replica {
         let free = self.settings.max_running.saturating_sub(running.len());
         let claimed = match free {
             0 => Vec::new(),
-            _ => self
-                .noted(self.store().claim(&self.name, &running, free, self.settings.lease).await)?,
+            _ => {
+                self.noted(self.store.claim(&self.name, &running, free, self.settings.lease).await)?
+            }
         };
         self.is_behind.store(claimed.len() == free, SeqCst);
         for record in claimed {
@@ -115,7 +116,7 @@ impl Replica {
     async fn set_aside(&self, record: TaskRecord) -> Result<(), StoreError> {
         let (state, revision) = (TaskState::Failed, record.revision + 1);
         let failed = TaskRecord { state, revision, holder: String::new(), ..record };
-        self.store().update(&failed, None, self.settings.lease).await.map(drop)
+        self.store.update(&failed, None, self.settings.lease).await.map(drop)
     }
 
     async fn keep_renewing(&self) {
@@ -128,7 +129,7 @@ impl Replica {
             if ids.is_empty() {
                 continue;
             }
-            match self.noted(self.store().renew(&self.name, &ids, self.settings.lease).await) {
+            match self.noted(self.store.renew(&self.name, &ids, self.settings.lease).await) {
                 Ok(held) => {
                     let lost = ids.iter().zip(sessions).filter(|(id, _)| !held.contains(id));
                     lost.for_each(|(_, session)| session.cancel());
@@ -141,7 +142,7 @@ impl Replica {
     async fn keep_pruning(&self) {
         let Some(retention) = self.settings.retention else { return };
         while let Some(before) = SystemTime::now().checked_sub(retention) {
-            if let Err(error) = self.store().prune(before).await {
+            if let Err(error) = self.settings.store.0.prune(Some(&self.agent), before).await {
                 tracing::warn!(%error, "cannot prune tasks");
             }
             sleep(retention.clamp(self.tick(), SLOWEST_PRUNING)).await;

@@ -71,8 +71,9 @@ impl Default for Settings {
 
 pub(super) struct Replica {
     settings: Settings,
-    /// The tasks of its agent.
-    store: Arc<dyn Backend>,
+    agent: String,
+    /// The tasks of that agent.
+    pub(super) store: Arc<dyn Backend>,
     client: Client,
     registry: ToolRegistry,
     /// What its leases are held under.
@@ -116,6 +117,7 @@ impl Replica {
     ) -> Arc<Self> {
         Arc::new(Self {
             store: settings.store.backend(agent),
+            agent: agent.to_owned(),
             client,
             registry,
             name: a2a::new_task_id(),
@@ -131,10 +133,6 @@ impl Replica {
             is_cut_off: AtomicBool::new(false),
             settings,
         })
-    }
-
-    pub(super) fn store(&self) -> &dyn Backend {
-        &*self.store
     }
 
     fn phase(&self) -> Phase {

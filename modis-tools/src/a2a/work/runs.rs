@@ -51,7 +51,7 @@ impl Replica {
         if task.run.is_empty() {
             return Ok(None);
         }
-        Ok(Some(serde_json::from_value(history.read(self.store(), task).await?)?))
+        Ok(Some(serde_json::from_value(history.read(&*self.store, task).await?)?))
     }
 }
 

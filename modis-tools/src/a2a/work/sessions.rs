@@ -26,11 +26,8 @@ impl Sessions {
         }
         let (session, used) = sessions.entry(task.conversation()).or_insert_with(|| {
             let session = registry.session().fork();
-            session.insert(if task.owner.is_empty() {
-                Caller::default()
-            } else {
-                Caller::new(&task.owner)
-            });
+            let owner = Some(&task.owner).filter(|name| !name.is_empty());
+            session.insert(owner.map(Caller::new).unwrap_or_default());
             (session, Instant::now())
         });
         *used = Instant::now();

@@ -1,5 +1,6 @@
 //! Tasks in an SQL database.
 //!
+//! `open` chooses a database by its location.
 //! `storage` and `statements` implement the store once, for any [`Database`]; `sqlite` and `postgres`
 //! each supply a connection and the few phrases that differ. `schema` has the tables, `migration` the
 //! way to them from earlier ones, and `row` the values that go in and out. `libpq` reads the settings
@@ -10,6 +11,7 @@ mod certificate;
 #[cfg(feature = "postgres")]
 mod libpq;
 mod migration;
+mod open;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod row;
@@ -30,28 +32,23 @@ pub use self::libpq::has_password;
 use self::row::{Cell, Row};
 #[cfg(feature = "cli")]
 pub(super) use self::sqlite::file::{private_file, side_files, upgrade_copy};
-use super::StoreError;
 use super::backend::StoreFuture;
+use super::{StoreError, TaskStore};
 
 /// The longest wait for a connection, a lock or a statement.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub(super) struct SqlStore(Arc<dyn Database>);
+struct SqlStore(Arc<dyn Database>);
+
+type Rows<'a> = StoreFuture<'a, Vec<Row>>;
 
 trait Database: Send + Sync + 'static {
     fn phrases(&self) -> &'static Phrases;
 
-    /// Runs one statement, whose parameters are `$1`, `$2` and so on, and commits it.
-    fn query(&self, sql: String, parameters: Vec<Cell>) -> StoreFuture<'_, Vec<Row>>;
-
-    /// Runs a write and then a query on the same parameters, and commits them together.
-    fn query_after(
-        &self,
-        write: String,
-        sql: String,
-        parameters: Vec<Cell>,
-    ) -> StoreFuture<'_, Vec<Row>>;
+    /// Runs a statement, whose parameters are `$1`, `$2` and so on, and commits it. A `write` on the
+    /// same parameters goes before it, in the same commit.
+    fn run(&self, write: Option<String>, sql: String, values: Vec<Cell>) -> Rows<'_>;
 }
 
 /// What each database says in its own way.
@@ -69,14 +66,12 @@ struct Phrases {
 }
 
 impl SqlStore {
-    #[cfg(feature = "sqlite")]
-    pub(super) async fn sqlite(path: std::path::PathBuf) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(sqlite::Sqlite::open(path).await?)))
+    fn query(&self, sql: &str, values: Vec<Cell>) -> Rows<'_> {
+        self.0.run(None, sql.to_owned(), values)
     }
 
-    #[cfg(feature = "postgres")]
-    pub(super) async fn postgres(url: &str) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(postgres::Postgres::open(url).await?)))
+    fn of(database: impl Database) -> TaskStore {
+        TaskStore(Arc::new(Self(Arc::new(database))))
     }
 }
 

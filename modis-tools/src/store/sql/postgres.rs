@@ -6,9 +6,8 @@ use tokio_postgres::types::{ToSql, Type};
 
 use super::libpq::{Settings, location};
 use super::migration::{self, Transaction};
-use super::{Cell, Database, Phrases, Row, TIMEOUT, tls};
+use super::{Cell, Database, Phrases, Row, Rows, TIMEOUT, tls};
 use crate::store::StoreError;
-use crate::store::backend::StoreFuture;
 
 const MAX_CONNECTIONS: usize = 16;
 
@@ -71,25 +70,17 @@ impl Database for Postgres {
         &PHRASES
     }
 
-    fn query(&self, sql: String, parameters: Vec<Cell>) -> StoreFuture<'_, Vec<Row>> {
+    fn run(&self, write: Option<String>, sql: String, values: Vec<Cell>) -> Rows<'_> {
+        let sql = write.map(|write| format!("WITH written AS ({write}) {sql}")).unwrap_or(sql);
         Box::pin(async move {
             let connection = self.connection().await?;
-            let Ok(rows) = timeout(TIMEOUT, run(&connection, &sql, &parameters)).await else {
+            let Ok(rows) = timeout(TIMEOUT, run(&connection, &sql, &values)).await else {
                 // Whatever came next on this connection would wait behind the statement.
                 drop(Object::take(connection));
                 return Err(StoreError::failed(format!("no answer within {TIMEOUT:?}")));
             };
             rows.map_err(failed)
         })
-    }
-
-    fn query_after(
-        &self,
-        write: String,
-        sql: String,
-        parameters: Vec<Cell>,
-    ) -> StoreFuture<'_, Vec<Row>> {
-        self.query(format!("WITH written AS ({write}) {sql}"), parameters)
     }
 }
 

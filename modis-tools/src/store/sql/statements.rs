@@ -1,13 +1,14 @@
 //! The operations on one agent's tasks, each as a statement that both databases accept.
+//! In a statement, `@agent` stands for the agent's number.
 
 use std::ops::RangeInclusive;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
 use super::row::{COLUMNS, Cell, Row};
 use super::schema::ACTIVE;
-use super::{Database, Phrases, SqlStore};
+use super::{Phrases, SqlStore};
 use crate::store::StoreError;
 use crate::store::backend::{Backend, Piece, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use crate::store::record::millis;
@@ -28,14 +29,13 @@ impl Backend for SqlTasks {
             let sql = format!(
                 "INSERT INTO modis_tasks (id, state, status_time, revision, holder, takeovers,
                      content, packed_run, lease_until, owner, context_id, message_id, agent)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {}, $10, $11, $12, {})
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {}, $10, $11, $12, @agent)
                  ON CONFLICT (message_id, owner, agent) DO NOTHING RETURNING number",
-                self.lease_until(),
-                self.agent().await?
+                self.lease_until()
             );
             let mut values = changing_values(task, lease);
             values.extend([&*task.owner, &task.context_id, &task.message_id].map(Cell::from));
-            if !self.database().query(sql, values).await?.is_empty() {
+            if !self.run(None, &sql, values).await?.is_empty() {
                 return Ok(None);
             }
             let earlier =
@@ -51,28 +51,23 @@ impl Backend for SqlTasks {
         piece: Option<&'a Piece>,
         lease: Duration,
     ) -> StoreFuture<'a, bool> {
-        Box::pin(async move {
-            let is_next =
-                format!("id = $1 AND revision = $4 - 1 AND agent = {}", self.agent().await?);
-            let sql = format!(
-                "UPDATE modis_tasks SET state = $2, status_time = $3, revision = $4, holder = $5,
-                     takeovers = $6, content = $7, packed_run = $8, lease_until = {}
-                 WHERE {is_next} RETURNING number",
-                self.lease_until()
-            );
-            let mut values = changing_values(task, lease);
-            let Some(piece) = piece else {
-                return Ok(!self.database().query(sql, values).await?.is_empty());
-            };
-            // A writer who loses a race may still add its piece, which nothing then continues.
-            let add = format!(
-                "INSERT INTO modis_history (agent, owner, context_id, position, id, parent, body)
-                 SELECT agent, owner, context_id, $10, $11, $12, $13 FROM modis_tasks
-                 WHERE {is_next}"
-            );
-            values.extend(Cell::of(piece));
-            Ok(!self.database().query_after(add, sql, values).await?.is_empty())
-        })
+        let is_next = "id = $1 AND revision = $4 - 1 AND agent = @agent";
+        let sql = format!(
+            "UPDATE modis_tasks SET state = $2, status_time = $3, revision = $4, holder = $5,
+                 takeovers = $6, content = $7, packed_run = $8, lease_until = {}
+             WHERE {is_next} RETURNING number",
+            self.lease_until()
+        );
+        // A writer who loses a race may still add its piece, which nothing then continues.
+        let add = format!(
+            "INSERT INTO modis_history (agent, owner, context_id, position, id, parent, body)
+             SELECT agent, owner, context_id, $10, $11, $12, $13 FROM modis_tasks WHERE {is_next}"
+        );
+        let mut values = changing_values(task, lease);
+        values.extend(piece.into_iter().flat_map(Cell::of));
+        Box::pin(
+            async move { Ok(!self.run(piece.and(Some(&*add)), &sql, values).await?.is_empty()) },
+        )
     }
 
     fn pieces<'a>(
@@ -80,21 +75,13 @@ impl Backend for SqlTasks {
         task: &'a TaskRecord,
         positions: RangeInclusive<i64>,
     ) -> StoreFuture<'a, Vec<Piece>> {
-        Box::pin(async move {
-            let sql = format!(
-                "SELECT position, id, parent, body FROM modis_history
-                 WHERE context_id = $1 AND owner = $2 AND agent = {} AND position BETWEEN $3 AND $4",
-                self.agent().await?
-            );
-            let (first, last) = positions.into_inner();
-            let values = vec![
-                task.context_id.as_str().into(),
-                task.owner.as_str().into(),
-                first.into(),
-                last.into(),
-            ];
-            self.database().query(sql, values).await?.into_iter().map(Row::piece).collect()
-        })
+        let sql = "SELECT position, id, parent, body FROM modis_history
+            WHERE context_id = $1 AND owner = $2 AND agent = @agent AND position BETWEEN $3 AND $4";
+        let mut values = Vec::from([&*task.context_id, &task.owner].map(Cell::from));
+        values.extend([*positions.start(), *positions.end()].map(Cell::from));
+        Box::pin(
+            async move { self.run(None, sql, values).await?.into_iter().map(Row::piece).collect() },
+        )
     }
 
     fn get<'a>(&'a self, id: &'a str) -> StoreFuture<'a, Option<TaskRecord>> {
@@ -119,9 +106,8 @@ impl Backend for SqlTasks {
             values.extend([time.into(), id.into(), count_cell(query.limit)]);
             let sql = format!(
                 "SELECT {COLUMNS}, '' FROM modis_tasks
-                 WHERE agent = {} AND {condition} AND (status_time, id) < (${at_time}, ${at_id})
-                 ORDER BY status_time DESC, id DESC LIMIT ${at_limit}",
-                self.agent().await?
+                 WHERE agent = @agent AND {condition} AND (status_time, id) < (${at_time}, ${at_id})
+                 ORDER BY status_time DESC, id DESC LIMIT ${at_limit}"
             );
             Ok(TaskPage { tasks: self.tasks(sql, values).await?, total })
         })
@@ -134,28 +120,25 @@ impl Backend for SqlTasks {
         limit: usize,
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>> {
-        let Phrases { now, skip_locked, listed, .. } = self.database().phrases();
-        Box::pin(async move {
-            // Whose turn it is depends on the active tasks alone, however long their conversations.
-            // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
-            let sql = format!(
-                "WITH active AS MATERIALIZED (
-                     SELECT number, context_id, owner FROM modis_tasks WHERE {ACTIVE} AND agent = {}),
-                 due AS MATERIALIZED (
-                     SELECT number FROM modis_tasks
-                     WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed})
-                         AND number IN (SELECT min(number) FROM active GROUP BY context_id, owner)
-                     ORDER BY number LIMIT $4 {skip_locked})
-                 UPDATE modis_tasks SET state = 'working', revision = revision + 1,
-                     takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
-                     holder = $2, lease_until = {now} + $3
-                 WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, packed_run",
-                self.agent().await?
-            );
-            let values =
-                vec![list_cell(except), holder.into(), millis(lease).into(), count_cell(limit)];
-            self.tasks(sql, values).await
-        })
+        let Phrases { now, skip_locked, listed, .. } = self.store.0.phrases();
+        // Whose turn it is depends on the active tasks alone, however long their conversations.
+        // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
+        let sql = format!(
+            "WITH active AS MATERIALIZED (
+                 SELECT number, context_id, owner FROM modis_tasks WHERE {ACTIVE} AND agent = @agent),
+             due AS MATERIALIZED (
+                 SELECT number FROM modis_tasks
+                 WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed})
+                     AND number IN (SELECT min(number) FROM active GROUP BY context_id, owner)
+                 ORDER BY number LIMIT $4 {skip_locked})
+             UPDATE modis_tasks SET state = 'working', revision = revision + 1,
+                 takeovers = takeovers + CASE holder WHEN '' THEN 0 ELSE 1 END,
+                 holder = $2, lease_until = {now} + $3
+             WHERE number IN (SELECT number FROM due) RETURNING {COLUMNS}, packed_run"
+        );
+        let values =
+            vec![list_cell(except), holder.into(), millis(lease).into(), count_cell(limit)];
+        Box::pin(self.tasks(sql, values))
     }
 
     fn renew<'a>(
@@ -164,27 +147,19 @@ impl Backend for SqlTasks {
         ids: &'a [String],
         lease: Duration,
     ) -> StoreFuture<'a, Vec<String>> {
-        let Phrases { now, listed, .. } = self.database().phrases();
+        let Phrases { now, listed, .. } = self.store.0.phrases();
         let sql = format!(
             "UPDATE modis_tasks SET lease_until = {now} + $3
              WHERE id IN ({listed}) AND holder = $2 RETURNING id"
         );
-        let ids = list_cell(ids);
+        let values = vec![list_cell(ids), holder.into(), millis(lease).into()];
         Box::pin(async move {
-            let rows =
-                self.database().query(sql, vec![ids, holder.into(), millis(lease).into()]).await?;
-            rows.into_iter().map(|mut row| row.text()).collect()
+            self.run(None, &sql, values).await?.into_iter().map(|mut row| row.text()).collect()
         })
     }
 
     fn waiting(&self) -> StoreFuture<'_, u64> {
         Box::pin(async move { self.count(&format!("{ACTIVE} AND holder = ''"), Vec::new()).await })
-    }
-
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        Box::pin(async move {
-            self.store.prune_where(&format!("agent = {}", self.agent().await?), before).await
-        })
     }
 }
 
@@ -193,21 +168,24 @@ impl SqlTasks {
         Self { store, name: name.to_owned(), number: OnceCell::new() }
     }
 
-    fn database(&self) -> &dyn Database {
-        &*self.store.0
-    }
-
-    async fn agent(&self) -> Result<i64, StoreError> {
-        self.number.get_or_try_init(|| self.store.number_of(&self.name)).await.copied()
+    async fn run(
+        &self,
+        write: Option<&str>,
+        sql: &str,
+        values: Vec<Cell>,
+    ) -> Result<Vec<Row>, StoreError> {
+        let agent = self.number.get_or_try_init(|| self.store.number_of(&self.name)).await?;
+        let ours = |sql: &str| sql.replace("@agent", &agent.to_string());
+        self.store.0.run(write.map(ours), ours(sql), values).await
     }
 
     /// When the lease in [`changing_values`] ends.
     fn lease_until(&self) -> String {
-        format!("CASE $5 WHEN '' THEN 0 ELSE {} + $9 END", self.database().phrases().now)
+        format!("CASE $5 WHEN '' THEN 0 ELSE {} + $9 END", self.store.0.phrases().now)
     }
 
     async fn tasks(&self, sql: String, values: Vec<Cell>) -> Result<Vec<TaskRecord>, StoreError> {
-        self.database().query(sql, values).await?.into_iter().map(Row::task).collect()
+        self.run(None, &sql, values).await?.into_iter().map(Row::task).collect()
     }
 
     async fn find<const N: usize>(
@@ -215,17 +193,15 @@ impl SqlTasks {
         condition: &str,
         values: [&str; N],
     ) -> Result<Option<TaskRecord>, StoreError> {
-        let agent = self.agent().await?;
         let sql = format!(
-            "SELECT {COLUMNS}, packed_run FROM modis_tasks WHERE agent = {agent} AND {condition}"
+            "SELECT {COLUMNS}, packed_run FROM modis_tasks WHERE agent = @agent AND {condition}"
         );
         Ok(self.tasks(sql, values.map(Cell::from).into()).await?.pop())
     }
 
     async fn count(&self, condition: &str, values: Vec<Cell>) -> Result<u64, StoreError> {
-        let agent = self.agent().await?;
-        let sql = format!("SELECT count(*) FROM modis_tasks WHERE agent = {agent} AND {condition}");
-        let row = self.database().query(sql, values).await?.pop();
+        let sql = format!("SELECT count(*) FROM modis_tasks WHERE agent = @agent AND {condition}");
+        let row = self.run(None, &sql, values).await?.pop();
         row.map_or(Ok(0), |mut row| Ok(row.integer()?.unsigned_abs()))
     }
 }

@@ -19,8 +19,8 @@ impl Storage for SqlStore {
         Arc::new(SqlTasks::new(self.clone(), name))
     }
 
-    fn prune(&self, before: SystemTime) -> StoreFuture<'_, u64> {
-        Box::pin(self.prune_where("TRUE", before))
+    fn prune<'a>(&'a self, agent: Option<&'a str>, before: SystemTime) -> StoreFuture<'a, u64> {
+        Box::pin(self.prune_of(agent, before))
     }
 }
 
@@ -33,19 +33,18 @@ impl SqlStore {
             ON CONFLICT DO NOTHING";
         // Another agent that starts at the same moment may get the number first.
         loop {
-            match self.0.query(find.to_owned(), vec![agent.into()]).await?.pop() {
+            match self.query(find, vec![agent.into()]).await?.pop() {
                 Some(mut row) => return row.integer(),
-                None => self.0.query(add.to_owned(), vec![agent.into()]).await?,
+                None => self.query(add, vec![agent.into()]).await?,
             };
         }
     }
 
-    /// Prunes the rows of the agents that fit a condition.
-    pub(super) async fn prune_where(
-        &self,
-        agents: &str,
-        before: SystemTime,
-    ) -> Result<u64, StoreError> {
+    async fn prune_of(&self, agent: Option<&str>, before: SystemTime) -> Result<u64, StoreError> {
+        let agents = match agent {
+            Some(name) => format!("agent = {}", self.number_of(name).await?),
+            None => "TRUE".to_owned(),
+        };
         let tasks = format!(
             "DELETE FROM modis_tasks WHERE number IN (
                  SELECT number FROM modis_tasks WHERE {FINAL} AND status_time < $1 AND {agents}
@@ -54,7 +53,7 @@ impl SqlStore {
         );
         let mut pruned = 0;
         loop {
-            let batch = self.0.query(tasks.clone(), vec![since_1970(before).into()]).await?.len();
+            let batch = self.query(&tasks, vec![since_1970(before).into()]).await?.len();
             pruned += batch as u64;
             if batch < TASKS_AT_ONCE {
                 break;
@@ -70,7 +69,7 @@ impl SqlStore {
                          AND owner = piece.owner AND agent = piece.agent)
                  LIMIT {CONVERSATIONS_AT_ONCE}) RETURNING number"
         );
-        while !self.0.query(conversations.clone(), Vec::new()).await?.is_empty() {}
+        while !self.query(&conversations, Vec::new()).await?.is_empty() {}
         Ok(pruned)
     }
 }

@@ -138,7 +138,7 @@ impl Job {
         if task.record.revision == 0 {
             return Ok(Run::new(task.prompt()));
         }
-        let store = self.replica.store();
+        let store = &self.replica.store;
         let mut earlier = store.previous(&task.record).await?;
         while let Some(record) = earlier {
             if let Some(run) = self.replica.read_run(&record, history).await? {

@@ -19,7 +19,7 @@ impl Job {
     /// Gives up the lease. The last checkpoint says which calls were in flight, as after a crash.
     /// It is read back, since the job may have been interrupted while it was being written.
     pub(super) async fn release(&self) -> Result<(), Halt> {
-        let stored = self.replica.store().get(&self.key.0).await?;
+        let stored = self.replica.store.get(&self.key.0).await?;
         let mut record = stored.filter(|it| it.holder == self.replica.name).ok_or(Halt::Lost)?;
         record.holder.clear();
         self.store(&mut record, None).await
@@ -108,7 +108,7 @@ impl Job {
         piece: Option<&Piece>,
         is_retry: bool,
     ) -> Result<bool, StoreError> {
-        let store = self.replica.store();
+        let store = &self.replica.store;
         let is_written = store.update(record, piece, self.replica.settings.lease).await?;
         // A write whose connection broke may have been made all the same.
         Ok(is_written || is_retry && store.get(&record.id).await?.as_ref() == Some(record))

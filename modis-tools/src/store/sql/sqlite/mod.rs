@@ -14,9 +14,8 @@ use rusqlite::{Connection, ToSql, params_from_iter};
 use tokio::sync::oneshot;
 
 use super::migration::Transaction;
-use super::{Cell, Database, Phrases, Row};
+use super::{Cell, Database, Phrases, Row, Rows};
 use crate::store::StoreError;
-use crate::store::backend::StoreFuture;
 
 const MAX_BATCH: usize = 256;
 
@@ -70,16 +69,6 @@ impl Sqlite {
         opened.await.map_err(StoreError::failed)?.map_err(|error| error.opening(location))?;
         Ok(Self { jobs, _thread: Joined(Some(thread)) })
     }
-
-    async fn submit(
-        &self,
-        statements: Vec<String>,
-        parameters: Vec<Cell>,
-    ) -> Result<Vec<Row>, StoreError> {
-        let (reply, replied) = oneshot::channel();
-        _ = self.jobs.send(Job { statements, parameters, reply });
-        replied.await.map_err(|_| StoreError::failed("its thread has ended"))?
-    }
 }
 
 impl Database for Sqlite {
@@ -87,17 +76,13 @@ impl Database for Sqlite {
         &PHRASES
     }
 
-    fn query(&self, sql: String, parameters: Vec<Cell>) -> StoreFuture<'_, Vec<Row>> {
-        Box::pin(self.submit(vec![sql], parameters))
-    }
-
-    fn query_after(
-        &self,
-        write: String,
-        sql: String,
-        parameters: Vec<Cell>,
-    ) -> StoreFuture<'_, Vec<Row>> {
-        Box::pin(self.submit(vec![write, sql], parameters))
+    fn run(&self, write: Option<String>, sql: String, parameters: Vec<Cell>) -> Rows<'_> {
+        Box::pin(async move {
+            let (reply, replied) = oneshot::channel();
+            let statements = write.into_iter().chain([sql]).collect();
+            _ = self.jobs.send(Job { statements, parameters, reply });
+            replied.await.map_err(|_| StoreError::failed("its thread has ended"))?
+        })
     }
 }
 
@@ -112,23 +97,16 @@ impl Transaction for rusqlite::Transaction<'_> {
 }
 
 /// Leaves out the error's source, which only repeats it.
-fn failed(error: rusqlite::Error) -> StoreError {
+fn failed(error: impl ToString) -> StoreError {
     StoreError::failed(error.to_string())
 }
 
 fn serve(mut connection: Connection, queue: &mpsc::Receiver<Job>) {
     while let Ok(first) = queue.recv() {
         let jobs: Vec<_> = [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH).collect();
-        match run_together(&mut connection, &jobs) {
-            Ok(results) => {
-                jobs.into_iter().zip(results).for_each(|(job, rows)| _ = job.reply.send(rows));
-            }
-            Err(error) => {
-                let fail =
-                    |job: Job| _ = job.reply.send(Err(StoreError::failed(error.to_string())));
-                jobs.into_iter().for_each(fail);
-            }
-        }
+        let results = run_together(&mut connection, &jobs)
+            .unwrap_or_else(|error| jobs.iter().map(|_| Err(failed(&error))).collect());
+        jobs.into_iter().zip(results).for_each(|(job, rows)| _ = job.reply.send(rows));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Opening a store in a database.
 
-use super::sql::SqlStore;
-use super::{StoreError, TaskStore};
+use super::SqlStore;
+use crate::store::{StoreError, TaskStore};
 
 impl TaskStore {
     /// Opens PostgreSQL for a `postgres://` or `postgresql://` URL, and SQLite for a file's path.
@@ -41,7 +41,7 @@ impl TaskStore {
     /// The file cannot be written, is no database, or has a newer format.
     #[cfg(feature = "sqlite")]
     pub async fn sqlite(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
-        SqlStore::sqlite(path.as_ref().to_owned()).await.map(Self::of)
+        super::sqlite::Sqlite::open(path.as_ref().to_owned()).await.map(SqlStore::of)
     }
 
     /// Connects to PostgreSQL 12 or later, at a URL such as
@@ -69,7 +69,7 @@ impl TaskStore {
     /// The URL is malformed, the server cannot be reached or refuses, or it has a newer format.
     #[cfg(feature = "postgres")]
     pub async fn postgres(url: &str) -> Result<Self, StoreError> {
-        SqlStore::postgres(url).await.map(Self::of)
+        super::postgres::Postgres::open(url).await.map(SqlStore::of)
     }
 }
 
