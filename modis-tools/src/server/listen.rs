@@ -30,14 +30,15 @@ const GRACE: Duration = Duration::from_secs(5);
 /// HTTP 503. A connection has 10 seconds to send its first request, and may then idle for 620.
 ///
 /// Unless its routes answer `GET /health` themselves, it does: with 200, or with 503 while an agent
-/// drains or cannot use its store.
+/// drains or cannot use its store. Only under [`Access::serve`], which guards every path, does that
+/// need a token.
 #[must_use = "dropping a server stops it"]
 pub struct Server {
     address: SocketAddr,
     phases: Phases,
     task: JoinHandle<()>,
     /// Owns the work that goes on behind the routes, and winds it down when it is awaited.
-    drain: Option<Pin<Box<dyn Future<Output = ()> + Send + Sync>>>,
+    pub(crate) drain: Option<Pin<Box<dyn Future<Output = ()> + Send + Sync>>>,
 }
 
 /// Says whether a server can take work.
@@ -129,15 +130,6 @@ impl Server {
             .layer(from_fn_with_state(phases.clone(), until_shutdown));
         let task = tokio::spawn(connections::serve(listener, router, phases.closing.clone()));
         Ok(Self { address, phases, task, drain: None })
-    }
-
-    #[cfg(feature = "a2a")]
-    pub(crate) fn with_drain(
-        mut self,
-        drain: impl Future<Output = ()> + Send + Sync + 'static,
-    ) -> Self {
-        self.drain = Some(Box::pin(drain));
-        self
     }
 
     /// The address that it listens on.

@@ -10,6 +10,7 @@ use url::Url;
 use super::RemoteError;
 use super::link::{FaultKind, Link, REQUEST_TIMEOUT};
 use crate::a2a::{CARD_PATH, is_our_version};
+use crate::io::net::is_web;
 use crate::io::text::first_chars;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -74,8 +75,7 @@ impl Card {
                 None => unreadable(url, "it has no `supportedInterfaces`, so it is no agent card"),
             });
         };
-        let endpoint =
-            url.join(&interface.url).ok().filter(|it| matches!(it.scheme(), "http" | "https"));
+        let endpoint = url.join(&interface.url).ok().filter(is_web);
         let endpoint =
             endpoint.ok_or_else(|| unreadable(url, "its JSON-RPC interface has no HTTP URL"))?;
         let tenant = interface.tenant.clone().filter(|tenant| !tenant.is_empty());

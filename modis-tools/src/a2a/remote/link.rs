@@ -82,13 +82,10 @@ impl Link {
             message: net::describe(error),
         })?;
         let status = response.status();
-        let bytes = net::read_body(response, MAX_RESPONSE_BYTES).await.map_err(|error| Fault {
-            kind: if matches!(error, BodyError::TooLarge(_)) {
-                FaultKind::Refused
-            } else {
-                FaultKind::Broken
-            },
-            message: error.to_string(),
+        let bytes = net::read_body(response, MAX_RESPONSE_BYTES).await;
+        let bytes = bytes.map_err(|error| match error {
+            BodyError::TooLarge(_) => Fault::refused(error.to_string()),
+            _ => Fault { kind: FaultKind::Broken, message: error.to_string() },
         })?;
         read(status, &bytes).map_err(|mut fault| {
             if !is_trusted && !self.headers.is_empty() && matches!(status.as_u16(), 401 | 403) {

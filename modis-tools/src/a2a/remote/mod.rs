@@ -19,6 +19,7 @@ use self::exchange::Peer;
 use self::link::Link;
 use self::tool::RemoteTool;
 use crate::AnyTool;
+use crate::io::net::is_web;
 
 /// How to reach an A2A 1.0 agent. [`connect`](Self::connect) gives a tool that sends it a message
 /// and returns its answer.
@@ -130,16 +131,10 @@ impl RemoteAgent {
         }
         let link = Link::new(&self.headers, origins).map_err(invalid)?;
         let card = Card::fetch(&link, url).await?;
-        let name = self.name.unwrap_or_else(|| card.tool_name());
+        let name = self.name.clone().unwrap_or_else(|| card.tool_name());
         let description = card.tool_description();
-        let Card { endpoint, tenant, .. } = card;
-        let peer = Peer {
-            link,
-            endpoint,
-            tenant,
-            timeout: self.timeout,
-            poll_interval: self.poll_interval,
-        };
+        let (Card { endpoint, tenant, .. }, Self { timeout, poll_interval, .. }) = (card, self);
+        let peer = Peer { link, endpoint, tenant, timeout, poll_interval };
         let tool = RemoteTool::new(name, description, peer);
         tool.map(AnyTool::new).map_err(|error| invalid(error.to_string()))
     }
@@ -151,7 +146,7 @@ fn invalid(reason: impl Into<String>) -> RemoteError {
 
 /// The error leaves out the URL, which may hold a key.
 fn parse_url(text: &str) -> Result<Url, RemoteError> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text).ok().filter(is_web);
     url.ok_or_else(|| invalid("its address must be an http:// or https:// URL"))
 }
 

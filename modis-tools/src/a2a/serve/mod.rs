@@ -186,8 +186,9 @@ impl A2aServer {
     pub async fn serve(self, address: &str, access: &Access) -> Result<Server, ListenError> {
         let listener = access.bind(address).await?;
         let A2aService { router, worker } = self.start(access);
-        let server = Server::start_reporting(listener, router, Arc::new(worker.health()))?;
-        Ok(server.with_drain(worker.drain()))
+        let mut server = Server::start_reporting(listener, router, Arc::new(worker.health()))?;
+        server.drain = Some(Box::pin(worker.drain()));
+        Ok(server)
     }
 
     /// Takes up the store's unfinished tasks, for a host that serves the routes itself.

@@ -4,7 +4,6 @@
 //! and the last chunk is the whole answer, so a client that missed pieces still ends up with it.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
 
 use a2a::{Artifact, JsonRpcId, JsonRpcResponse, StreamResponse};
 use a2a::{TaskArtifactUpdateEvent, TaskStatusUpdateEvent};
@@ -43,12 +42,8 @@ impl Events {
             match self.follower.next().await? {
                 Update::Text { text, is_first, is_seen } => {
                     is_seen.store(true, std::sync::atomic::Ordering::SeqCst);
-                    return Some(chunk(
-                        self.follower.task(),
-                        answer_artifact(&text),
-                        !is_first,
-                        false,
-                    ));
+                    let piece = answer_artifact(&text);
+                    return Some(chunk(self.follower.task(), piece, !is_first, false));
                 }
                 Update::Status(task) => {
                     let whole = |artifact: &Artifact| chunk(&task, artifact.clone(), false, true);
@@ -70,10 +65,7 @@ pub(super) fn respond(
     let events = stream::unfold((id, events, permit), |(id, mut events, permit)| async move {
         let event = events.next().await?;
         let response = json!(JsonRpcResponse::success(id.clone(), json!(event)));
-        Some((
-            Ok::<_, Infallible>(Event::default().data(response.to_string())),
-            (id, events, permit),
-        ))
+        Some((Event::default().json_data(response), (id, events, permit)))
     });
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }

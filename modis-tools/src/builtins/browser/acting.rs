@@ -100,6 +100,6 @@ impl Acting {
             chromium.snapshot(None, context.session()).await
         };
         let snapshot = chromium.act(wait, Box::pin(steps)).await?;
-        report::page(&snapshot, 0, self.0.max_content_chars(), chromium)
+        report::page(&snapshot, 0, self.0.max_content_chars, chromium)
     }
 }

@@ -46,7 +46,7 @@ impl Reading {
         let mut used = 0;
         found.links.retain(|link| {
             used += link.url.len() + link.text.chars().count();
-            used <= self.0.max_content_chars()
+            used <= self.0.max_content_chars
         });
         Ok(json!(found))
     }
@@ -87,7 +87,7 @@ impl Reading {
         while crawl.pages.len() < max_pages && crawl.step(context.session()).await? {
             context.progress(Progress::new(crawl.pages.len() as f64).with_total(max_pages as f64));
         }
-        Ok(report::crawl(&crawl, chromium.take_notes(), self.0.max_content_chars()))
+        Ok(report::crawl(&crawl, chromium.take_notes(), self.0.max_content_chars))
     }
 
     /// Show the browser's page as it is now: its text, fields and buttons.
@@ -105,6 +105,6 @@ impl Reading {
         let snapshot = chromium
             .act(Duration::ZERO, chromium.snapshot(given(selector), context.session()))
             .await?;
-        report::page(&snapshot, cursor, self.0.max_content_chars(), &chromium)
+        report::page(&snapshot, cursor, self.0.max_content_chars, &chromium)
     }
 }

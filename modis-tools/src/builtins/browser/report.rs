@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::io::text::first_chars;
-use crate::web::browser::{Chromium, Crawl, Snapshot};
+use crate::web::browser::{Chromium, Crawl, Rendered, Snapshot};
 use crate::web::{WebError, after_chars};
 use crate::{ToolError, ToolOutput};
 
@@ -16,7 +16,7 @@ pub(super) fn page(
     max_chars: usize,
     chromium: &Chromium,
 ) -> Result<ToolOutput, ToolError> {
-    let Snapshot { page, status, controls, control_count } = snapshot;
+    let (page, Rendered { status, controls, control_count, .. }) = snapshot;
     page.position(cursor).map_err(WebError::into_tool_error)?;
     let main_chars = page.markdown().chars().count();
     let rest = after_chars(if cursor < main_chars { page.markdown() } else { page.text() }, cursor);

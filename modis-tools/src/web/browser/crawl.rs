@@ -108,8 +108,8 @@ impl<'a> Crawl<'a> {
             let links = chromium.links("a[href], area[href]", &prefix, MAX_LINKS_PER_PAGE).await?;
             Ok((chromium.snapshot(None, session).await?, links))
         };
-        let (snapshot, found) = chromium.act(Duration::ZERO, reading).await?;
-        self.pages.push((snapshot.page, depth));
+        let ((page, _), found) = chromium.act(Duration::ZERO, reading).await?;
+        self.pages.push((page, depth));
         if depth < self.max_depth {
             let new = found
                 .links

@@ -15,16 +15,17 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
 type SharedPlace = tokio::sync::Mutex<Place>;
 
+#[derive(Debug)]
 pub(super) struct Instances {
     permits: Arc<Semaphore>,
     holders: Mutex<Vec<(Weak<SharedPlace>, Arc<Need>)>>,
 }
 
 /// Whether a conversation needs its browsers. It does, unless whoever runs its tasks says otherwise.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Need(Mutex<Tasks>);
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Tasks {
     #[cfg(feature = "a2a")]
     running: usize,
@@ -90,11 +91,5 @@ impl Instances {
                 "The browser was closed between tasks, since another conversation needed one.",
             );
         }
-    }
-}
-
-impl std::fmt::Debug for Instances {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Instances").field("free", &self.permits.available_permits()).finish()
     }
 }

@@ -67,10 +67,8 @@ impl Browser {
             let running =
                 self.start(Arc::downgrade(OwnedMutexGuard::mutex(&place)), session).await?;
             if let Some(loss) = place.loss.take() {
-                running
-                    .chromium
-                    .activity()
-                    .note(&format!("{loss} This is a new one, without cookies."));
+                let note = format!("{loss} This is a new one, without cookies.");
+                running.chromium.activity().note(&note);
             }
             place.running = Some(running);
         }

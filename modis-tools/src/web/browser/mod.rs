@@ -29,6 +29,6 @@ pub(crate) use self::crawl::Crawl;
 pub(crate) use self::download::Trigger;
 #[cfg(feature = "a2a")]
 pub(crate) use self::instances::Need;
-pub(crate) use self::rendering::Snapshot;
+pub(crate) use self::rendering::{Rendered, Snapshot};
 pub use self::settings::Browser;
 use super::fault;

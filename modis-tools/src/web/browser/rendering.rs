@@ -14,24 +14,19 @@ use crate::{Session, ToolError};
 
 const MAX_CONTROLS: usize = 40;
 
-/// The front tab's document as it is rendered now.
-pub(crate) struct Snapshot {
-    pub(crate) page: Arc<Page>,
+/// What the front tab tells of its document as it is rendered now.
+#[derive(Deserialize)]
+pub(crate) struct Rendered {
+    url: String,
     pub(crate) status: u16,
+    /// `None` if it is too large.
+    html: Option<String>,
     /// The first visible fields, buttons and frames, each as a selector and a description.
     pub(crate) controls: Vec<String>,
     pub(crate) control_count: usize,
 }
 
-#[derive(Deserialize)]
-struct Rendered {
-    url: String,
-    status: u16,
-    /// `None` if it is too large.
-    html: Option<String>,
-    controls: Vec<String>,
-    control_count: usize,
-}
+pub(crate) type Snapshot = (Arc<Page>, Rendered);
 
 impl Browser {
     /// Loads `url` and reads it, for a [`Web`](crate::web::Web) that has a browser.
@@ -74,12 +69,11 @@ impl Chromium {
         selector: Option<&str>,
         session: &Session,
     ) -> Result<Snapshot, ToolError> {
-        let (page, Rendered { status, controls, control_count, .. }) =
-            self.render(selector).await?;
+        let (page, rendered) = self.render(selector).await?;
         let store = PageStore::of(session);
         let page = store.insert(page, None);
         store.set_current(&page);
-        Ok(Snapshot { page, status, controls, control_count })
+        Ok((page, rendered))
     }
 
     /// The page, and what else the tab told of it.

@@ -70,10 +70,7 @@ impl Robots {
                 self.rules.push((normalized(value), key == "allow"))
             }
             "crawl-delay" => {
-                let delay = value
-                    .parse()
-                    .ok()
-                    .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+                let delay = crate::io::net::seconds(value);
                 self.delay = self.delay.max(delay.unwrap_or_default());
             }
             _ => {}

@@ -24,7 +24,7 @@ pub struct Browser {
     pub(super) timeout: Duration,
     pub(super) idle_timeout: Duration,
     pub(super) max_bytes: u64,
-    pub(super) max_content_chars: usize,
+    pub(crate) max_content_chars: usize,
     pub(super) viewport: (u32, u32),
     pub(super) instances: Arc<Instances>,
     /// Tells the Chromiums apart where one conversation has several groups of browser tools.
@@ -124,9 +124,5 @@ impl Browser {
         static GROUPS: AtomicU64 = AtomicU64::new(1);
         self.id = GROUPS.fetch_add(1, Ordering::Relaxed);
         self
-    }
-
-    pub(crate) fn max_content_chars(&self) -> usize {
-        self.max_content_chars
     }
 }
