@@ -2,16 +2,13 @@
 //!
 //! [`ToolSearch`] gives the two `tools`, and decides the `view` that a model is sent. A `catalogue`
 //! is one registry's tools, with an `index` of their `words`. With an [`Embedder`], such as the
-//! client in `embeddings`, their `meaning` counts too. The agent loop reads `results` back from a
-//! conversation.
+//! client in `embeddings`, their `meaning` counts too.
 
 mod catalogue;
 #[cfg(feature = "embeddings")]
 mod embeddings;
 mod index;
 mod meaning;
-#[cfg(feature = "agent")]
-pub(crate) mod results;
 mod tools;
 mod view;
 mod words;
