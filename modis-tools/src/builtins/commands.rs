@@ -38,11 +38,9 @@ impl RunOptions {
             return Err(invalid("`timeout_seconds` must be more than 0."));
         }
         let duration = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-        Ok(invocation
-            .with_workdir(self.workdir.as_deref())
-            .with_timeout(self.timeout_seconds.map(duration))
-            .with_env(self.env.unwrap_or_default())
-            .with_max_output_chars(self.max_output_chars))
+        let Self { workdir, timeout_seconds, env, max_output_chars } = self;
+        let (timeout, env) = (timeout_seconds.map(duration), env.unwrap_or_default());
+        Ok(Invocation { workdir, env, timeout, max_output_chars, ..invocation })
     }
 }
 
@@ -151,20 +149,17 @@ pub(super) fn unless_breached(execution: Execution) -> Result<Execution, ToolErr
     Err(error.with_metadata("sandboxed", true).with_metadata("sandbox", level.to_string()))
 }
 
-/// A limit for the executor that lets the policy's own limit come first.
-fn tool_timeout(policy: &ShellPolicy) -> Duration {
-    policy.max_timeout().saturating_add(Duration::from_secs(30))
-}
-
 /// The tools of `group`, with time for what `policy` allows and with `rules` told to the model.
 pub(super) fn fit_to_policy(
     group: impl ToolGroup,
     policy: &ShellPolicy,
     rules: &str,
 ) -> Vec<AnyTool> {
+    // The policy's own limit is to come before the executor's.
+    let timeout = policy.max_timeout().saturating_add(Duration::from_secs(30));
     let fit = |tool: AnyTool| {
         let description = format!("{} {rules}", crate::Tool::definition(&tool).description());
-        tool.with_description(description.trim_end()).with_timeout(tool_timeout(policy))
+        tool.with_description(description.trim_end()).with_timeout(timeout)
     };
     group.into_tools().into_iter().map(fit).collect()
 }

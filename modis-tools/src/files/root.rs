@@ -8,7 +8,7 @@ use cap_std::fs::{Dir, File, Metadata};
 
 use super::{FileError, lookalikes};
 use crate::io::confined::{Folder, open_regular};
-use crate::io::paths::resolve;
+use crate::io::paths::{expand_home, resolve};
 use crate::process::ShellPolicy;
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -187,17 +187,14 @@ fn closed(path: &str, why: &str) -> FileError {
     FileError::Denied(format!("the policy denies access to {path}: {why}"))
 }
 
-/// `~` is the user's home, as in a shell. A file of that name is `./~`.
 fn checked(path: &str) -> Result<PathBuf, FileError> {
     if path.len() > MAX_PATH_BYTES {
         Err(FileError::Invalid(format!("a path has at most {MAX_PATH_BYTES} bytes")))
     } else if path.contains('\0') {
         Err(FileError::Invalid("a path cannot contain a NUL character".into()))
-    } else if let Ok(rest) = Path::new(path).strip_prefix("~") {
-        let homeless = || FileError::Invalid("there is no home folder for `~` to mean".into());
-        Ok(std::env::home_dir().ok_or_else(homeless)?.join(rest))
     } else {
-        Ok(path.into())
+        let homeless = || FileError::Invalid("there is no home folder for `~` to mean".into());
+        Some(expand_home(path.as_ref())).filter(|it| !it.starts_with("~")).ok_or_else(homeless)
     }
 }
 

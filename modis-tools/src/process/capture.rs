@@ -70,7 +70,6 @@ impl Captured {
     }
 
     /// The whole stream, or `None` if it was longer than the limit.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) fn into_bytes(self) -> Option<Vec<u8>> {
         self.is_whole().then_some(self.head)
     }

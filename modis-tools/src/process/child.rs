@@ -103,7 +103,8 @@ mod tests {
     async fn merged_streams_keep_their_order_and_an_excess_is_reported() {
         for (limit, expected) in [(6, Some(b"1\n2\n3\n".to_vec())), (5, None)] {
             let command = Command::new("sh").with_args(["-c", "echo 1; echo 2 >&2; echo 3"]);
-            let command = command.merging_streams().with_output_limit(limit);
+            let mut command = command.with_output_limit(limit);
+            command.merges_streams = true;
             let output = command.run(std::future::pending()).await.unwrap();
             assert_eq!(output.stdout.into_bytes(), expected);
         }

@@ -35,6 +35,7 @@ pub(crate) struct Command {
     pub(super) environment: Environment,
     pub(super) limits: ResourceLimits,
     pub(super) confinement: Option<Arc<Confinement>>,
+    /// Whether stderr goes to stdout's pipe, so that the two keep their order.
     pub(super) merges_streams: bool,
     input: Option<Vec<u8>>,
     timeout: Duration,
@@ -62,7 +63,6 @@ impl Ending {
 
 /// What a command wrote until its end.
 #[derive(Debug)]
-#[cfg_attr(not(feature = "web"), allow(dead_code, reason = "few callers read all of it"))]
 pub(crate) struct Output {
     pub(crate) stdout: Captured,
     pub(crate) stderr: Captured,
@@ -103,7 +103,6 @@ impl Command {
     }
 
     /// Starts again from only those of our variables that programs need in order to run.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) fn with_minimal_env(mut self) -> Self {
         self.environment = Environment::minimal();
         self
@@ -120,12 +119,6 @@ impl Command {
         self
     }
 
-    /// Sends stderr to stdout's pipe, so that the two keep their order.
-    pub(crate) fn merging_streams(mut self) -> Self {
-        self.merges_streams = true;
-        self
-    }
-
     /// Limits the time that `run` takes: 30 seconds by default.
     pub(crate) fn with_timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
@@ -139,14 +132,12 @@ impl Command {
     }
 
     /// Starts the program with all three streams piped, and leaves it running.
-    #[cfg(any(all(test, unix), feature = "browser", feature = "mcp", feature = "script"))]
     pub(crate) fn spawn(&self) -> io::Result<Child> {
         Child::start(self, true)
     }
 
     /// Runs the program until it exits, its time is up or `cancelled` completes. No process of
     /// its tree is left then, nor when this future is dropped.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "not every feature needs it"))]
     pub(crate) async fn run(self, cancelled: impl Future<Output = ()>) -> io::Result<Output> {
         let output = self.new_output();
         let (ending, _) = self.attend(self.start()?, &output, cancelled).await?;

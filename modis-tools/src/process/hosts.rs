@@ -1,8 +1,4 @@
 //! The hosts that a policy lets commands reach.
-#![cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
-    allow(dead_code, reason = "only the kernel's sandbox has a proxy")
-)]
 
 use std::fmt;
 

@@ -15,6 +15,14 @@
 //!     .with_max_memory_bytes(2 << 30);
 //! # Ok::<(), modis_tools::process::PolicyError>(())
 //! ```
+#![cfg_attr(
+    not(all(
+        feature = "full",
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    allow(dead_code, reason = "each feature, and each system, uses a part")
+)]
 
 // `policy` turns what a model asked for into a `Command`, or refuses it. `command` runs one to
 // its end and `child` keeps one alive, both on the process tree that `platform` provides.

@@ -1,8 +1,4 @@
 //! What a sandbox has to tell the next result of its conversation.
-#![cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
-    allow(dead_code, reason = "only the kernel's sandbox has anything to tell")
-)]
 
 use std::sync::Mutex;
 

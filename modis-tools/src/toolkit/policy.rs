@@ -1,5 +1,6 @@
-//! A toolkit's policy for commands and file tools, with the keys of `modis.toml` that adjust it.
+//! A toolkit's policy for commands and file tools, with the keys and flags that adjust it.
 
+use std::num::NonZeroU32;
 use std::path::{Component, PathBuf};
 use std::time::Duration;
 
@@ -12,28 +13,48 @@ use crate::process::{PolicyError, ShellPolicy};
 pub(super) type Adjustment =
     Box<dyn Fn(ShellPolicy) -> Result<ShellPolicy, PolicyError> + Send + Sync>;
 
-#[derive(Default, Deserialize, JsonSchema)]
+// It is public only because the command takes the same settings as flags.
+#[doc(hidden)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", command(next_help_heading = "What commands may do"))]
 #[serde(default)]
-pub(super) struct PolicyKeys {
+pub struct PolicyKeys {
+    /// Let commands read and write this path too
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PATH"))]
     allow_write: Vec<PathBuf>,
+    /// Close this path to commands and file tools
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PATH"))]
     deny_path: Vec<PathBuf>,
+    /// Make this path read-only to commands and file tools
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PATH"))]
     deny_edit: Vec<PathBuf>,
+    /// Open the .env files, which are closed by default
+    #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     allow_env_files: Option<bool>,
+    /// Let commands reach these hosts through a proxy, such as pypi.org or *.crates.io
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HOSTS", value_delimiter = ','))]
     allow_network: Vec<String>,
+    /// Let commands use this machine's whole network, its loopback too
+    #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     network: Option<bool>,
-    #[schemars(range(min = 1))]
-    max_command_seconds: Option<u32>,
-    #[schemars(range(min = 1))]
-    max_memory_mb: Option<u32>,
+    /// The longest that a command or a background job may run
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS"))]
+    max_command_seconds: Option<NonZeroU32>,
+    /// The most memory for each process of a command, on Linux
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MIB"))]
+    max_memory_mb: Option<NonZeroU32>,
+    /// required; preferred, to run commands unconfined where the kernel has no sandbox; or off
+    #[cfg_attr(feature = "cli", arg(long))]
     sandbox: Option<String>,
 }
 
 impl PolicyKeys {
-    /// `locate` finds a path from the file that the keys are in.
-    pub(super) fn into_adjustment(mut self, locate: impl Fn(&PathBuf) -> PathBuf) -> Adjustment {
+    /// `locate` finds a path from where the settings were written.
+    pub fn into_adjustment(mut self, locate: impl Fn(&PathBuf) -> PathBuf) -> Adjustment {
         type P = ShellPolicy;
         self.allow_write = self.allow_write.iter().map(&locate).collect();
-        // A path may be meant from the root or from the file, and a guard must not miss.
+        // A path may be meant from the root or from there, and a guard must not miss.
         for denied in [&mut self.deny_path, &mut self.deny_edit] {
             let located: Vec<_> =
                 denied.iter().map(&locate).flat_map(std::path::absolute).collect();
@@ -48,7 +69,7 @@ impl PolicyKeys {
             };
             if let Some(path) = self.deny_path.iter().chain(&self.deny_edit).find(is_pattern) {
                 let problem = "a denied path is no pattern, so name each file or folder";
-                return Err(PolicyError::at(path, std::io::Error::other(problem)));
+                return Err(PolicyError::at(path, problem));
             }
             policy = self.deny_path.iter().fold(policy, P::deny_path);
             policy = self.deny_edit.iter().fold(policy, P::deny_edit);
@@ -56,9 +77,10 @@ impl PolicyKeys {
             policy = self.allow_network.iter().try_fold(policy, P::allow_network)?;
             policy = self.allow_env_files.into_iter().fold(policy, P::with_env_files);
             policy = self.network.into_iter().fold(policy, P::with_network);
-            let time = self.max_command_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+            let time =
+                self.max_command_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
             policy = time.into_iter().fold(policy, P::with_max_timeout);
-            let memory = self.max_memory_mb.map(|mebibytes| u64::from(mebibytes) << 20);
+            let memory = self.max_memory_mb.map(|mebibytes| u64::from(mebibytes.get()) << 20);
             policy = memory.into_iter().fold(policy, P::with_max_memory_bytes);
             let sandbox = self.sandbox.as_deref().map(str::parse).transpose()?;
             Ok(sandbox.into_iter().fold(policy, P::with_sandbox))

@@ -54,8 +54,7 @@ impl Bash {
             let (execution, status) = jobs::start(&self.policy, command, workdir, context).await?;
             (execution, Ok(status))
         } else {
-            let invocation = Invocation::line(command).with_workdir(workdir);
-            let invocation = invocation.with_timeout(Some(timeout)).merging_streams();
+            let invocation = Invocation::merged_line(command, workdir, timeout);
             let execution = run_under_policy(&self.policy, invocation, context).await?;
             let outcome = outcome(execution.ending, timeout);
             (execution, outcome)

@@ -22,8 +22,7 @@ pub(super) async fn start(
     // With a `&` of its own, the line would end at once and take its process along.
     let bare = line.trim_end().strip_suffix('&').filter(|rest| !rest.ends_with(['&', '\\']));
     let (line, limit) = (bare.unwrap_or(line), policy.max_timeout());
-    let invocation = Invocation::line(line).with_workdir(workdir);
-    let invocation = invocation.with_timeout(Some(limit)).merging_streams();
+    let invocation = Invocation::merged_line(line, workdir, limit);
     let conversation = context.state::<Conversation>();
     let start = |prepared| conversation.jobs.start(line, prepared);
     let (number, job) = start_under_policy(policy, invocation, context, start).await?;

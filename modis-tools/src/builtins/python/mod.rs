@@ -113,7 +113,8 @@ impl Python {
         if self.safe_mode && (sets_env || *executable != self.executable) {
             return Err(invalid("Safe mode takes neither `python_executable` nor `env`."));
         }
-        let invocation = Invocation::argv(self.argv(executable)).with_source(&code);
+        let invocation =
+            Invocation { source: Some(code.clone()), ..Invocation::argv(self.argv(executable)) };
         let execution = run_under_policy(&self.policy, options.apply(invocation)?, context).await?;
         ToolOutput::json(&Report::new(executable, &execution).with_code(&code))
     }

@@ -36,10 +36,6 @@ pub(super) struct Streams {
 }
 
 /// All that a confined command may reach. Each folder includes what lies below it.
-#[cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
-    allow(dead_code, reason = "a system without a sandbox reads none of it")
-)]
 #[derive(Default)]
 pub(super) struct Grants {
     pub(super) readable: Vec<PathBuf>,

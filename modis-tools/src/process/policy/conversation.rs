@@ -11,7 +11,6 @@ use crate::io::lock;
 /// Dropping it ends the jobs, and then removes the sandboxes.
 #[derive(Default)]
 pub(crate) struct Conversation {
-    #[cfg_attr(not(feature = "files"), allow(dead_code, reason = "only `bash` starts jobs"))]
     pub(crate) jobs: Jobs,
     setups: Mutex<Vec<(Weak<Common>, Arc<Setup>)>>,
 }

@@ -8,17 +8,18 @@ use super::script;
 /// What a model asked to run. None of it is trusted.
 #[derive(Clone)]
 pub(crate) struct Invocation {
-    pub(super) form: Form,
-    pub(super) workdir: Option<String>,
-    pub(super) env: BTreeMap<String, String>,
-    pub(super) timeout: Option<Duration>,
-    pub(super) max_output_chars: Option<usize>,
-    pub(super) input: Option<String>,
-    pub(super) merges_streams: bool,
+    pub(crate) form: Form,
+    pub(crate) workdir: Option<String>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) max_output_chars: Option<usize>,
+    /// For an interpreter, on stdin, where no limit on arguments applies.
+    pub(crate) source: Option<String>,
+    pub(crate) merges_streams: bool,
 }
 
 #[derive(Clone)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Argv(Vec<String>),
     Line {
         line: String,
@@ -36,11 +37,12 @@ impl Invocation {
         Self::new(Form::Line { line: line.into(), needs_shell: true })
     }
 
-    /// A shell line from a tool that has no `argv`. Under a policy without a shell it still runs,
-    /// if it is one plain command.
-    #[cfg(feature = "files")]
-    pub(crate) fn line(line: impl Into<String>) -> Self {
-        Self::new(Form::Line { line: line.into(), needs_shell: false })
+    /// A shell line from a tool that has no `argv` and one stream of output. Under a policy without
+    /// a shell it still runs, if it is one plain command.
+    pub(crate) fn merged_line(line: &str, workdir: Option<&str>, timeout: Duration) -> Self {
+        let (workdir, timeout) = (workdir.map(Into::into), Some(timeout));
+        let plain = Self::new(Form::Line { line: line.into(), needs_shell: false });
+        Self { workdir, timeout, merges_streams: true, ..plain }
     }
 
     fn new(form: Form) -> Self {
@@ -50,46 +52,14 @@ impl Invocation {
             env: BTreeMap::new(),
             timeout: None,
             max_output_chars: None,
-            input: None,
+            source: None,
             merges_streams: false,
         }
     }
 
-    pub(crate) fn with_workdir(mut self, workdir: Option<&str>) -> Self {
-        self.workdir = workdir.filter(|workdir| !workdir.is_empty()).map(Into::into);
-        self
-    }
-
-    pub(crate) fn with_env(mut self, env: BTreeMap<String, String>) -> Self {
-        self.env = env;
-        self
-    }
-
-    pub(crate) fn with_timeout(mut self, timeout: Option<Duration>) -> Self {
-        self.timeout = timeout;
-        self
-    }
-
-    pub(crate) fn with_max_output_chars(mut self, characters: Option<usize>) -> Self {
-        self.max_output_chars = characters;
-        self
-    }
-
-    /// Gives an interpreter its source on stdin, where no limit on arguments applies.
-    pub(crate) fn with_source(mut self, source: impl Into<String>) -> Self {
-        self.input = Some(source.into());
-        self
-    }
-
-    #[cfg(feature = "files")]
-    pub(crate) fn merging_streams(mut self) -> Self {
-        self.merges_streams = true;
-        self
-    }
-
     /// What runs, as a person should see it before approving.
     pub(crate) fn text(&self) -> String {
-        match (&self.form, &self.input) {
+        match (&self.form, &self.source) {
             (_, Some(source)) => format!("{}:\n{source}", self.program()),
             (Form::Argv(argv), None) => script::join(argv),
             (Form::Line { line, .. }, None) => line.clone(),

@@ -1,5 +1,4 @@
 //! Commands that run on from call to call.
-#![cfg_attr(not(feature = "files"), allow(dead_code, reason = "only `bash` starts jobs"))]
 
 use std::collections::BTreeMap;
 use std::io;

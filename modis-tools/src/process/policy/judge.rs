@@ -20,7 +20,7 @@ const MAX_NAME_CHARS: usize = 255;
 impl ShellPolicy {
     pub(crate) fn authorize(&self, invocation: Invocation) -> Result<Authorized, Refusal> {
         check_shape(&invocation).map_err(Refusal::Invalid)?;
-        let workdir = match &invocation.workdir {
+        let workdir = match invocation.workdir.as_ref().filter(|asked| !asked.is_empty()) {
             Some(asked) => Some(self.locate(asked.as_ref())),
             None => self.root().map(PathBuf::from),
         };
@@ -28,14 +28,18 @@ impl ShellPolicy {
             |action, reason| self.decision(action, reason, &invocation, workdir.as_deref());
         let deny = |reason| Refusal::Denied(Box::new(decide(Action::Deny, reason)));
 
-        self.check_availability().map_err(deny)?;
+        if !self.is_enabled() {
+            return Err(deny("Running commands is disabled by policy.".into()));
+        }
+        self.check_sandbox().map_err(deny)?;
         let (timeout, max_output_chars) = self.limits_for(&invocation).map_err(deny)?;
         invocation.env.keys().try_for_each(|key| self.check_env_key(key)).map_err(deny)?;
         if let Some(workdir) = &workdir {
-            self.check_workdir(workdir).map_err(deny)?;
-            if !workdir.is_dir() {
-                let message = format!("The workdir '{}' is not a folder.", workdir.display());
-                return Err(Refusal::Invalid(message));
+            let shown = workdir.display();
+            if !self.reaches(workdir) {
+                return Err(deny(format!("The workdir '{shown}' is not allowed by policy.")));
+            } else if !workdir.is_dir() {
+                return Err(Refusal::Invalid(format!("The workdir '{shown}' is not a folder.")));
             }
         }
         let programs = Programs { policy: self, workdir: workdir.as_deref() };
@@ -49,11 +53,9 @@ impl ShellPolicy {
         if let Some(workdir) = workdir {
             command = command.with_workdir(workdir);
         }
-        if invocation.merges_streams {
-            command = command.merging_streams();
-        }
-        if let Some(input) = invocation.input {
-            command = command.with_input(input.into_bytes());
+        command.merges_streams = invocation.merges_streams;
+        if let Some(source) = invocation.source {
+            command = command.with_input(source.into_bytes());
         }
         let command = command
             .with_limits(self.limits)
@@ -88,13 +90,6 @@ impl ShellPolicy {
         Decision { action, reason, profile: self.profile.wire_name(), metadata }
     }
 
-    fn check_availability(&self) -> Result<(), String> {
-        if !self.is_enabled() {
-            return Err("Running commands is disabled by policy.".into());
-        }
-        self.check_sandbox()
-    }
-
     fn limits_for(&self, invocation: &Invocation) -> Result<(Duration, usize), String> {
         let (max_time, max_chars) = (self.max_timeout, self.max_output_chars);
         let timeout = invocation.timeout.unwrap_or(DEFAULT_TIMEOUT.min(max_time));
@@ -117,13 +112,6 @@ impl ShellPolicy {
             return Ok(());
         }
         Err(format!("Setting the environment variable '{key}' is not allowed by policy."))
-    }
-
-    fn check_workdir(&self, workdir: &Path) -> Result<(), String> {
-        if self.reaches(workdir) {
-            return Ok(());
-        }
-        Err(format!("The workdir '{}' is not allowed by policy.", workdir.display()))
     }
 }
 

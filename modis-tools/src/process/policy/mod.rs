@@ -29,14 +29,12 @@ mod summary;
 mod toolchains;
 mod wildcards;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use self::conversation::Conversation;
 pub(crate) use self::decision::{Decision, Refusal};
 pub use self::error::PolicyError;
-use self::error::Problem;
 pub(crate) use self::execution::{Execution, Prepared};
 pub(crate) use self::invocation::Invocation;
 use self::profiles::Profile;
@@ -219,9 +217,9 @@ impl ShellPolicy {
     /// # Errors
     /// If `host` is none of these.
     pub fn allow_network(self, host: impl AsRef<str>) -> Result<Self, PolicyError> {
-        let host =
-            AllowedHost::parse(host.as_ref()).ok_or_else(|| Problem::Host(host.as_ref().into()));
-        let host = host.map_err(PolicyError)?;
+        let (text, forms) = (host.as_ref(), "`pypi.org`, `*.crates.io` or `10.0.0.5:8080`");
+        let refuse = || PolicyError(format!("`{text}` is no host: write it as {forms}"));
+        let host = AllowedHost::parse(text).ok_or_else(refuse)?;
         Ok(self.changing(|it| it.hosts.push(host)))
     }
 
@@ -320,7 +318,7 @@ fn existing(path: &Path) -> Result<PathBuf, PolicyError> {
 
 fn existing_folder(path: &Path) -> Result<PathBuf, PolicyError> {
     let folder = Some(existing(path)?).filter(|folder| folder.is_dir());
-    folder.ok_or_else(|| PolicyError::at(path, io::ErrorKind::NotADirectory.into()))
+    folder.ok_or_else(|| PolicyError::at(path, "not a directory"))
 }
 
 fn from_current_dir(path: &Path) -> PathBuf {

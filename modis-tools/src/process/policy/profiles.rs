@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::error::{PolicyError, Problem};
+use super::error::PolicyError;
 use super::{GuardedPaths, Sandbox, SharedSetup, ShellPolicy, existing_folder, readonly};
 use crate::process::ResourceLimits;
 use crate::process::command::DEFAULT_TIMEOUT;
@@ -104,7 +104,8 @@ impl ShellPolicy {
             max_output_chars: 20_000,
             ..Self::trusted_local()
         };
-        policy.root().ok_or(PolicyError(Problem::NoWorkdir))?;
+        let lack = "a restricted shell policy needs at least one workdir";
+        policy.root().ok_or_else(|| PolicyError(lack.into()))?;
         Ok(policy.allow_commands(commands))
     }
 

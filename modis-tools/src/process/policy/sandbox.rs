@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ShellPolicy;
-use super::error::{PolicyError, Problem};
+use super::error::PolicyError;
 use crate::process::platform::Confinement;
 
 /// Whether the kernel holds a running command to its policy.
@@ -33,7 +33,9 @@ impl FromStr for Sandbox {
             "off" => Ok(Self::Off),
             "preferred" => Ok(Self::Preferred),
             "required" => Ok(Self::Required),
-            _ => Err(PolicyError(Problem::Sandbox(name.into()))),
+            _ => Err(PolicyError(format!(
+                "`{name}` is no sandbox setting: write `required`, `preferred` or `off`"
+            ))),
         }
     }
 }
@@ -109,7 +111,6 @@ impl ShellPolicy {
     }
 
     /// What this system cannot do of all that the policy asks.
-    #[cfg(feature = "toolkit")]
     pub(crate) fn shortfall(&self) -> Option<&'static str> {
         let wants_one = self.profile.confines() && self.sandbox != Sandbox::Off;
         match self.sandbox_level() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::Chars;
 
 use super::read_text;
+use crate::io::paths::expand_home;
 
 /// As deep as git follows includes.
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 10;
@@ -68,10 +69,7 @@ impl Setting {
 
     /// The value as a path, in which `~` is the user's home.
     pub(crate) fn path(&self) -> PathBuf {
-        match (Path::new(&self.value).strip_prefix("~"), env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.value.as_str().into(),
-        }
+        expand_home(self.value.as_ref())
     }
 
     /// The setting under a heading of its own.

@@ -3,14 +3,6 @@
 //! `repositories` finds those that steer git, with the help of `git_config`, and `env_files` those
 //! that hold keys. The file tools consult them before each change, and the sandbox around each
 //! command.
-#![cfg_attr(
-    not(all(
-        feature = "files",
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    )),
-    allow(dead_code, reason = "the file tools use one part, and the kernel's sandbox another")
-)]
 
 pub(super) mod env_files;
 pub(super) mod git_config;

@@ -3,7 +3,9 @@
 use std::ffi::{c_int, c_long};
 use std::mem::offset_of;
 
-use libc::{EACCES, ENOSYS, EOPNOTSUPP, EPERM, seccomp_data, sock_filter};
+use libc::{
+    EACCES, ENOSYS, EOPNOTSUPP, EPERM, SECCOMP_RET_ALLOW as ALLOW, seccomp_data, sock_filter,
+};
 
 use super::attributes;
 use crate::process::platform::Grants;
@@ -145,42 +147,26 @@ impl Filter {
     }
 
     fn allow_values(&mut self, call: c_long, argument: Argument, values: &[c_int]) {
-        self.inspect(
-            call,
-            argument,
-            decide_if_among(values, libc::SECCOMP_RET_ALLOW),
-            fail(EACCES),
-        );
+        self.inspect(call, argument, decide_if_among(values, ALLOW), fail(EACCES));
     }
 
     fn refuse_values(&mut self, call: c_long, argument: Argument, values: &[c_int]) {
-        self.inspect(
-            call,
-            argument,
-            decide_if_among(values, fail(EACCES)),
-            libc::SECCOMP_RET_ALLOW,
-        );
+        self.inspect(call, argument, decide_if_among(values, fail(EACCES)), ALLOW);
     }
 
-    fn inspect(
-        &mut self,
-        call: c_long,
-        argument: Argument,
-        test: Vec<sock_filter>,
-        otherwise: u32,
-    ) {
+    fn inspect(&mut self, call: c_long, argument: Argument, test: Vec<sock_filter>, or: u32) {
         let mut body = vec![
             load(offset_of!(seccomp_data, args) + argument.index * size_of::<u64>()),
             instruction(libc::BPF_ALU | libc::BPF_AND, argument.mask),
         ];
         body.extend(test);
-        body.push(decide(otherwise));
+        body.push(decide(or));
         self.0.push(jump(libc::BPF_JEQ, call as u32, 0, body.len()));
         self.0.extend(body);
     }
 
     fn finish(mut self) -> Vec<sock_filter> {
-        self.0.push(decide(libc::SECCOMP_RET_ALLOW));
+        self.0.push(decide(ALLOW));
         self.0
     }
 }

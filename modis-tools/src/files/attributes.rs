@@ -1,24 +1,32 @@
-//! The mode, the owner and the extended attributes, which on Linux include access control lists.
+//! Gives a replacement file the mode, the owner and the extended attributes of the one it replaces.
+//!
+//! On Linux those include access control lists. On Windows a new file takes its folder's rights.
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{MetadataExt, fchown};
 
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, OpenOptions};
 
 /// Creates a file. A private one hides its content from other users until [`copy`] is called.
-pub(crate) fn create(dir: &Dir, name: &str, is_private: bool) -> io::Result<File> {
+pub(super) fn create(dir: &Dir, name: &str, is_private: bool) -> io::Result<File> {
     let mut options = OpenOptions::new();
-    options.write(true).create_new(true).mode(if is_private { 0o600 } else { 0o666 });
-    Ok(dir.open_with(name, &options)?.into_std())
+    if is_private {
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    Ok(dir.open_with(name, options.write(true).create_new(true))?.into_std())
 }
 
 /// Copies the mode, and as much of the rest as this user may set.
-pub(crate) fn copy(from: &File, to: &File) -> io::Result<()> {
+pub(super) fn copy(from: &File, to: &File) -> io::Result<()> {
     let metadata = from.metadata()?;
-    // The owner goes first because changing it clears the set-user-id bit.
-    if fchown(to, Some(metadata.uid()), Some(metadata.gid())).is_err() {
-        let _ = fchown(to, None, Some(metadata.gid()));
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // The owner goes first because changing it clears the set-user-id bit.
+        if fchown(to, Some(metadata.uid()), Some(metadata.gid())).is_err() {
+            let _ = fchown(to, None, Some(metadata.gid()));
+        }
     }
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     copy_extended(from, to);
