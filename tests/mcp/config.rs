@@ -240,6 +240,21 @@ fn opencode_switches_tools_off_beside_its_servers() {
 }
 
 #[test]
+fn gemini_switches_servers_off_beside_them() {
+    let config = McpConfig::from_value(&json!({
+        "mcp": {"allowed": ["notes", "wiki"], "excluded": ["wiki"]},
+        "mcpServers": {"notes": {"command": "x"}, "wiki": {"command": "x"}, "web": {"command": "x"}},
+    }))
+    .unwrap();
+    let mut enabled = config.names();
+    enabled.retain(|name| {
+        let server = config.server(name).unwrap();
+        server == server.clone().with_enabled(true)
+    });
+    assert_eq!(enabled, ["notes"]);
+}
+
+#[test]
 fn a_program_starts_in_its_project_unless_the_file_may_be_the_users_own() {
     let project = tempfile::tempdir().unwrap();
     for (file, is_projects) in

@@ -22,6 +22,32 @@ macro_rules! pages {
     };
 }
 
+#[test]
+fn every_link_leads_somewhere() {
+    use std::fs::{read_dir, read_to_string};
+
+    let slug = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    let pages = read_dir("../docs").unwrap().map(|page| page.unwrap().path());
+    let mut broken = Vec::new();
+    for page in pages.chain(["../README.md".into(), "../CHANGELOG.md".into()]) {
+        let text = read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let text = read_to_string(&target).unwrap_or_default();
+            let has_anchor = text.lines().any(|it| it.starts_with('#') && slug(it) == anchor);
+            if !target.exists() || !anchor.is_empty() && !has_anchor {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 mod readme {}

@@ -26,7 +26,7 @@ mod shell;
 #[cfg(feature = "skills")]
 mod skills;
 #[cfg(feature = "tool_search")]
-pub(crate) mod tool_search;
+mod tool_search;
 #[cfg(feature = "web")]
 mod web;
 #[cfg(feature = "web")]

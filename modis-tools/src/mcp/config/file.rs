@@ -13,6 +13,8 @@ use super::entry::{is_entry, is_slip_for};
 const MAX_FILE_BYTES: usize = 16 << 20;
 /// Where each program keeps its servers.
 const ROOTS: [&str; 3] = ["mcpServers", "servers", "mcp"];
+/// Gemini's lists of servers, inside `mcp`.
+const LISTS: [&str; 2] = ["allowed", "excluded"];
 /// What may stand beside servers that are listed at the top level.
 const RESERVED: [&str; 6] = ["$schema", "inputs", "builtins", "agents", "a2a", "mcpServer"];
 
@@ -96,13 +98,21 @@ pub(super) fn entries(document: &Value) -> Result<Vec<(&String, &Value)>, String
     for (key, root) in roots {
         entries.extend(servers_under(key, root)?);
     }
-    entries.retain(|(name, _)| !is_comment(name));
+    let is_list = |name: &str, value: &Value| value.is_array() && LISTS.contains(&name);
+    entries.retain(|(name, value)| !is_comment(name) && !is_list(name, value));
 
     let mut seen = HashSet::new();
     match entries.iter().find(|(name, _)| !seen.insert(*name)) {
         Some((name, _)) => Err(format!("has two servers called `{name}`")),
         None => Ok(entries),
     }
+}
+
+/// Whether the document's lists of servers switch this one off.
+pub(super) fn leaves_out(document: &Value, name: &str) -> bool {
+    let has = |list| Some(document["mcp"][list].as_array()?.iter().any(|it| it == name));
+    let [is_allowed, is_excluded] = LISTS.map(has);
+    is_allowed == Some(false) || is_excluded == Some(true)
 }
 
 fn holds_entries(value: &Value) -> bool {

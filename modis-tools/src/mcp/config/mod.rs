@@ -103,7 +103,11 @@ impl McpConfig {
         let origin = Arc::new(Origin::new(document, path));
         let entries = file::entries(document).map_err(McpConfigError::new)?.into_iter();
         let written = |(name, entry): (&String, &Value)| {
-            (name.clone(), Entry::Written(entry.clone(), origin.clone()))
+            let entry = match file::leaves_out(document, name) {
+                true => serde_json::json!({"enabled": false}),
+                false => entry.clone(),
+            };
+            (name.clone(), Entry::Written(entry, origin.clone()))
         };
         Ok(Self { entries: entries.map(written).collect(), ..Self::default() })
     }
