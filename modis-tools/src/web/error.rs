@@ -2,9 +2,9 @@
 
 use reqwest::StatusCode;
 
+use crate::ToolError;
 use crate::call::data::Label;
 use crate::io::net::{self, BodyError};
-use crate::{ErrorKind, ToolError};
 
 /// What kind of failure a search or a fetch had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,7 +170,7 @@ impl WebError {
 /// A failure that only reaches a tool's caller, of a kind that [`WebErrorKind`] need not have.
 #[cfg(any(feature = "browser", feature = "research"))]
 pub(crate) fn fault(kind: &'static str, message: impl Into<String>) -> ToolError {
-    ToolError::new(ErrorKind::custom(kind), message)
+    ToolError::new(crate::ErrorKind::custom(kind), message)
 }
 
 /// Gives `work`, which waits on `peer`, a time limit.
