@@ -23,10 +23,12 @@ pub(crate) fn holding(value: Value) -> Value {
 
 /// A registry with one tool, which returns its arguments.
 pub(crate) fn echo(name: &str, schema: Value) -> ToolRegistry {
+    // As another system's, it is taken by a build that cannot enforce all of its schema.
+    let definition = ToolDefinition::new(name, "Echoes.", schema).unwrap().with_imported(true);
     let tool =
-        DynamicTool::new(name, "Echoes.", schema, |arguments, _| async move { Ok(arguments) });
+        DynamicTool::from_definition(definition, |arguments, _| async move { Ok(arguments) });
     let mut registry = ToolRegistry::new();
-    registry.register(tool.unwrap()).unwrap();
+    registry.register(tool).unwrap();
     registry
 }
 
