@@ -82,7 +82,16 @@ impl History {
 
     /// Leaves out of a run what this history has. Its new items become a piece if they are large, or
     /// if `is_cut` asks for it.
-    pub(crate) fn pack(&self, run: Object, is_cut: bool) -> Packed {
+    pub(crate) fn pack(&self, run: &impl Serialize, is_cut: bool) -> Packed {
+        // The first steps of a conversation have nothing to leave out.
+        if let Some(row) = (self.position == 0 && !is_cut).then(|| text(run))
+            && row.len() <= MAX_LOOSE_BYTES
+        {
+            return Packed { row, cut: None };
+        }
+        let Ok(Value::Object(run)) = serde_json::to_value(run) else {
+            unreachable!("a run is a JSON object")
+        };
         let mut next = Self::default();
         let (mut row, mut added) = (Object::new(), BTreeMap::new());
         for (name, value) in run {

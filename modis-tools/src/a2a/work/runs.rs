@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use serde_json::Value;
-
 use super::Replica;
 use crate::agent::Run;
 use crate::io::lock;
@@ -17,27 +15,48 @@ use crate::store::history::{History, Packed, ReadError};
 const MAX_KEPT: usize = 1024;
 const MAX_KEPT_BYTES: usize = 32 << 20;
 
-/// By owner and context, with when each was last used. One that is out of date does no harm.
+/// One that is out of date does no harm.
 #[derive(Default)]
-pub(super) struct Histories(Mutex<HashMap<(String, String), (History, Instant)>>);
+pub(super) struct Histories(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    /// By owner and context, with when each was last used.
+    all: HashMap<(String, String), (History, Instant)>,
+    bytes: usize,
+}
+
+impl Kept {
+    fn remove(&mut self, key: &(String, String)) -> History {
+        let history = self.all.remove(key).map(|(history, _)| history).unwrap_or_default();
+        self.bytes -= history.bytes();
+        history
+    }
+}
 
 impl Histories {
     pub(super) fn take(&self, task: &TaskRecord) -> History {
-        lock(&self.0).remove(&task.conversation()).map(|(history, _)| history).unwrap_or_default()
+        lock(&self.0).remove(&task.conversation())
     }
 
     pub(super) fn keep(&self, task: &TaskRecord, history: History) {
         if !(1..=MAX_KEPT_BYTES).contains(&history.bytes()) {
             return;
         }
-        let mut kept = lock(&self.0);
-        kept.insert(task.conversation(), (history, Instant::now()));
-        let mut bytes: usize = kept.values().map(|(history, _)| history.bytes()).sum();
-        while bytes > MAX_KEPT_BYTES || kept.len() > MAX_KEPT {
-            let oldest = kept.iter().min_by_key(|(_, (_, used))| *used).map(|(key, _)| key.clone());
-            let Some((history, _)) = oldest.and_then(|key| kept.remove(&key)) else { return };
-            bytes -= history.bytes();
+        let (mut kept, key) = (lock(&self.0), task.conversation());
+        kept.remove(&key);
+        if kept.all.len() == MAX_KEPT || kept.bytes + history.bytes() > MAX_KEPT_BYTES {
+            let mut by_age: Vec<_> = kept.all.iter().map(|(key, it)| (it.1, key.clone())).collect();
+            by_age.sort_unstable();
+            // A quarter go at once, so that few tasks pay for the sorting.
+            for (nth, (_, oldest)) in by_age.iter().enumerate() {
+                if nth < by_age.len() / 4 || kept.bytes + history.bytes() > MAX_KEPT_BYTES {
+                    kept.remove(oldest);
+                }
+            }
         }
+        kept.bytes += history.bytes();
+        kept.all.insert(key, (history, Instant::now()));
     }
 }
 
@@ -62,10 +81,7 @@ pub(super) fn pack(
     is_cut: bool,
     task: &mut TaskRecord,
 ) -> Option<(Piece, History)> {
-    let Ok(Value::Object(fields)) = serde_json::to_value(run) else {
-        unreachable!("a run is a JSON object")
-    };
-    let Packed { row, cut } = history.pack(fields, is_cut);
+    let Packed { row, cut } = history.pack(run, is_cut);
     task.run = row;
     cut
 }

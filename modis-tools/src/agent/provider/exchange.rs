@@ -105,8 +105,9 @@ fn has_type(response: &Response, media_type: &str) -> bool {
 
 /// A response's body or one of its events, unless it reports an error.
 fn parse(json: &[u8], halves: &mut Halves) -> Result<Value, Fault> {
-    let value =
-        serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&halves.mend(json)));
+    // Checking all of the text at once is faster than checking each string.
+    let value = str::from_utf8(json).ok().and_then(|text| serde_json::from_str(text).ok());
+    let value = value.map_or_else(|| serde_json::from_slice(&halves.mend(json)), Ok);
     let value = value.map_err(|error| {
         let message = format!("the reply is not JSON ({error}): {}", String::from_utf8_lossy(json));
         Fault::lasting(ModelErrorKind::InvalidReply, message)

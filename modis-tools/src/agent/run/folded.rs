@@ -4,10 +4,12 @@
 //! its pointer into the pieces before it. Any other is stored as it is.
 
 use std::collections::VecDeque;
+use std::io::{self, Write};
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::ser::Formatter;
 use serde_json::{Value, json};
 
 /// This leaves room for the levels of a run, and of whatever a host keeps one in.
@@ -25,10 +27,65 @@ pub(crate) fn is_deeper_than(levels: usize, value: &Value) -> bool {
     }
 }
 
+/// Writes nothing, and fails on whatever may need folding. That is far cheaper than making a `Value`.
+struct Probe {
+    depth: usize,
+}
+
+impl Probe {
+    fn enter(&mut self) -> io::Result<()> {
+        self.depth += 1;
+        Self::require(self.depth <= MAX_DEPTH)
+    }
+
+    fn leave(&mut self) -> io::Result<()> {
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn require(holds: bool) -> io::Result<()> {
+        if holds { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+    }
+}
+
+impl Formatter for Probe {
+    fn begin_array<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.enter()
+    }
+
+    fn end_array<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.leave()
+    }
+
+    fn begin_object<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.enter()
+    }
+
+    fn end_object<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        self.leave()
+    }
+
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        _: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        Self::require(text != KEY)
+    }
+
+    fn write_raw_fragment<W: Write + ?Sized>(&mut self, _: &mut W, _: &str) -> io::Result<()> {
+        Self::require(false)
+    }
+}
+
 pub(super) fn serialize<T: Serialize, S: Serializer>(
     value: &T,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
+    let mut probe = serde_json::Serializer::with_formatter(io::sink(), Probe { depth: 0 });
+    if value.serialize(&mut probe).is_ok() {
+        return value.serialize(serializer);
+    }
     let value = serde_json::to_value(value).map_err(S::Error::custom)?;
     if !is_deeper_than(MAX_DEPTH, &value) && value.get(KEY).is_none() {
         return value.serialize(serializer);

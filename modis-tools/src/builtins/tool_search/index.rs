@@ -5,7 +5,7 @@
 //! when a query first has it.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::OnceLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -22,6 +22,28 @@ const LETTERS_WEIGHT: f32 = 1.0 / 3.0;
 /// A tool's position, and a weight or a score.
 type Posting = (u32, f32);
 
+/// Building mostly waits for memory, so its table is small: it knows a word by its hash alone.
+#[derive(Default)]
+struct AlreadyHashed(u64);
+
+impl Hasher for AlreadyHashed {
+    fn write_u64(&mut self, hash: u64) {
+        self.0 = hash;
+    }
+
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are numbers")
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+/// The place of a word that has no postings.
+const FILLER: u32 = u32::MAX;
+const NO_TOOL: u32 = u32::MAX;
+
 pub(super) struct Index {
     /// For each word, the tools that have it.
     postings: Vec<Vec<Posting>>,
@@ -31,29 +53,31 @@ pub(super) struct Index {
 
 impl Index {
     pub(super) fn new(tools: &[ToolDefinition]) -> Self {
-        // A filler has no place in `postings`.
-        let mut places = HashMap::<Box<str>, Option<usize>>::new();
-        let (mut postings, mut splitter) = (Vec::<Vec<Posting>>::new(), Splitter::default());
+        // Each word's place in `postings`, and the last tool that had it.
+        let mut seen = HashMap::<u64, (u32, u32), BuildHasherDefault<AlreadyHashed>>::default();
+        let (mut words, mut postings) = (Vec::<String>::new(), Vec::<Vec<Posting>>::new());
+        let (hasher, mut splitter) = (RandomState::new(), Splitter::default());
         for (at, tool) in (0..).zip(tools) {
             texts_of(tool, |text, weight| {
                 splitter.split(text, |word| {
-                    let place = places.get(word).copied().unwrap_or_else(|| {
-                        let place = (!is_filler(word)).then_some(postings.len());
-                        postings.extend(place.map(|_| Vec::new()));
-                        places.insert(word.into(), place);
-                        place
+                    let mut hash = hasher.build_hasher();
+                    hash.write(word.as_bytes());
+                    let (place, last) = seen.entry(hash.finish()).or_insert_with(|| {
+                        if is_filler(word) {
+                            return (FILLER, NO_TOOL);
+                        }
+                        words.push(word.to_owned());
+                        postings.push(Vec::new());
+                        (words.len() as u32 - 1, NO_TOOL)
                     });
-                    let Some(place) = place else { return };
-                    match postings[place].last_mut() {
-                        Some((last, sum)) if *last == at => *sum += weight,
-                        _ => postings[place].push((at, weight)),
+                    let Some(postings) = postings.get_mut(*place as usize) else { return };
+                    match postings.last_mut().filter(|_| *last == at) {
+                        Some((_, sum)) => *sum += weight,
+                        None => postings.push((at, weight)),
                     }
+                    *last = at;
                 });
             });
-        }
-        let mut words = vec![""; postings.len()];
-        for (word, place) in &places {
-            place.iter().for_each(|place| words[*place] = word);
         }
         let stems = Terms::new(words.iter().map(|word| vec![stem(word)]), &postings, tools.len());
         let letters = Terms::new(words.iter().map(|word| triples(word)), &postings, tools.len());
@@ -100,7 +124,9 @@ fn triples(word: &str) -> Vec<[char; 3]> {
         window = [window[1], window[2], c];
         window
     };
-    word.chars().chain([' ']).map(slide).skip(1).collect()
+    let mut triples = Vec::with_capacity(word.len());
+    triples.extend(word.chars().chain([' ']).map(slide).skip(1));
+    triples
 }
 
 /// One way to turn words into terms.

@@ -98,7 +98,7 @@ fn sum(usage: &Value, pointers: &[&str]) -> u64 {
 /// As `Value::pointer`, which allocates for escapes that these pointers do not have.
 fn at<'a>(value: &'a Value, pointer: &str) -> Option<&'a Value> {
     let step = |value: &'a Value, key| if key == "0" { value.get(0) } else { value.get(key) };
-    pointer.split('/').skip(1).try_fold(value, step)
+    pointer.split(['/']).skip(1).try_fold(value, step)
 }
 
 /// What is the same in all of a model's requests, or all of its streamed ones.

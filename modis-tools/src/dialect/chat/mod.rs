@@ -67,10 +67,18 @@ impl Wire for Chat {
                 .find(|arguments| !arguments.is_null())
                 .unwrap_or(&Value::Null);
             let call = builder.add(&entry["id"], &function["name"], arguments);
-            entry["id"] = call.id().into();
-            entry["type"] = "function".into();
-            entry["function"] =
-                json!({"name": name_in_history(&call), "arguments": arguments_text(&call)});
+            let (name, arguments) = (name_in_history(&call), arguments_text(&call));
+            let is_usual = function.as_object().is_some_and(|fields| fields.len() == 2)
+                && function["name"] == *name
+                && function["arguments"] == *arguments;
+            if !is_usual {
+                entry["function"] = json!({"name": name, "arguments": arguments});
+            }
+            for (key, text) in [("id", call.id()), ("type", "function")] {
+                if entry[key] != text {
+                    entry[key] = text.into();
+                }
+            }
         }
         let mut reply = builder.finish(choice.finish_reason, choice.is_cut_off());
         reply.text = choice.text();

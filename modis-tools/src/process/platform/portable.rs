@@ -50,6 +50,10 @@ impl Guard {
         Self
     }
 
+    pub(crate) fn is_quiet(&self) -> bool {
+        true
+    }
+
     pub(in crate::process) fn watch(
         &self,
         sandbox: &Arc<Confinement>,
@@ -62,6 +66,10 @@ impl Guard {
 pub(crate) enum Watch {}
 
 impl Watch {
+    pub(crate) fn is_quiet(&self) -> bool {
+        match *self {}
+    }
+
     pub(crate) fn check(&self) {
         match *self {}
     }

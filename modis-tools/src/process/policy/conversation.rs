@@ -16,6 +16,13 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
+    /// The sandbox for `policy`, if it is there and can be entered at once.
+    pub(super) fn ready(&self, policy: &ShellPolicy) -> Option<Arc<Setup>> {
+        let (common, setups) = (Arc::downgrade(policy.common()), self.setups.try_lock().ok()?);
+        let (_, setup) = setups.iter().find(|(owner, _)| owner.ptr_eq(&common))?;
+        (setup.is_quiet() && setup.is_intact()).then(|| setup.clone())
+    }
+
     /// The sandbox for `policy`, made anew if it has lost a folder or its processes. It blocks.
     pub(super) fn setup(&self, policy: &ShellPolicy) -> io::Result<Arc<Setup>> {
         let common = Arc::downgrade(policy.common());

@@ -58,11 +58,16 @@ impl Authorized {
         let (mut setup, mut watch) = (None, None);
         if policy.profile.confines() {
             let conversation = conversation();
-            let enter = move || {
-                let setup = conversation.setup(&policy)?;
-                io::Result::Ok((setup.watch()?.map(Arc::new), Some(setup)))
+            let enter = |setup: Arc<Setup>| -> io::Result<_> {
+                Ok((setup.watch()?.map(Arc::new), Some(setup)))
             };
-            (watch, setup) = runtime::handle().spawn_blocking(enter).await??;
+            (watch, setup) = match conversation.ready(&policy) {
+                Some(setup) => enter(setup)?,
+                None => {
+                    let build = move || enter(conversation.setup(&policy)?);
+                    runtime::handle().spawn_blocking(build).await??
+                }
+            };
         }
         command.confinement = setup.as_ref().and_then(|setup| setup.confinement());
         command.environment = match &setup {
@@ -103,6 +108,9 @@ impl Prepared {
         let running = self.command.attend(child, output, cancelled);
         let Some(watch) = &self.watch else { return running.await };
         let aside = async |step: fn(&Watch)| {
+            if watch.is_quiet() {
+                return step(watch);
+            }
             let watch = watch.clone();
             let _ = runtime::handle().spawn_blocking(move || step(&watch)).await;
         };

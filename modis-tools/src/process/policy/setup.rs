@@ -91,6 +91,10 @@ impl Setup {
         sandbox.map(|(confinement, guard, paths)| guard.watch(confinement, paths)).transpose()
     }
 
+    pub(super) fn is_quiet(&self) -> bool {
+        self.sandbox.as_ref().is_none_or(|(_, guard, _)| guard.is_quiet())
+    }
+
     pub(super) fn is_intact(&self) -> bool {
         self.private.exist() && self.sandbox.as_ref().is_none_or(|(it, ..)| it.is_intact())
     }

@@ -87,7 +87,7 @@ async fn repack(
     };
     let whole = row.text()?;
     let Packed { row, cut } = match serde_json::from_str::<Map<String, Value>>(&whole) {
-        Ok(run) => history.pack(run, true),
+        Ok(run) => history.pack(&run, true),
         // It has not begun, or is damaged. It stays as it is, and holds up no other.
         Err(_) => Packed { row: whole, cut: None },
     };

@@ -36,6 +36,11 @@ impl Guard {
         guard
     }
 
+    /// Whether a look at the protected paths will likely cost less than a move to another thread.
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.0.try_lock().is_ok_and(|state| state.is_quiet())
+    }
+
     /// Makes `sandbox` ready for a command, which must end before the watch is dropped. It blocks.
     pub(in crate::process) fn watch(
         &self,
@@ -57,6 +62,10 @@ pub(crate) struct Watch {
 }
 
 impl Watch {
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.guard.is_quiet()
+    }
+
     /// Undoes what has changed, and tells each sandbox that could have done it. It blocks.
     pub(crate) fn check(&self) {
         self.review(false);

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use super::snapshot::{Mover, Snapshot};
 use super::survey::Survey;
@@ -18,6 +19,8 @@ use crate::process::protected::repositories::{harmless_part, is_harmless, live_h
 use crate::process::protected::{Protected, Protection, Role, read_text};
 
 const MAX_NAMED: usize = 5;
+/// For this long, an update may hold up a thread that has other tasks.
+const QUICK: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct State {
@@ -25,6 +28,10 @@ pub(super) struct State {
     /// Whom to tell, for each command that runs and can write.
     pub(super) running: Vec<Arc<Notices>>,
     known: BTreeMap<PathBuf, Known>,
+    /// Whether the last update was.
+    was_quick: bool,
+    /// Whether a command was running at the last update, which may have taken its events.
+    was_busy: bool,
 }
 
 /// How far a command has come.
@@ -45,6 +52,25 @@ enum Known {
 }
 
 impl State {
+    /// Whether the next update will likely be quick.
+    pub(super) fn is_quiet(&self) -> bool {
+        self.was_quick && self.surveys.values().all(Survey::is_quiet)
+    }
+
+    /// Whether a command under mounts can have changed nothing that matters. No name has come or
+    /// gone, and it had no file of git's that it could write.
+    fn is_untouched(&mut self) -> bool {
+        let is_safe = |known: &mut Known| match known {
+            Known::Covered => true,
+            Known::Saved(snapshot, _) => snapshot.is_current(),
+            Known::Made => false,
+        };
+        self.running.len() == 1
+            && !self.was_busy
+            && self.surveys.values().all(Survey::is_quiet)
+            && self.known.values_mut().all(is_safe)
+    }
+
     /// Undoes what the running commands changed, and protects what has come since.
     pub(super) fn update(
         &mut self,
@@ -54,7 +80,11 @@ impl State {
     ) -> io::Result<()> {
         let (is_new_call, has_mounts) = (moment == Moment::Start, sandbox.namespace.is_some());
         let can_write = !protection.writable.is_empty();
-        let is_idle = self.running.is_empty();
+        let (is_idle, started) = (self.running.is_empty(), Instant::now());
+        if moment == Moment::End && has_mounts && self.is_untouched() {
+            return Ok(());
+        }
+        (self.was_quick, self.was_busy) = (false, !is_idle);
         if can_write && !is_idle {
             self.restore(protection);
         }
@@ -81,6 +111,7 @@ impl State {
             }
         }
         self.running.extend((can_write && is_new_call).then(|| sandbox.notices.clone()));
+        self.was_quick = started.elapsed() < QUICK;
         Ok(())
     }
 
@@ -245,7 +276,9 @@ fn tracked_version(
         .with_env("GIT_CONFIG_GLOBAL", "/dev/null")
         .with_workdir(path.parent()?);
     git.confinement = Some(sandbox.clone());
-    let output = block_on(git.run(std::future::pending())).flatten().ok()?;
+    // This thread may be a runtime's, which cannot start another.
+    let run = || block_on(git.run(std::future::pending()));
+    let output = thread::scope(|scope| scope.spawn(run).join()).ok()?.flatten().ok()?;
     let bytes = output.stdout.into_bytes().filter(|_| output.ending.exit_code() == 0)?;
     add_secrets(&String::from_utf8_lossy(&bytes), &mut lock(&sandbox.notices.secrets));
     Some(bytes)

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::io::ioctl_fionread;
 
 use super::snapshot::Stamp;
 use crate::process::folders::is_private_folder;
@@ -83,6 +84,12 @@ impl Survey {
             }
         }
         Ok(self.finds.values().flatten())
+    }
+
+    /// Whether [`finds`](Self::finds) has no folder to look at.
+    pub(super) fn is_quiet(&self) -> bool {
+        let has_no_events = self.notifier.as_ref().is_some_and(|it| ioctl_fionread(it) == Ok(0));
+        has_no_events && self.unwatched.is_empty() && self.identity.is_some()
     }
 
     fn take_events(&mut self) {
