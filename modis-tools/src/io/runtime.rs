@@ -28,7 +28,7 @@ pub(crate) fn handle() -> Handle {
 }
 
 /// Ours, for work that goes on between calls, when the host's may rest.
-#[cfg(feature = "process")]
+#[cfg(all(feature = "process", target_os = "linux"))]
 pub(crate) fn background() -> &'static Handle {
     &BACKGROUND
 }
