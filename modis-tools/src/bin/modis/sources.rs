@@ -35,7 +35,7 @@ pub(crate) struct Sources {
     /// The value of ${input:ID} in those files. For a secret, set MODIS_INPUT_ID instead
     #[arg(long, value_name = "ID=VALUE", value_parser = input)]
     mcp_input: Vec<McpConfig>,
-    /// An OpenAPI 3 file or URL, with a tool for each operation
+    /// An OpenAPI or Swagger file or URL, with a tool for each operation
     #[arg(long, value_name = "FILE")]
     openapi: Vec<PathBuf>,
     /// Where those operations are sent, in place of the file's own servers
