@@ -48,6 +48,31 @@ async fn env_files_are_closed_at_any_depth_but_samples_are_not() {
 }
 
 #[tokio::test]
+async fn the_env_files_of_direnv_and_docker_are_as_closed() {
+    let project = Project::new();
+    let closed = [".envrc", ".envrc.local", "prod.env", "deploy/DB.ENV"];
+    let open = [".envrc.example", "example.env", "app.env.js", "go.env", "env"];
+    for path in closed {
+        project.put(path, ENV);
+    }
+    for path in open {
+        project.put(path, "A=open\n");
+    }
+    let tools = Tools::new(project.workspace());
+    for path in closed {
+        assert!(tools.call("read", json!({"path": path})).await.denial().contains("env files"));
+        assert!(!tools.cmd(&format!("cat {path}")).await.stdout().contains("dummy"), "{path}");
+    }
+    for path in open {
+        assert_eq!(tools.call("read", json!({"path": path})).await.text(), "A=open\n");
+    }
+    let added = tools.cmd("git add -A && git ls-files '*env*'").await.stdout();
+    assert_eq!(added, ".envrc.example\napp.env.js\nenv\nexample.env\ngo.env\n");
+    let unconfined = Tools::new(project.readonly().with_sandbox(Sandbox::Off));
+    assert_eq!(unconfined.bash("rg -l --hidden 'dummy|A=open' | wc -l").await.text(), "2\n");
+}
+
+#[tokio::test]
 async fn the_host_can_open_one_env_file_or_all() {
     let project = Project::new();
     project.put(".env", "A_KEY=dummy-a\n").put(".env.test", "B_KEY=dummy-b\n");

@@ -29,7 +29,7 @@ pub struct PolicyKeys {
     /// Make this path read-only to commands and file tools
     #[cfg_attr(feature = "cli", arg(long, value_name = "PATH"))]
     deny_edit: Vec<PathBuf>,
-    /// Open the .env files, which are closed by default
+    /// Open env files such as .env, prod.env and .envrc, which are closed by default
     #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     allow_env_files: Option<bool>,
     /// Let commands reach these hosts through a proxy, such as pypi.org or *.crates.io

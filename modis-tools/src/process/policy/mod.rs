@@ -223,9 +223,9 @@ impl ShellPolicy {
         Ok(self.changing(|it| it.hosts.push(host)))
     }
 
-    /// Sets whether `.env` and `.env.*` are open like other files, under a profile that confines.
-    /// The default is no, but for samples such as `.env.example`. [`allow_read`](Self::allow_read)
-    /// on one such file opens just that one.
+    /// Sets whether `.env`, `.env.*`, `*.env`, `.envrc` and `.envrc.*` are open like other files,
+    /// under a profile that confines. The default is no, but for samples such as `.env.example` and
+    /// for Go's `go.env`. [`allow_read`](Self::allow_read) on one such file opens just that one.
     pub fn with_env_files(self, open: bool) -> Self {
         self.changing(|it| it.env_files = open)
     }

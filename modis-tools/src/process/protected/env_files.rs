@@ -14,29 +14,39 @@ const SAMPLES: [&str; 8] =
 pub(crate) const STAND_IN: &str =
     "# The sandbox keeps this env file closed. Only the host can open it.\n";
 
-/// Whether this is `.env` or `.env.ANYTHING`, and no sample.
+/// The names that [`is_env_name`] takes, samples aside, as git and ripgrep write them.
+pub(crate) const PATTERNS: [&str; 4] = ["*.env", ".env.*", ".envrc", ".envrc.*"];
+/// Go's toolchain needs this file of its own, which holds no key.
+const GO_SETTINGS: &str = "go.env";
+
+/// Whether this fits one of the [`PATTERNS`], and is no sample.
 pub(crate) fn is_env_name(name: &OsStr) -> bool {
-    let Some((start, rest)) = name.as_encoded_bytes().split_at_checked(4) else { return false };
-    let is_sample = |part: &[u8]| SAMPLES.iter().any(|it| part.eq_ignore_ascii_case(it.as_bytes()));
-    start.eq_ignore_ascii_case(b".env")
-        && rest.first().is_none_or(|&byte| byte == b'.')
-        && !rest.split(|&byte| byte == b'.').any(is_sample)
+    let parts = || name.as_encoded_bytes().split(|&byte| byte == b'.');
+    let is_in =
+        |part: &[u8], all: &[&str]| all.iter().any(|it| part.eq_ignore_ascii_case(it.as_bytes()));
+    let first = parts().nth(1).filter(|_| name.as_encoded_bytes().starts_with(b"."));
+    (first.is_some_and(|part| is_in(part, &["env", "envrc"]))
+        || parts().skip(1).last().is_some_and(|part| is_in(part, &["env"])))
+        && !parts().any(|part| is_in(part, &SAMPLES))
+        && name != GO_SETTINGS
 }
 
 /// Whether an env file holds only what a command has seen: it is a copy of the sample beside it,
 /// or of a closed one, as builds make and remove.
 pub(crate) fn is_copy(path: &Path) -> bool {
-    let sample = |part| read_text(&path.with_file_name(format!(".env.{part}")));
-    read_text(path).is_some_and(|text| {
-        text == STAND_IN
-            || ["example", "sample"].into_iter().filter_map(sample).any(|it| it == text)
-    })
+    let name = path.file_name().unwrap_or_default().display();
+    let names = |part| [format!(".env.{part}"), format!("{name}.{part}"), format!("{part}.env")];
+    let samples = ["example", "sample"].into_iter().flat_map(names);
+    let mut samples = samples.filter_map(|name| read_text(&path.with_file_name(name)));
+    read_text(path).is_some_and(|text| text == STAND_IN || samples.any(|it| it == text))
 }
 
 /// Patterns with which git passes over the files that [`is_env_name`] takes.
 pub(crate) fn ignore_patterns() -> String {
-    let samples = SAMPLES.map(|part| format!("!.env*.{part}\n!.env*.{part}.*\n"));
-    format!(".env\n.env.*\n{}", samples.concat())
+    let samples = SAMPLES.map(|it| {
+        format!("!.env*.{it}\n!.env*.{it}.*\n!{it}.env\n!{it}.*.env\n!*.{it}.env\n!*.{it}.*.env\n")
+    });
+    format!("{}\n{}!{GO_SETTINGS}\n", PATTERNS.join("\n"), samples.concat())
 }
 
 /// Adds the secret values of an env file. Loaders differ on its syntax, so no line is an error.

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub(super) use self::git::restrain_git;
 use super::ShellPolicy;
+use crate::process::protected::env_files;
 
 pub(super) const COMMANDS: [&str; 10] =
     ["cat", "find", "git", "head", "ls", "pwd", "rg", "sed", "tail", "wc"];
@@ -33,7 +34,10 @@ pub(super) fn vet(
             options::check_ripgrep(args, &scope)?;
             return match args.iter().any(|arg| arg.starts_with("--iglob")) {
                 true => scope.refuse("--iglob"),
-                false => Ok([&["--iglob=!{.env,.env.*}".into()], args].concat()),
+                false => {
+                    Ok([&[format!("--iglob=!{{{}}}", env_files::PATTERNS.join(","))], args]
+                        .concat())
+                }
             };
         }
         "rg" => options::check_ripgrep(args, &scope),
