@@ -163,3 +163,19 @@ async fn what_a_background_job_changes_is_undone_and_fails_the_next_call() {
     assert!(tools.bash("true").await.denial().contains("commondir"));
     tools.bash("true").await.text();
 }
+
+#[tokio::test]
+async fn a_pattern_for_a_denied_path_fails_every_call() {
+    let project = Project::new();
+    project.put("key.pem", "dummy").put("why?.txt", "dummy");
+    for policy in [project.workspace().deny_path("*.pem"), project.workspace().deny_edit("k?y/a")] {
+        let tools = Tools::new(policy);
+        let read = tools.call("read", json!({"path": "key.pem"})).await;
+        for result in [read, tools.bash("cat key.pem").await] {
+            assert!(result.denial().contains("is no pattern"), "{}", result.content());
+        }
+    }
+    let tools = Tools::new(project.workspace().deny_path("why?.txt"));
+    assert_eq!(tools.bash("cat notes.txt").await.text(), NOTES);
+    assert!(tools.call("read", json!({"path": "why?.txt"})).await.denial().contains("protects"));
+}

@@ -28,6 +28,9 @@ impl Root {
         if !policy.is_enabled() {
             return Err(FileError::Denied("the policy disables the file tools".into()));
         }
+        policy
+            .check_denied_paths()
+            .map_err(|error| FileError::Denied(format!("the host {error}")))?;
         let given = policy.root().unwrap_or(Path::new("."));
         let failed = |error| FileError::io(format!("the root, {}", given.display()), error);
         Ok(Self { folder: Folder::open(given).map_err(failed)?, policy: policy.clone() })

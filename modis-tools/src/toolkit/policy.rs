@@ -1,7 +1,7 @@
 //! A toolkit's policy for commands and file tools, with the keys and flags that adjust it.
 
 use std::num::NonZeroU32;
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -61,16 +61,6 @@ impl PolicyKeys {
             denied.extend(located);
         }
         Box::new(move |mut policy| {
-            // A pattern would guard nothing, and nobody would notice.
-            let is_pattern = |path: &&PathBuf| {
-                let mut names = path.components().filter(|it| matches!(it, Component::Normal(_)));
-                names.any(|it| it.as_os_str().to_string_lossy().contains(['*', '?']))
-                    && !path.exists()
-            };
-            if let Some(path) = self.deny_path.iter().chain(&self.deny_edit).find(is_pattern) {
-                let problem = "a denied path is no pattern, so name each file or folder";
-                return Err(PolicyError::at(path, problem));
-            }
             policy = self.deny_path.iter().fold(policy, P::deny_path);
             policy = self.deny_edit.iter().fold(policy, P::deny_edit);
             policy = self.allow_write.iter().try_fold(policy, P::allow_write)?;
@@ -124,6 +114,7 @@ impl ToolkitBuilder {
         let skills = self.skill_folders.iter().filter(|folder| folder.exists());
         let policy =
             self.readable.iter().chain(skills).try_fold(policy, ShellPolicy::allow_read)?;
-        self.adjustments.iter().try_fold(policy, |policy, adjust| adjust(policy))
+        let policy = self.adjustments.iter().try_fold(policy, |policy, adjust| adjust(policy))?;
+        policy.check_denied_paths().map(|()| policy)
     }
 }

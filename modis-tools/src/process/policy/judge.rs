@@ -31,6 +31,7 @@ impl ShellPolicy {
         if !self.is_enabled() {
             return Err(deny("Running commands is disabled by policy.".into()));
         }
+        self.check_denied_paths().map_err(|error| deny(format!("The host {error}.")))?;
         self.check_sandbox().map_err(deny)?;
         let (timeout, max_output_chars) = self.limits_for(&invocation).map_err(deny)?;
         invocation.env.keys().try_for_each(|key| self.check_env_key(key)).map_err(deny)?;

@@ -138,7 +138,10 @@ impl ShellPolicy {
         self.changing(|it| it.protected.add(&given, resolved))
     }
 
-    /// Closes a path and all below it to commands and the file tools. It is not a pattern.
+    /// Closes a path and all below it to commands and the file tools.
+    ///
+    /// It is not a pattern. With one such as `*.pem`, here or in [`deny_edit`](Self::deny_edit),
+    /// every command and file tool is denied with that reason, and a toolkit fails to build.
     ///
     /// **Below [`SandboxLevel::Namespaces`], a command can still read one** that lies inside the
     /// root or another granted folder, unless `readonly_project` finds it among the arguments.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Profile, ShellPolicy, from_current_dir};
+use super::{PolicyError, Profile, ShellPolicy, from_current_dir};
 use crate::io::paths::resolve;
 use crate::io::private;
 use crate::process::paths::is_within;
@@ -40,6 +40,18 @@ impl GuardedPaths {
 }
 
 impl ShellPolicy {
+    /// Refuses a denied path that is written as a pattern: it would guard nothing, unnoticed.
+    pub(crate) fn check_denied_paths(&self) -> Result<(), PolicyError> {
+        let is_pattern = |path: &Path| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().contains(['*', '?']))
+                && !path.exists()
+        };
+        let mut paths = self.denied_paths.resolved.iter().chain(&self.protected.resolved);
+        let problem = "a denied path is no pattern, so name each file or folder";
+        let pattern = paths.find(|path| path.ancestors().any(is_pattern));
+        pattern.map_or(Ok(()), |path| Err(PolicyError::at(path, problem)))
+    }
+
     /// Where a path leads from the root.
     pub(super) fn locate(&self, path: &Path) -> PathBuf {
         from_current_dir(&self.root().unwrap_or(Path::new(".")).join(path))
