@@ -74,7 +74,7 @@ async fn a_pattern_does_not_open_the_hosts_loopback() {
 #[tokio::test]
 async fn names_go_on_through_the_hosts_own_proxy() {
     let proxy = format!("http://me:p%40ss@127.0.0.1:{}", echo_server());
-    if !in_own_process(|test| _ = test.env("http_proxy", proxy).env("no_proxy", "")) {
+    if !in_own_process(|test| _ = test.env("HTTP_PROXY", proxy).env("NO_PROXY", ",")) {
         return;
     }
     let project = Project::new();
@@ -87,6 +87,24 @@ async fn names_go_on_through_the_hosts_own_proxy() {
     for host in ["registry.test", "otherregistry.test", "files.registry.test.other.test"] {
         assert!(tools.bash(&format!("curl -sS {host}")).await.text().contains("refused"), "{host}");
     }
+}
+
+#[tokio::test]
+async fn no_kind_of_the_hosts_own_proxy_is_gone_round() {
+    let proxy = format!("127.0.0.1:{}", echo_server());
+    let with_proxies = |test: &mut std::process::Command| {
+        test.env_remove("HTTP_PROXY").env_remove("http_proxy").env("NO_PROXY", ",");
+        test.env("ALL_PROXY", &proxy).env("HTTPS_PROXY", format!("socks5://me:dummy@{proxy}"));
+    };
+    if !in_own_process(with_proxies) {
+        return;
+    }
+    let project = Project::new();
+    let tools = Tools::new(project.workspace().allow_network("registry.test").unwrap());
+    let head = tools.bash("curl -sS registry.test/a").await.text();
+    assert!(head.starts_with("GET http://registry.test/a "), "{head}");
+    let said = tools.refusal("curl -sS https://registry.test/a").await;
+    assert!(said.contains("own proxy is no http:// URL") && !said.contains("dummy"), "{said}");
 }
 
 #[test]

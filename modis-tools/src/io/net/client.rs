@@ -8,6 +8,8 @@ use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
+use super::{proxy_for, unproxied_hosts};
+
 pub(crate) const MAX_REDIRECTS: usize = 5;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A proxy would take these for its own machine.
@@ -44,17 +46,8 @@ pub(crate) fn builder() -> ClientBuilder {
 
 /// The environment's proxies, for every host but this machine and those in `NO_PROXY`.
 fn proxies() -> impl Iterator<Item = Proxy> {
-    let setting = |name: &str| {
-        let spellings = [name.to_owned(), name.to_ascii_lowercase()].into_iter();
-        spellings.filter_map(|name| std::env::var(name).ok()).find(|value| !value.is_empty())
-    };
-    let direct = format!("{LOOPBACK},{}", setting("NO_PROXY").unwrap_or_default());
-    let proxies = [
-        // Under CGI, a request's `Proxy` header sets this variable.
-        setting("HTTP_PROXY").filter(|_| setting("REQUEST_METHOD").is_none()).map(Proxy::http),
-        setting("HTTPS_PROXY").map(Proxy::https),
-        setting("ALL_PROXY").map(Proxy::all),
-    ];
+    let direct = format!("{LOOPBACK},{}", unproxied_hosts());
+    let proxies = [proxy_for("http").map(Proxy::http), proxy_for("https").map(Proxy::https)];
     proxies
         .into_iter()
         .flatten()

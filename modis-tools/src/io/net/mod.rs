@@ -1,8 +1,9 @@
 //! What every feature that speaks HTTP shares.
 //!
-//! `client` builds clients, `body` reads a reply under a cap, and `headers` writes and reads header
-//! values. `variables` expands `${NAME}` in the host's configuration. `credentials` tells which of
-//! the host's settings are secret, and `secrets` keeps those out of errors and results.
+//! `client` builds clients for the environment's `proxies`, `body` reads a reply under a cap, and
+//! `headers` writes and reads header values. `variables` expands `${NAME}` in the host's
+//! configuration. `credentials` tells which of the host's settings are secret, and `secrets` keeps
+//! those out of errors and results.
 #![cfg_attr(not(feature = "toolkit"), allow(unused_imports, reason = "each feature uses a part"))]
 
 #[cfg(feature = "_net")]
@@ -12,6 +13,8 @@ mod client;
 mod credentials;
 #[cfg(feature = "_net")]
 mod headers;
+#[cfg(any(feature = "_net", target_os = "linux"))]
+mod proxies;
 mod secrets;
 mod variables;
 
@@ -22,6 +25,8 @@ pub(crate) use self::client::{MAX_REDIRECTS, builder, client, describe, is_web};
 pub(crate) use self::credentials::cookies;
 #[cfg(feature = "_net")]
 pub(crate) use self::headers::{essence, quotable, retry_after, seconds, secret_header};
+#[cfg(any(feature = "_net", target_os = "linux"))]
+pub(crate) use self::proxies::{proxy_for, unproxied_hosts};
 pub(crate) use self::secrets::Secrets;
 pub(crate) use self::variables::{Variables, expand};
 

@@ -2,10 +2,10 @@
 //! A port of the host's loopback that it names is also passed on as it is.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, io};
 
 use base64::Engine;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use crate::io::runtime;
+use crate::io::{net, runtime};
 use crate::process::hosts::AllowedHost;
 use crate::process::notices::Notices;
 
@@ -164,7 +164,8 @@ async fn open(
     };
     let is_own_address = name == "localhost" || name.parse::<IpAddr>().is_ok();
     let may_be_local = is_own_address && allowed.iter().any(|allowed| allowed.names(name));
-    let upstream = upstream(url.scheme(), name).filter(|_| !may_be_local);
+    let upstream =
+        if may_be_local { None } else { upstream(url.scheme(), name).map_err(failed)? };
     let connecting = async {
         let Some(proxy) = &upstream else { return connect(name, port, may_be_local).await };
         let host = proxy.host_str().unwrap_or_default().trim_matches(['[', ']']);
@@ -214,22 +215,24 @@ fn is_local(address: IpAddr) -> bool {
     }
 }
 
-/// The proxy through which the host itself would reach `name`.
-fn upstream(scheme: &str, name: &str) -> Option<Url> {
-    let variable = |key: String| env::var(&key).or_else(|_| env::var(key.to_uppercase())).ok();
+/// The proxy through which the host itself would reach `name`. One that cannot be used is an error,
+/// since the host may not want any connection to go round it.
+fn upstream(scheme: &str, name: &str) -> io::Result<Option<Url>> {
     let is_exempt = |entry: &str| {
         let domain = entry.trim().trim_start_matches(['*', '.']);
         entry.trim() == "*" || name == domain || name.ends_with(&format!(".{domain}"))
     };
-    if variable("no_proxy".into()).is_some_and(|list| list.split(',').any(is_exempt))
+    let is_direct = net::unproxied_hosts().split(',').any(is_exempt)
         || name == "localhost"
-        || name.parse().is_ok_and(is_local)
-    {
-        return None;
-    }
-    let proxy = variable(format!("{scheme}_proxy"))?;
+        || name.parse().is_ok_and(is_local);
+    let Some(proxy) = net::proxy_for(scheme).filter(|_| !is_direct) else { return Ok(None) };
     let proxy = Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") });
-    proxy.ok().filter(|proxy| proxy.scheme() == "http")
+    let problem = format!(
+        "the host's own proxy is no http:// URL, the only kind that the sandbox can use. The host \
+         can name one in {}_PROXY, or list this host in NO_PROXY",
+        scheme.to_uppercase()
+    );
+    proxy.ok().filter(|it| it.scheme() == "http").map(Some).ok_or_else(|| io::Error::other(problem))
 }
 
 fn authorization(proxy: &Url) -> Option<String> {
