@@ -294,3 +294,27 @@ async fn credentials_stay_out_of_errors_and_other_origins() {
     assert!(!format!("{tools:?} {config:?} {:?}", config.server("echo")).contains("very-secret"));
     assert!(visits.try_recv().is_err());
 }
+
+#[tokio::test]
+async fn a_tool_that_opencode_would_ask_about_needs_approval() {
+    let tools = json!({"tools": [{"name": "read"}, {"name": "drop"}, {"name": "pay.out"}]});
+    let replies = json!({
+        "initialize": reply(hello_with(json!({"tools": {}}))),
+        "tools/list": reply(tools),
+    });
+    let command = [python(), script("canned.py"), replies.to_string()];
+    for (permission, expected) in [
+        (json!({"db_pay_out": "ask", "bash": "ask"}), &["db_pay_out"][..]),
+        (json!({"*_drop": {"*": "ask"}, "other_*": "ask"}), &["db_drop"]),
+        (json!("ask"), &["db_read", "db_drop", "db_pay_out"]),
+    ] {
+        let document = json!({"mcp": {"db": {"command": command}}, "permission": permission});
+        let servers = McpConfig::from_value(&document).unwrap().connect().await;
+        let mut registry = ToolRegistry::new();
+        registry.include(&servers).unwrap();
+        let mut asking = registry.definitions();
+        asking.retain(|tool| tool.requires_approval());
+        assert_eq!(Vec::from_iter(asking.iter().map(|tool| tool.name())), expected);
+        assert!(call(&registry, expected[0], "{}").await.pending().is_some());
+    }
+}

@@ -127,6 +127,7 @@ fn definition(
     // A hint that asks for care is safe to believe; one that waives it is not.
     let mut definition = ToolDefinition::new(name_of(entry), description, schema)?
         .with_imported(true)
+        .with_approval(config.asks_before(name_of(entry)))
         .with_destructive(claims("destructiveHint"))
         .with_read_only(config.is_trusted && claims("readOnlyHint"))
         .with_idempotent(config.is_trusted && claims("idempotentHint"));

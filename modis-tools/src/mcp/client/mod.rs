@@ -48,7 +48,6 @@ use tokio::sync::watch;
 
 use self::call::{RemoteTool, sign_in_tool};
 use self::names::Names;
-#[cfg(feature = "toolkit")]
 pub(crate) use self::names::tool_name;
 pub use self::prompts::{Prompt, PromptArgument, PromptMessage};
 use self::remote::Remote;

@@ -1,14 +1,15 @@
 //! Which servers to connect to.
 //!
 //! `file` finds the entries in a text, whichever program it was written for. `entry` reads one
-//! into a `server`'s settings, and `oauth_entry` its `oauth`, filling in its `variables`. An `error`
-//! in one entry spares the others.
+//! into a `server`'s settings, and `oauth_entry` its `oauth`, filling in its `variables`. The
+//! document's `permissions` apply to all. An `error` in one entry spares the others.
 
 mod entry;
 mod error;
 mod file;
 mod oauth;
 mod oauth_entry;
+mod permissions;
 mod server;
 mod variables;
 
@@ -182,7 +183,7 @@ impl McpConfig {
             Some((_, Entry::Built(server))) => Ok((**server).clone()),
             Some((_, Entry::Written(written, origin))) => {
                 entry::read(written, Variables::new(&self.variables, origin))
-                    .map(|server| origin.denied(name).fold(server, ServerConfig::deny_tool))
+                    .map(|server| origin.permissions.apply(name, server))
             }
             None => {
                 let advice = suggestion(name, self.names().into_iter());

@@ -11,6 +11,7 @@ use super::OAuth;
 use super::entry::is_slip_for;
 use crate::io::names::matches;
 use crate::io::net::{self, Secrets};
+use crate::mcp::client::tool_name;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -35,6 +36,7 @@ pub struct ServerConfig {
     pub(in crate::mcp) timeout: Option<Duration>,
     allowed: Option<Vec<String>>,
     denied: Vec<String>,
+    pub(super) needing_approval: Vec<String>,
     pub(in crate::mcp) is_enabled: bool,
     pub(in crate::mcp) is_trusted: bool,
     pub(in crate::mcp) inherits_env: bool,
@@ -83,6 +85,7 @@ impl ServerConfig {
             timeout: None,
             allowed: None,
             denied: Vec::new(),
+            needing_approval: Vec::new(),
             is_enabled: true,
             is_trusted: false,
             inherits_env: false,
@@ -204,7 +207,14 @@ impl ServerConfig {
 
     pub(in crate::mcp) fn takes_resources(&self) -> bool {
         let takes_all = self.allowed.as_ref().is_none_or(|all| all.iter().any(|it| it == "*"));
-        self.gives_resources.unwrap_or(takes_all && !self.denied.iter().any(|it| it == "*"))
+        let guards_all = self.denied.iter().chain(&self.needing_approval).any(|it| it == "*");
+        self.gives_resources.unwrap_or(takes_all && !guards_all)
+    }
+
+    /// Whether a person must approve each call of the tool that the server calls `name`.
+    pub(in crate::mcp) fn asks_before(&self, name: &str) -> bool {
+        let plain = &tool_name("", name)[1..];
+        self.needing_approval.iter().any(|it| matches(it, name) || matches(it, plain))
     }
 
     /// Whether the filters let through the tool that the server calls `name`.

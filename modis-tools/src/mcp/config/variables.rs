@@ -6,17 +6,17 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use serde_json::Value;
 
 use super::file::read_text;
+use super::permissions::Permissions;
 use crate::io::net::{self, Secrets};
 
-/// What a document gives the variables of its entries.
+/// What a document gives all its entries.
 pub(super) struct Origin {
     folder: PathBuf,
     /// VS Code's declarations of what it would ask the user for.
     inputs: Vec<Value>,
     /// Whether it is a kind of file that belongs to one project, and never to the user at large.
     is_projects: bool,
-    /// opencode switches tools off beside its servers, by patterns for `server_tool`.
-    switched_off: Vec<String>,
+    pub(super) permissions: Permissions,
 }
 
 impl Origin {
@@ -27,23 +27,12 @@ impl Origin {
         let is_projects = path.is_some_and(|path| {
             path.ends_with(".mcp.json") || path.extension().is_some_and(|kind| kind == "toml")
         });
-        let switches = ["tools", "permission"].iter().filter_map(|key| document[key].as_object());
-        let off = switches.flatten().filter(|(_, switch)| **switch == false || **switch == "deny");
         Self {
             is_projects: is_projects || folder.as_ref().is_some_and(|it| it.ends_with(".vscode")),
-            switched_off: off.map(|(pattern, _)| pattern.clone()).collect(),
+            permissions: Permissions::of(document),
             folder: folder.or_else(|| std::env::current_dir().ok()).unwrap_or_default(),
             inputs: inputs.cloned().unwrap_or_default(),
         }
-    }
-
-    /// The patterns for the tools of `server` that are switched off, in its own names.
-    pub(super) fn denied(&self, server: &str) -> impl Iterator<Item = &str> {
-        let prefix = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_";
-        self.switched_off.iter().filter_map(move |pattern| {
-            let from_star = pattern.find('*').filter(|at| prefix.starts_with(&pattern[..*at]));
-            pattern.strip_prefix(&prefix).or(from_star.map(|at| &pattern[at..]))
-        })
     }
 
     fn input(&self, name: &str) -> Option<&Value> {
