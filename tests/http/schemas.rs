@@ -135,3 +135,27 @@ async fn a_huge_graph_is_outlined_beyond_the_budget_and_still_callable() {
     assert_eq!(sent(&registry, &deep).await, deep);
     assert_refused(&call(&registry, "post", json!({"right": {"size": "big"}})).await, "size");
 }
+
+#[tokio::test]
+async fn an_unquoted_value_of_a_string_keeps_its_spelling() {
+    let yaml = "
+openapi: 3.0.3
+paths:
+  /:
+    post:
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                version: {enum: [2.9, 2.10, +1, 1e3, latest], default: 2.10, type: string}
+                others: {type: array, items: {type: string, enum: [3.20]}}
+                ratio: {type: number, enum: [2.10]}
+";
+    let registry = registry_of(OpenApi::from_text(yaml).unwrap().with_base_url(echo().await));
+    let version = &schema_of(&registry, "post")["properties"]["version"];
+    assert_eq!(version["enum"], json!(["2.9", "2.10", "+1", "1e3", "latest"]));
+    assert_eq!(version["default"], "2.10");
+    let arguments = json!({"version": "2.10", "others": ["3.20"], "ratio": 2.1});
+    assert_eq!(sent(&registry, &arguments).await, arguments);
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use serde_saphyr::options::NonFiniteFloatPolicy;
 
@@ -28,6 +28,12 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
 
 /// Reads YAML 1.2, as OpenAPI asks: `NO`, `007` and `1_000` in an enum stay text.
 fn parse_yaml(text: &str) -> Result<Value, String> {
+    let first = read_yaml(text, &Value::Null)?;
+    // As a number, `2.10` or `+1` has lost its spelling, and a `type` may follow its `enum`.
+    if has_unquoted_text(&first) { read_yaml(text, &first) } else { Ok(first) }
+}
+
+fn read_yaml(text: &str, earlier: &Value) -> Result<Value, String> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_nodes: MAX_NODES,
@@ -43,20 +49,59 @@ fn parse_yaml(text: &str) -> Result<Value, String> {
         emit_comments: false,
         with_snippet: false,
     };
-    let parsed = serde_saphyr::from_str_with_options(text, options);
-    parsed.map(|Rounded(value)| value).map_err(|error| format!("invalid YAML: {error}"))
+    let reading = Reading { earlier, is_text: false };
+    serde_saphyr::with_deserializer_from_str_with_options(text, options, |it| {
+        reading.deserialize(it)
+    })
+    .map_err(|error| format!("invalid YAML: {error}"))
 }
 
-/// A value in which a whole number beyond 64 bits is a float, as it is when read from JSON.
-struct Rounded(Value);
+/// Whether `key` holds values of `schema`, and those are strings or lists of strings.
+fn holds_text(schema: &Value, key: &str) -> bool {
+    let is_string = |kind: &Value| match kind {
+        Value::Array(kinds) => {
+            kinds.iter().all(|it| it == "string" || it == "null" || it.is_null())
+        }
+        kind => kind == "string",
+    };
+    matches!(key, "enum" | "const" | "default" | "example")
+        && [schema, &schema["items"]].iter().any(|it| is_string(&it["type"]))
+}
 
-impl<'de> Deserialize<'de> for Rounded {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Rounding).map(Self)
+fn is_unquoted(value: &Value) -> bool {
+    value.is_number() || value.is_boolean()
+}
+
+fn has_unquoted_text(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_unquoted_text),
+        Value::Object(fields) => fields.iter().any(|(key, field)| {
+            let values = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
+            holds_text(value, key) && values.iter().any(is_unquoted) || has_unquoted_text(field)
+        }),
+        _ => false,
     }
 }
 
-struct Rounding;
+/// Reads a value. A whole number beyond 64 bits becomes a float, as it does when read from JSON.
+#[derive(Clone, Copy)]
+struct Reading<'a> {
+    /// What an earlier reading found in this place, or null.
+    earlier: &'a Value,
+    /// Whether a scalar is to stay as it is written.
+    is_text: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Reading<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        match self.is_text && is_unquoted(self.earlier) {
+            true => String::deserialize(deserializer).map(Value::from),
+            false => deserializer.deserialize_any(self),
+        }
+    }
+}
 
 macro_rules! scalars {
     ($($visit:ident: $kind:ty),*) => {
@@ -66,7 +111,7 @@ macro_rules! scalars {
     };
 }
 
-impl<'de> Visitor<'de> for Rounding {
+impl<'de> Visitor<'de> for Reading<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -93,7 +138,9 @@ impl<'de> Visitor<'de> for Rounding {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut list = Vec::new();
-        while let Some(Rounded(item)) = items.next_element()? {
+        while let Some(item) =
+            items.next_element_seed(Self { earlier: &self.earlier[list.len()], ..self })?
+        {
             list.push(item);
         }
         Ok(list.into())
@@ -101,8 +148,11 @@ impl<'de> Visitor<'de> for Rounding {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
-        while let Some((key, Rounded(value))) = entries.next_entry::<Option<String>, _>()? {
-            object.insert(key.unwrap_or_else(|| "null".into()), value);
+        while let Some(key) = entries.next_key::<Option<String>>()? {
+            let key = key.unwrap_or_else(|| "null".into());
+            let field =
+                Self { earlier: &self.earlier[&key], is_text: holds_text(self.earlier, &key) };
+            object.insert(key, entries.next_value_seed(field)?);
         }
         Ok(object.into())
     }
