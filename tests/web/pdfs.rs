@@ -101,3 +101,13 @@ async fn without_poppler_the_error_says_how_to_install_it() {
         "{printed}"
     );
 }
+
+#[tokio::test]
+async fn a_mislabelled_pdf_is_known_behind_a_blank_line_or_a_byte_order_mark() {
+    for (kind, start) in [("application/octet-stream", "\r\n"), ("text/html", "\u{feff}")] {
+        let body = [start.as_bytes(), &pdf("", &["High water"])].concat();
+        let server = serve(Router::new().route("/get", file(kind, body))).await;
+        let page = fetcher().read(&format!("{server}/get")).await.unwrap();
+        assert_eq!(page.markdown(), "[Page 1]\nHigh water");
+    }
+}

@@ -23,7 +23,7 @@ pub(crate) struct Download {
 impl Download {
     /// The MIME type. Servers mislabel PDFs and pictures, so their content counts first.
     pub(crate) fn media_type(&self) -> String {
-        if let Some(found) = encoding::media_type(&self.body[..self.body.len().min(64)]) {
+        if let Some(found) = self.media_type_of_content() {
             return found.to_owned();
         }
         let header = self.content_type.as_deref().unwrap_or("");
@@ -37,6 +37,14 @@ impl Download {
             "" => "application/octet-stream".to_owned(),
             _ => declared,
         }
+    }
+
+    fn media_type_of_content(&self) -> Option<&'static str> {
+        // A script that serves a PDF often prints a blank line or its own byte order mark first.
+        let rest = self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body);
+        let rest = Some(rest.trim_ascii_start()).filter(|rest| rest.starts_with(b"%PDF-"));
+        let content = rest.unwrap_or(&self.body);
+        encoding::media_type(&content[..content.len().min(64)])
     }
 
     pub(crate) fn is_html(&self) -> bool {
@@ -57,7 +65,7 @@ impl Download {
     /// declaration states.
     pub(crate) fn text(&self) -> Result<String, WebError> {
         let (url, kind, size) = (&self.url, self.media_type(), self.body.len());
-        let is_media = encoding::media_type(&self.body[..size.min(64)]).is_some();
+        let is_media = self.media_type_of_content().is_some();
         let message = match encoding::decode_stated(&self.body, self.stated_encoding()) {
             Ok(text) if !is_media => return Ok(text.into_owned()),
             Err(why @ NotText::Invalid(_)) if !is_media => {
