@@ -1,6 +1,6 @@
 //! HTTP clients, and where they may go.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
 use reqwest::redirect::Policy;
@@ -15,6 +15,9 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A proxy would take these for its own machine.
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1,0.0.0.0";
 
+/// Set if the system gave no certificate that could be read.
+static LACKS_ROOTS: OnceLock<()> = OnceLock::new();
+
 /// Built once, since reading the system's certificates is slow. It leaves the process-wide
 /// provider for the host to choose.
 static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
@@ -24,7 +27,10 @@ static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
             .expect("aws-lc supports the default versions")
     };
     // A machine without certificates trusts no server, and can still speak plain HTTP.
-    let trusting_none = |_| start().with_root_certificates(RootCertStore::empty());
+    let trusting_none = |_| {
+        _ = LACKS_ROOTS.set(());
+        start().with_root_certificates(RootCertStore::empty())
+    };
     start().with_platform_verifier().unwrap_or_else(trusting_none).with_no_client_auth()
 });
 
@@ -67,7 +73,11 @@ fn same_origin_redirects() -> Policy {
 
 /// An error with its causes, and without its URL, which may hold a key.
 pub(crate) fn describe(error: reqwest::Error) -> String {
-    let message = crate::io::text::message_with_causes(&error.without_url());
+    let mut message = crate::io::text::message_with_causes(&error.without_url());
+    if LACKS_ROOTS.get().is_some() && message.contains("UnknownIssuer") {
+        message += ". No root certificate could be read from the system, or from SSL_CERT_FILE, \
+                    which must be PEM without a byte order mark";
+    }
     // The libraries' two outer layers say no more than this.
     message.replace("error sending request: client error (Connect)", "cannot connect")
 }
