@@ -3,11 +3,14 @@
 //! `text` makes text fit to show, and `names` matches and suggests names. `runtime` is the source of
 //! timers and threads. `read` reads under a limit, and `encoding` turns bytes into text. `paths` finds
 //! where a path leads, and `confined` opens one within a folder. `private` lists the host's own
-//! files, and `state` is where they go. `net` holds what every feature that speaks HTTP shares.
+//! files, and `state` is where they go. `digest` hashes. `net` holds what every feature that speaks
+//! HTTP shares.
 #![cfg_attr(not(feature = "toolkit"), allow(dead_code, reason = "each feature uses a part"))]
 
 #[cfg(feature = "_confined")]
 pub(crate) mod confined;
+#[cfg(any(feature = "embeddings", feature = "mcp", feature = "web"))]
+pub(crate) mod digest;
 #[cfg(feature = "_text")]
 pub(crate) mod encoding;
 pub(crate) mod names;

@@ -1,4 +1,4 @@
-//! Parts of a text by characters, beside those of [`crate::text`].
+//! Parts of a text by characters, beside those of [`crate::io::text`].
 
 use crate::io::text::first_chars;
 

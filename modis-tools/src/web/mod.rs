@@ -55,7 +55,7 @@ pub(crate) use self::sources::{Opened, Sources, Target};
 pub(crate) use self::store::PageStore;
 use self::urls::{canonical, parse_url};
 #[cfg(feature = "research")]
-pub(crate) use self::{extract::Pdf, page::sha256_hex, search::SourceFilter};
+pub(crate) use self::{extract::Pdf, search::SourceFilter};
 
 /// The largest picture that a model is sent: five million bytes in base64.
 #[cfg(any(feature = "browser", feature = "research"))]

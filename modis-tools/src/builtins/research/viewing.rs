@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::ResearchGroup;
 use super::reading::pdf_of;
+use crate::io::digest::sha256_hex;
+use crate::web::fault;
 use crate::web::research::{Gallery, ImageReference, Original};
-use crate::web::{fault, sha256_hex};
 use crate::{ErrorKind, ToolContext, ToolError, ToolOutput, tool, tool_group};
 
 /// The longer side, in pixels, of a PDF page as an original. It is the largest `max_edge`.

@@ -7,10 +7,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rmcp::transport::auth::StoredAuthorizationState;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{Challenge, Store};
+use crate::io::digest::sha256_hex;
 use crate::io::text::first_chars;
 use crate::mcp::ANSWER_WAIT;
 
@@ -77,11 +77,10 @@ pub(super) struct Shelf {
 
 impl Shelf {
     pub(super) fn new(store: Arc<dyn Store>, url: &Url, client_id: Option<&str>) -> Self {
-        let digest = Sha256::digest(format!("{url} {}", client_id.unwrap_or_default()));
-        let digest: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = sha256_hex(format!("{url} {}", client_id.unwrap_or_default()).as_bytes());
         let host =
             url.host_str().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Self { store, key: format!("{}-{digest}", first_chars(&host, 64)) }
+        Self { store, key: format!("{}-{}", first_chars(&host, 64), &digest[..32]) }
     }
 
     /// An entry that is damaged is as good as none, and signing in replaces it.

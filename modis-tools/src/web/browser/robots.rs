@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use url::{Position, Url};
 
+use crate::io::names;
 use crate::web::{Fetcher, WebError, WebErrorKind};
 
 /// What a site calls this crawler in its `User-agent` lines.
@@ -89,21 +90,9 @@ impl Robots {
 
 /// `*` stands for any text, and a `$` at the end for the path's end.
 fn matches(pattern: &str, path: &str) -> bool {
-    let (pattern, is_anchored) =
-        pattern.strip_suffix('$').map_or((pattern, false), |rest| (rest, true));
-    let mut parts = pattern.split('*');
-    let Some(mut rest) = parts.next().and_then(|first| path.strip_prefix(first)) else {
-        return false;
-    };
-    let last = parts.next_back();
-    for part in parts {
-        let Some((_, after)) = rest.split_once(part) else { return false };
-        rest = after;
-    }
-    match last {
-        Some(last) if is_anchored => rest.ends_with(last),
-        Some(last) => rest.contains(last),
-        None => !is_anchored || rest.is_empty(),
+    match pattern.strip_suffix('$') {
+        Some(whole) => names::matches(whole, path),
+        None => names::matches(&format!("{pattern}*"), path),
     }
 }
 

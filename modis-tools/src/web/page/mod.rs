@@ -10,13 +10,13 @@ mod phrase;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
 #[cfg(feature = "research")]
 pub(super) use self::evidence::{Image, Link};
 pub(crate) use self::excerpt::Window;
 pub(crate) use self::phrase::phrase_pattern;
 use super::chars::one_line;
+use crate::io::digest::sha256_hex;
 use crate::io::text::first_chars;
 
 const MAX_TITLE_CHARS: usize = 300;
@@ -173,8 +173,4 @@ impl Page {
 
 fn snapshot_id(url: &str, source_hash: &str, content_hash: &str) -> String {
     format!("doc_{}", &sha256_hex([source_hash, content_hash, url].concat().as_bytes())[..32])
-}
-
-pub(crate) fn sha256_hex(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

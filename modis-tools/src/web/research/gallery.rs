@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::budget::{Budget, Spending};
 use super::picture::{self, Region};
 use super::{id, unknown};
+use crate::io::digest::sha256_hex;
 use crate::io::lock;
-use crate::web::sha256_hex;
 use crate::{ContentPart, Session, ToolError, ToolOutput};
 
 const MAX_VIEWS: usize = 16;

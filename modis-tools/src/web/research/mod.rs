@@ -18,7 +18,7 @@ use crate::io::text::first_chars;
 
 /// `prefix` and the first `digits` of the SHA-256 of `text`.
 fn id(prefix: &str, text: &str, digits: usize) -> String {
-    format!("{prefix}{}", &super::sha256_hex(text.as_bytes())[..digits])
+    format!("{prefix}{}", &crate::io::digest::sha256_hex(text.as_bytes())[..digits])
 }
 
 /// The error for an id that names nothing, or no longer does.

@@ -6,10 +6,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
-
 use super::{EmbedError, SAMPLE};
 use crate::builtins::tool_search::meaning::unit;
+use crate::io::digest::sha256_hex;
 use crate::io::read;
 
 const MAX_FILES: usize = 100_000;
@@ -64,5 +63,5 @@ impl Cache {
 }
 
 fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    sha256_hex(text.as_bytes())[..32].to_owned()
 }
