@@ -64,6 +64,7 @@ impl ToolkitBuilder {
 
 impl Toolkit {
     /// The search with this toolkit's settings, whether or not the registry needed its two tools.
+    #[doc(hidden)]
     pub fn tool_search(&self) -> &ToolSearch {
         &self.tool_search
     }

@@ -88,6 +88,7 @@ impl Toolkit {
     }
 
     /// The folder that commands and file tools work in.
+    #[doc(hidden)]
     pub fn root(&self) -> &std::path::Path {
         &self.root
     }

@@ -79,8 +79,8 @@ impl ScriptGroup {
 
     /// Sets the most memory of a script; past it, the script gets an error. The default is 256 MiB,
     /// the least 1 MiB.
-    pub fn with_max_memory_bytes(mut self, bytes: usize) -> Self {
-        self.max_memory_bytes = bytes.max(1 << 20);
+    pub fn with_max_memory_bytes(mut self, bytes: u64) -> Self {
+        self.max_memory_bytes = bytes.max(1 << 20).try_into().unwrap_or(usize::MAX);
         self
     }
 
