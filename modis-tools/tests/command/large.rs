@@ -30,17 +30,8 @@ fn list_shows_every_tool_or_what_a_search_finds() {
     let small =
         project.run("list --builtins coding --search-service duckduckgo --search grep", &[]);
     assert!(small.stdout.starts_with("grep "), "{}", small.stderr);
-    assert_eq!(project.run("exec --builtins web --search duckduckgo", &[]).code, Some(0));
-}
-
-#[test]
-fn a_web_service_in_place_of_a_query_names_the_right_flag() {
-    for builtins in ["web", "research"] {
-        let ended = project("").run(&format!("list --builtins {builtins} --search tavily"), &[]);
-        assert_eq!(ended.code, Some(2));
-        assert!(ended.stderr.contains("--search-service tavily"), "{}", ended.stderr);
-    }
-    assert_eq!(project("").run(&format!("list {API} --search tavily"), &[]).code, Some(0));
+    let ended = project.run("exec --builtins web --search duckduckgo", &[]);
+    assert!(ended.code == Some(2) && ended.stderr.contains("--search-"), "{}", ended.stderr);
 }
 
 #[test]

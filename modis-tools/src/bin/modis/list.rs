@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use modis_tools::toolkit::{SearchService, Toolkit};
+use modis_tools::toolkit::Toolkit;
 use modis_tools::{Dialect, ToolDefinition};
 use serde_json::Value;
 
@@ -28,16 +28,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
     let (registry, mut out) = (toolkit.registry(), io::stdout());
-    let searches_web = registry.get("web_search").is_some();
     let tools = match &args.query {
-        // In every other subcommand, `--search` is short for `--search-service`.
-        Some(query) if searches_web && query.parse::<SearchService>().is_ok() => {
-            return Err(format!(
-                "in `list`, --search finds tools. Choose the web search service with \
-                 `--search-service {query}`, or add a word to search for tools"
-            )
-            .into());
-        }
         Some(query) => toolkit.tool_search().find(registry, query, args.limit).await,
         None => registry.definitions(),
     };

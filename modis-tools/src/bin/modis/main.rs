@@ -43,8 +43,6 @@ enum Command {
 #[derive(Subcommand)]
 enum ToolCommand {
     /// Show the tools
-    // Here `--search` takes a query, so the web service goes by its full name.
-    #[command(mut_arg("search", |service| service.alias(None)))]
     List(WithSources<list::Args>),
     /// Call one tool and print its content; exit with 1 if it fails
     Call(WithSources<call::Args>),

@@ -48,7 +48,7 @@ pub(crate) struct Sources {
     #[arg(long, value_name = "STYLE_FILE")]
     media: Vec<PathBuf>,
     /// duckduckgo, valyu, serper, tavily or searxng [default: searxng with --search-url, else duckduckgo]
-    #[arg(long = "search-service", visible_alias = "search", value_name = "SERVICE")]
+    #[arg(long = "search-service", value_name = "SERVICE")]
     search: Option<SearchService>,
     /// The address of the search service
     #[arg(long, value_name = "URL")]
