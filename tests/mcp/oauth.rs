@@ -213,7 +213,9 @@ async fn a_sign_in_is_finished_by_a_host_that_did_not_begin_it() {
 
     let (answer, (_tools, last)) =
         (come_back(again.request().clone()).await, server.connect().await);
-    assert_has(last.resume(&again, answer).await.content(), "Signed in");
+    let signed_in = last.resume(&again, answer).await;
+    assert_has(signed_in.content(), "Signed in");
+    assert_has(signed_in.content(), "> Count twice.");
     assert_eq!(call(&last.latest(), "s_count", "{}").await.content(), "1 0");
     assert!(!server.entry().to_str().unwrap().ends_with("begun.json"));
 }

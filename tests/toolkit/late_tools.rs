@@ -39,6 +39,7 @@ async fn a_server_that_comes_up_is_guarded_and_found_by_a_running_conversation()
     let running = toolkit.registry();
     running.outdated().await;
 
+    assert!(toolkit.system_prompt().ends_with("`db` says:\n> Be brief."));
     let new = running.latest();
     assert_eq!(call(&new, "db_read", "{}").await.content(), "done");
     assert!(call(&new, "db_pay", "{}").await.pending().is_some() && new.get("db_drop").is_none());

@@ -60,9 +60,16 @@ impl ToolkitBuilder {
         let tool_search = self.tool_search.clone();
         let registry = self.register(gathered, &mcp, &mut warnings)?;
         let (skills, about_skills) = skills.unzip();
-        let prompts = about_skills.into_iter().chain([mcp.instructions()]);
-        let prompt = Vec::from_iter(prompts.filter(|prompt| !prompt.is_empty())).join("\n\n");
-        Ok(Toolkit { registry, skills, prompt, mcp, tool_search, warnings, sandbox_level, root })
+        Ok(Toolkit {
+            registry,
+            skills,
+            about_skills,
+            mcp,
+            tool_search,
+            warnings,
+            sandbox_level,
+            root,
+        })
     }
 
     fn add_skills(

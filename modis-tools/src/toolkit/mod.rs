@@ -48,7 +48,7 @@ use crate::skills::SkillRegistry;
 pub struct Toolkit {
     registry: ToolRegistry,
     skills: Option<SkillRegistry>,
-    prompt: String,
+    about_skills: Option<String>,
     mcp: McpTools,
     tool_search: ToolSearch,
     warnings: Vec<String>,
@@ -77,9 +77,12 @@ impl Toolkit {
         self.skills.as_ref()
     }
 
-    /// What a model's system prompt should say about those skills, and the MCP servers' instructions.
-    pub fn system_prompt(&self) -> &str {
-        &self.prompt
+    /// What a model's system prompt should say about those skills, and the instructions of the MCP
+    /// servers that are connected now. Take it anew for each conversation, like the
+    /// [latest](ToolRegistry::latest) tools.
+    pub fn system_prompt(&self) -> String {
+        let parts = self.about_skills.clone().into_iter().chain([self.mcp.instructions()]);
+        Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
     }
 
     /// The MCP servers, with their statuses.

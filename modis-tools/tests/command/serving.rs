@@ -111,6 +111,31 @@ async fn one_port_serves_mcp_and_an_agent_to_those_with_the_token() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_agent_gets_the_instructions_of_a_server_that_comes_up_late() {
+    let repeat_prompt = async |Json(request): Json<Value>| {
+        let message = json!({ "role": "assistant", "content": request["messages"][0]["content"] });
+        Json(json!({ "choices": [{ "index": 0, "message": message, "finish_reason": "stop" }] }))
+    };
+    let model = serve(Router::new().route("/v1/chat/completions", post(repeat_prompt))).await;
+    let late = [env!("CARGO_BIN_EXE_modis"), "serve", "--config", "late.toml"];
+    let host = Project::with(&[
+        (".mcp.json", &json!({ "mcpServers": { "late": { "command": late } } }).to_string()),
+        ("skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nBe tidy.\n"),
+    ]);
+    let flags = format!("--mcp-config .mcp.json --store tasks.db --model m --base-url {model}");
+    let mut server = host.start(&format!("serve --listen 0 --system Help. {flags}"));
+    let config = format!("[[agent]]\nurl = '{}'\nname = 'helper'", url_of(&mut server));
+    let guest = Project::with(&[("modis.toml", &config)]);
+    let ask = || guest.run("call helper --config modis.toml", &[r#"{"message": "Well?"}"#]).stdout;
+    assert_eq!(ask(), "Help.\n");
+
+    std::fs::write(host.0.path().join("late.toml"), "skills = 'skills'").unwrap();
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(200));
+    let prompt = (0..300).map(|_| ask()).inspect(|_| pause()).find(|it| it != "Help.\n").unwrap();
+    assert!(prompt.starts_with("Help.\n\n") && prompt.contains("Tidies."), "{prompt}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_api_is_imported_from_its_own_server() {
     let spec =
         json!({ "openapi": "3.1.0", "paths": { "/ping": { "get": { "operationId": "ping" } } } });

@@ -77,7 +77,9 @@ settings = AuthSettings(
     client_registration_options=ClientRegistrationOptions(enabled=True, valid_scopes=["notes"]),
     revocation_options=RevocationOptions(enabled=True),
 )
-server = MCPServer("protected", auth_server_provider=Provider(), auth=settings)
+server = MCPServer(
+    "protected", instructions="Count twice.", auth_server_provider=Provider(), auth=settings
+)
 
 
 @server.tool()

@@ -103,6 +103,7 @@ pub(crate) async fn run(args: Args, toolkit: &Toolkit) -> Outcome {
                     home.store.clone()
                 }
             };
+            let client = crate::model::following(client, toolkit.mcp());
             let agent = A2aServer::new(client, registry).with_name(&args.name);
             let agent = args.retention.into_iter().fold(agent, A2aServer::with_retention);
             let agent = agent.on_task(move |task| log.task(task));

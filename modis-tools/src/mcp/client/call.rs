@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::exchange::Exchange;
 use super::listing::Listed;
-use super::output;
 use super::remote::Remote;
+use super::{instructions, output};
 use crate::{Arguments, DynamicTool, Tool, ToolContext, ToolDefinition, ToolError, ToolOutput};
 
 pub(super) struct RemoteTool {
@@ -52,9 +52,12 @@ pub(super) fn sign_in_tool(remote: &Arc<Remote>) -> DynamicTool {
         async move {
             Exchange::reading(&remote, &context, "tools/list", json!({})).run().await?;
             let count = remote.tools().len();
-            Ok(format!(
-                "Signed in. The server has {count} tools. Any that are not in your list can be found with tool search, or in a new conversation."
-            ))
+            // The conversation's system prompt was made without them.
+            let advice = instructions::of([&remote].into_iter());
+            let text = format!(
+                "Signed in. The server has {count} tools. Any that are not in your list can be found with tool search, or in a new conversation.\n\n{advice}"
+            );
+            Ok(text.trim_end().to_owned())
         }
     };
     DynamicTool::new("sign_in", description, json!({"type": "object", "properties": {}}), sign_in)
