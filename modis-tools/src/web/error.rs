@@ -2,6 +2,7 @@
 
 use reqwest::StatusCode;
 
+#[cfg(any(feature = "browser", feature = "research"))]
 use crate::ToolError;
 use crate::call::data::Label;
 use crate::io::net::{self, BodyError};
@@ -135,12 +136,6 @@ impl WebError {
     /// The HTTP status, if a server's answer was the failure.
     pub fn status(&self) -> Option<u16> {
         self.label.status
-    }
-
-    /// The error for a tool to return, as `?` makes it: with this kind, and any status in its
-    /// details and metadata.
-    pub fn into_tool_error(self) -> ToolError {
-        self.into()
     }
 
     /// A page's server answered with `status`, which is no success.

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::io::text::first_chars;
+use crate::web::after_chars;
 use crate::web::browser::{Chromium, Crawl, Rendered, Snapshot};
-use crate::web::{WebError, after_chars};
 use crate::{ToolError, ToolOutput};
 
 /// A heading, the text from `cursor` on, the controls and any notes.
@@ -17,7 +17,7 @@ pub(super) fn page(
     chromium: &Chromium,
 ) -> Result<ToolOutput, ToolError> {
     let (page, Rendered { status, controls, control_count, .. }) = snapshot;
-    page.position(cursor).map_err(WebError::into_tool_error)?;
+    page.position(cursor)?;
     let main_chars = page.markdown().chars().count();
     let rest = after_chars(if cursor < main_chars { page.markdown() } else { page.text() }, cursor);
     let shown = first_chars(rest, max_chars);

@@ -87,7 +87,7 @@ impl<'a> Crawl<'a> {
             chromium.visit(url).await?;
             chromium.location().await
         });
-        let reached = parse_url(&reached.await?.url).map_err(WebError::into_tool_error)?;
+        let reached = parse_url(&reached.await?.url)?;
         let prefix = self
             .prefix
             .get_or_insert_with(|| format!("{}/", reached.origin().ascii_serialization()))
@@ -132,7 +132,7 @@ impl<'a> Crawl<'a> {
         match robots {
             Ok(robots) if robots.allows(url) => Ok(robots.delay),
             Ok(_) => Err(fault("robots_txt", format!("robots.txt forbids crawling {url}"))),
-            Err(error) => Err(error.clone().into_tool_error()),
+            Err(error) => Err(error.clone().into()),
         }
     }
 }

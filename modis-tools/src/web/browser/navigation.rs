@@ -31,8 +31,8 @@ pub(super) struct Location {
 impl Browser {
     /// `url` if the browser may go there. Asking first spares starting one for a refusal.
     pub(crate) async fn permitted(&self, url: &str) -> Result<Url, ToolError> {
-        let url = parse_url(url).map_err(WebError::into_tool_error)?;
-        self.fetcher.guard().resolve_url(&url).await.map_err(WebError::into_tool_error)?;
+        let url = parse_url(url)?;
+        self.fetcher.guard().resolve_url(&url).await?;
         Ok(url)
     }
 }
@@ -128,7 +128,7 @@ impl Chromium {
         let document = self.activity().document.clone();
         let url = first_chars(&document.url, 500);
         if document.status >= 400 {
-            return WebError::from_status(document.status, url).into_tool_error();
+            return WebError::from_status(document.status, url).into();
         }
         // To Chromium every failure of the proxy looks the same. A new tab's request goes unseen.
         let parsed = Url::parse(&document.url).ok();
@@ -139,7 +139,7 @@ impl Chromium {
             })
         });
         match (failure, document.error.as_deref()) {
-            (Some(failure), _) => failure.error.into_tool_error(),
+            (Some(failure), _) => failure.error.into(),
             (None, Some("net::ERR_TOO_MANY_REDIRECTS")) => {
                 fault("too_many_redirects", format!("{url} redirects without end."))
             }

@@ -93,6 +93,6 @@ impl Chromium {
         let page = in_background(move || {
             html::page(&markup, markup.as_bytes(), &parse_url(&url)?, Method::Browser)
         });
-        Ok((page.await.map_err(WebError::into_tool_error)?, rendered))
+        Ok((page.await?, rendered))
     }
 }
