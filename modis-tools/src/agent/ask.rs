@@ -100,11 +100,18 @@ impl Ask {
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: Into<BoxError>,
     {
-        let checkpoint: Checkpoint = Box::new(move |run| {
-            let stored = store(run);
+        self.on_borrowed_checkpoint(move |run| {
+            let stored = store(run.clone());
             Box::pin(async move { stored.await.map_err(Into::into) })
-        });
-        Self { checkpoint: Some(checkpoint), ..self }
+        })
+    }
+
+    /// The same, without a copy of the conversation at each step.
+    pub(crate) fn on_borrowed_checkpoint(
+        self,
+        store: impl Fn(&Run) -> BoxFuture<'_, Result<(), BoxError>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { checkpoint: Some(Box::new(store)), ..self }
     }
 
     pub(super) fn under(self, Caller { account, listener, is_seen }: Caller) -> Self {

@@ -73,18 +73,26 @@ impl DialectError {
 
 /// The error in a response, or in one event of a stream, wherever its server puts it.
 pub(crate) fn error_in(body: &Value) -> Option<&Value> {
-    // Gemini wraps an error in a list, and FastAPI servers call it `detail`.
+    // Gemini wraps an error in a list.
     let body = body.get(0).unwrap_or(body);
-    let detail =
-        body.as_object().filter(|keys| keys.len() == 1).and_then(|keys| keys.get("detail"));
-    let nested = [&body["error"], &body["response"]["error"], &body["choices"][0]["error"]];
-    let is_filled = |error: &&Value| match error {
+    let (fields, mut places) = (body.as_object()?, [&Value::Null; 4]);
+    // Every event of a stream comes here, and one pass costs less than a lookup for each key.
+    for (key, value) in fields {
+        match key.as_str() {
+            "error" => places[0] = value,
+            "response" => places[1] = &value["error"],
+            "choices" => places[2] = &value[0]["error"],
+            // As FastAPI servers call it.
+            "detail" if fields.len() == 1 => places[0] = value,
+            "type" | "object" if value == "error" => places[3] = body,
+            _ => {}
+        }
+    }
+    places.into_iter().find(|error| match error {
         Value::String(message) => !message.is_empty(),
         Value::Object(fields) => !fields.is_empty(),
         _ => false,
-    };
-    let is_one_itself = || body["type"] == "error" || body["object"] == "error";
-    nested.into_iter().chain(detail).find(is_filled).or_else(|| is_one_itself().then_some(body))
+    })
 }
 
 pub(crate) fn message_of(error: &Value) -> String {

@@ -16,6 +16,7 @@ mod error;
 mod gemini;
 mod ids;
 mod mcp;
+mod path;
 mod reply;
 mod responses;
 mod schema;
@@ -36,6 +37,7 @@ pub use error::DialectError;
 pub(crate) use error::{error_in, message_of};
 pub use reply::Reply;
 
+use self::reply::ReplyBuilder;
 use crate::{ToolCall, ToolResult};
 
 /// The format in which one kind of API takes tools, makes calls and reads results.
@@ -100,19 +102,26 @@ impl Dialect {
     /// # Errors
     /// If the body is a provider's error, or no reply in this dialect.
     pub fn read_reply(self, response: &Value) -> Result<Reply, DialectError> {
-        self.read_reply_after(response, &BTreeSet::new())
+        DialectError::reported_in(response).map_or(Ok(()), Err)?;
+        let said = self.format().said.and_then(|place| path::at(response, place)).cloned();
+        let earlier = BTreeSet::new();
+        self.format()
+            .wire
+            .read_reply(ReplyBuilder::new(response, &earlier), said.unwrap_or_default())
     }
 
-    /// The same, in a conversation that has used the `earlier` ids.
-    pub(crate) fn read_reply_after(
+    /// The same, in a conversation that has used the `earlier` ids. The messages are moved out of
+    /// the response.
+    #[cfg(feature = "agent")]
+    pub(crate) fn take_reply(
         self,
-        response: &Value,
+        response: &mut Value,
         earlier: &BTreeSet<String>,
     ) -> Result<Reply, DialectError> {
-        if let Some(error) = DialectError::reported_in(response) {
-            return Err(error);
-        }
-        self.format().wire.read_reply(reply::ReplyBuilder::new(response, earlier))
+        DialectError::reported_in(response).map_or(Ok(()), Err)?;
+        let said = self.format().said.and_then(|place| path::at_mut(response, place));
+        let said = said.map(Value::take).unwrap_or_default();
+        self.format().wire.read_reply(ReplyBuilder::new(response, earlier), said)
     }
 
     /// The messages that answer one reply's calls, to go straight after that reply in the history.

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::path::Path;
 use super::reply::ReplyBuilder;
 use super::schema::Target;
 use super::{DialectError, Reply};
@@ -13,6 +14,8 @@ pub(super) struct Format {
     pub(super) max_tools: Option<usize>,
     /// The kinds of schema that it takes for an ordinary tool, and for a strict one.
     pub(super) targets: (Target, Target),
+    /// Where a response has what goes into the history, if it has that in one place.
+    pub(super) said: Option<Path>,
     pub(super) wire: &'static dyn Wire,
     /// How to talk to a model, if any speaks it.
     #[cfg(feature = "agent")]
@@ -29,7 +32,8 @@ pub(super) trait Wire: Sync {
         definitions.into()
     }
 
-    fn read_reply(&self, builder: ReplyBuilder<'_>) -> Result<Reply, DialectError>;
+    /// `said` is what lay at the format's place for it, or null. The builder's response may lack it.
+    fn read_reply(&self, builder: ReplyBuilder<'_>, said: Value) -> Result<Reply, DialectError>;
 
     /// The messages for one result or more.
     fn result_messages(&self, results: &[ToolResult]) -> Vec<Value>;

@@ -9,7 +9,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::StoreError;
 use super::backend::{Backend, Piece, TaskRecord};
@@ -19,12 +19,13 @@ use super::backend::{Backend, Piece, TaskRecord};
 const LINK: &str = "$continues";
 
 /// More than this is not left in a row, where each step would write it again.
-const MAX_LOOSE_BYTES: usize = 8 << 10;
+pub(crate) const MAX_LOOSE_BYTES: usize = 8 << 10;
 
 /// A smaller object is not worth sharing.
 const MIN_SHARED_BYTES: usize = 256;
 
 type Object = Map<String, Value>;
+type Fields<'a> = BTreeMap<&'a str, &'a Value>;
 
 /// A conversation's lists as they are at one piece. The default is the start of every chain.
 #[derive(Default)]
@@ -60,8 +61,14 @@ struct Shared {
 pub(crate) struct Packed {
     /// For [`TaskRecord::run`].
     pub(crate) row: String,
-    /// The piece to store with the row, and the history that holds once that is done.
-    pub(crate) cut: Option<(Piece, History)>,
+    pub(crate) cut: Option<Cut>,
+}
+
+/// A piece to store with a row, and then to [add](History::add) to the history.
+pub(crate) struct Cut {
+    pub(crate) piece: Piece,
+    /// Its body as it was written. Reading that back could change a number's last digit.
+    read: (Object, Link),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -81,63 +88,80 @@ impl History {
     }
 
     /// Leaves out of a run what this history has. Its new items become a piece if they are large, or
-    /// if `is_cut` asks for it.
-    pub(crate) fn pack(&self, run: &impl Serialize, is_cut: bool) -> Packed {
-        // The first steps of a conversation have nothing to leave out.
-        if let Some(row) = (self.position == 0 && !is_cut).then(|| text(run))
-            && row.len() <= MAX_LOOSE_BYTES
-        {
-            return Packed { row, cut: None };
-        }
-        let Ok(Value::Object(run)) = serde_json::to_value(run) else {
-            unreachable!("a run is a JSON object")
-        };
-        let mut next = Self::default();
-        let (mut row, mut added) = (Object::new(), BTreeMap::new());
+    /// if `is_cut` asks for it. A long list may be given `apart` from the run, to spare a copy.
+    pub(crate) fn pack<'a>(
+        &self,
+        run: &'a Object,
+        apart: Option<(&'a str, &'a [Value])>,
+        is_cut: bool,
+    ) -> Packed {
+        let (mut lists, mut rest) = (BTreeMap::from_iter(apart), Fields::new());
+        let mut link =
+            Link { piece: self.piece.clone(), position: self.position, ..Link::default() };
         for (name, value) in run {
             match value {
-                Value::Array(items) => drop(next.lists.insert(name, items)),
-                same if self.objects.get(&name) == Some(&same) => {
-                    drop(next.objects.insert(name, same))
-                }
-                other => drop(row.insert(name, other)),
+                Value::Array(items) => drop(lists.insert(name, items)),
+                same if self.objects.get(name) == Some(same) => link.same.push(name.clone()),
+                other => drop(rest.insert(name, other)),
             }
         }
-        let mut link = self.link();
-        link.same.extend(next.objects.keys().cloned());
-        for (name, items) in &next.lists {
+        let mut added = BTreeMap::new();
+        for (&name, items) in &lists {
             let (shared, own) = compare(self.lists.get(name).map_or(&[], Vec::as_slice), items);
-            link.lists.extend((shared.kept > 0).then(|| (name.clone(), shared)));
-            added.insert(name.as_str(), own);
+            link.lists.extend((shared.kept > 0).then(|| (name.to_owned(), shared)));
+            added.insert(name, own);
         }
-        let link = (self.position > 0).then_some(&link);
-        let mut body = text(&Written { lists: &added, rest: &Object::new(), link });
-        if added.values().all(Vec::is_empty) || !is_cut && body.len() <= MAX_LOOSE_BYTES {
-            return Packed { row: text(&Written { lists: &added, rest: &row, link }), cut: None };
+        let with =
+            |rest| Written { lists: &added, rest, link: (self.position > 0).then_some(&link) };
+        let nothing = Fields::new();
+        if added.values().all(Vec::is_empty)
+            || !is_cut && text(&with(&nothing)).len() <= MAX_LOOSE_BYTES
+        {
+            return Packed { row: text(&with(&rest)), cut: None };
         }
         // Not in the middle of a run, where they are still changing.
         let is_shared =
             |value: &Value| is_cut && value.is_object() && text(value).len() >= MIN_SHARED_BYTES;
-        let (objects, mut row): (Object, Object) =
-            row.into_iter().partition(|(_, value)| is_shared(value));
-        if !objects.is_empty() {
-            body = text(&Written { lists: &added, rest: &objects, link });
-            next.objects.extend(objects);
-        }
+        let (objects, rest): (Fields<'_>, Fields<'_>) =
+            rest.iter().partition(|(_, value)| is_shared(value));
+        let (id, parent, position) = (a2a::new_task_id(), self.piece.clone(), self.position + 1);
+        let piece = Piece { id, parent, position, body: text(&with(&objects)) };
 
-        (next.piece, next.position) = (a2a::new_task_id(), self.position + 1);
-        next.bytes = self.bytes + body.len();
-        let mut link = next.link();
-        link.same.extend(next.objects.keys().cloned());
-        for (name, items) in &next.lists {
-            row.insert(name.clone(), json!([]));
-            let all = Shared { kept: items.len(), among: Vec::new() };
-            link.lists.extend((all.kept > 0).then(|| (name.clone(), all)));
+        let filled = lists.iter().filter(|(_, items)| !items.is_empty());
+        let whole = |items: &[Value]| Shared { kept: items.len(), among: Vec::new() };
+        let next = Link {
+            piece: piece.id.clone(),
+            position,
+            lists: filled.map(|(name, items)| (name.to_string(), whole(items))).collect(),
+            same: link
+                .same
+                .iter()
+                .cloned()
+                .chain(objects.keys().map(|it| it.to_string()))
+                .collect(),
+        };
+        let emptied = lists.keys().map(|name| (*name, Vec::new())).collect();
+        let row = text(&Written { lists: &emptied, rest: &rest, link: Some(&next) });
+        let lists = added.into_iter().map(|(name, own)| (name, own.into_iter().cloned().collect()));
+        let objects = objects.into_iter().map(|(name, object)| (name, object.clone()));
+        let fields = lists.chain(objects).map(|(name, value)| (name.to_owned(), value)).collect();
+        Packed { row, cut: Some(Cut { piece, read: (fields, link) }) }
+    }
+
+    /// Moves on to a piece that follows this history's. One that does not fit leaves it empty.
+    pub(crate) fn add(&mut self, cut: Cut) -> Result<(), ReadError> {
+        let Cut { piece, read: (mut fields, link) } = cut;
+        let Self { mut lists, objects, bytes, .. } = std::mem::take(self);
+        complete(&mut fields, link, |name| lists.remove(name), &objects)?;
+        for (name, value) in fields {
+            match value {
+                Value::Array(items) => drop(self.lists.insert(name, items)),
+                object => drop(self.objects.insert(name, object)),
+            }
         }
-        row.insert(LINK.to_owned(), json!(link));
-        let (id, parent) = (next.piece.clone(), self.piece.clone());
-        let piece = Piece { id, parent, position: next.position, body };
-        Packed { row: text(&row), cut: Some((piece, next)) }
+        (self.piece, self.position) = (piece.id, piece.position);
+        self.bytes = bytes + piece.body.len();
+        Ok(())
     }
 
     /// The whole run of a task. This history moves to the piece that the task's row continues, and
@@ -176,26 +200,10 @@ impl History {
         if chain.last().is_none_or(|oldest| oldest.parent != self.piece) {
             return Ok(false);
         }
-        // Taken, so that a damaged piece leaves no half-made history behind.
-        let Self { mut lists, mut objects, mut bytes, .. } = std::mem::take(self);
         for piece in chain.into_iter().rev() {
-            let (mut fields, link) = parse(&piece.body)?;
-            complete(&mut fields, link, |name| lists.remove(name), &objects)?;
-            (lists, objects) = Default::default();
-            for (name, value) in fields {
-                match value {
-                    Value::Array(items) => drop(lists.insert(name, items)),
-                    object => drop(objects.insert(name, object)),
-                }
-            }
-            bytes += piece.body.len();
+            self.add(Cut { read: parse(&piece.body)?, piece })?;
         }
-        *self = Self { piece: link.piece.clone(), position: link.position, lists, objects, bytes };
         Ok(true)
-    }
-
-    fn link(&self) -> Link {
-        Link { piece: self.piece.clone(), position: self.position, ..Link::default() }
     }
 }
 
@@ -205,7 +213,7 @@ struct Written<'a> {
     #[serde(flatten)]
     lists: &'a BTreeMap<&'a str, Vec<&'a Value>>,
     #[serde(flatten)]
-    rest: &'a Object,
+    rest: &'a Fields<'a>,
     #[serde(rename = "$continues", skip_serializing_if = "Option::is_none")]
     link: Option<&'a Link>,
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use a2a::{A2AError, JsonRpcRequest, ListTasksRequest, ListTasksResponse, Message, Part};
-use a2a::{PartContent, Role, SendMessageRequest, SendMessageResponse, error_code, methods};
+use a2a::{PartContent, Role, SendMessageRequest, error_code, methods};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -16,8 +17,16 @@ const DEFAULT_PAGE_SIZE: i32 = 50;
 const MAX_PAGE_SIZE: i32 = 100;
 
 pub(super) enum Reply {
-    Value(Value),
+    Whole(Box<Outcome>),
     Stream(Box<Events>),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Outcome {
+    Sent { task: a2a::Task },
+    Task(a2a::Task),
+    Page(ListTasksResponse),
 }
 
 pub(super) async fn call(
@@ -33,13 +42,13 @@ pub(super) async fn call(
         methods::GET_TASK => {
             let a2a::GetTaskRequest { id, history_length, .. } = parse(params)?;
             let history_length = length(history_length)?;
-            json!(replica.task(owner, &id).await?.to_wire(history_length))
+            Outcome::Task(replica.task(owner, &id).await?.to_wire(history_length))
         }
         methods::CANCEL_TASK => {
             let a2a::CancelTaskRequest { id, .. } = parse(params)?;
-            json!(replica.cancel(owner, &id).await?.to_wire(None))
+            Outcome::Task(replica.cancel(owner, &id).await?.to_wire(None))
         }
-        methods::LIST_TASKS => json!(list(replica, owner, parse(params)?).await?),
+        methods::LIST_TASKS => Outcome::Page(list(replica, owner, parse(params)?).await?),
         methods::GET_EXTENDED_AGENT_CARD => {
             return Err(A2AError::unsupported_operation("this agent has no extended card"));
         }
@@ -49,7 +58,7 @@ pub(super) async fn call(
         }
         other => return Err(A2AError::method_not_found(other)),
     };
-    Ok(Reply::Value(result))
+    Ok(Reply::Whole(Box::new(result)))
 }
 
 async fn send(
@@ -72,7 +81,7 @@ async fn send(
     if is_awaited {
         follower.settled().await;
     }
-    Ok(Reply::Value(json!(SendMessageResponse::Task(follower.task().to_wire(history_length)))))
+    Ok(Reply::Whole(Box::new(Outcome::Sent { task: follower.task().to_wire(history_length) })))
 }
 
 async fn subscribe(

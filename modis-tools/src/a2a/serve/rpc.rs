@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Extension, Json, Router};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
@@ -33,6 +33,20 @@ struct RpcState {
     requests: Arc<Semaphore>,
 }
 
+/// The protocol's own response would make a `Value` of its result first.
+#[derive(Serialize)]
+pub(super) struct Success<T> {
+    jsonrpc: &'static str,
+    id: JsonRpcId,
+    result: T,
+}
+
+impl<T> Success<T> {
+    pub(super) fn new(id: JsonRpcId, result: T) -> Self {
+        Self { jsonrpc: "2.0", id, result }
+    }
+}
+
 pub(super) fn router(replica: Arc<Replica>) -> Router {
     let endpoint = RpcState { replica, requests: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)) };
     Router::new().route(RPC_PATH, post(handle)).with_state(endpoint)
@@ -52,15 +66,13 @@ async fn handle(
         Err(error) => return failure(JsonRpcId::Null, error),
     };
     let id = JsonRpcId::deserialize(&envelope["id"]).unwrap_or(JsonRpcId::Null);
-    let request = open(&envelope, version.as_deref());
-    // The call may wait for a long time.
-    drop(envelope);
+    let request = open(envelope, version.as_deref());
     let reply = match request {
         Ok(request) => call(&replica, caller.name().unwrap_or_default(), request).await,
         Err(error) => Err(error),
     };
     match reply {
-        Ok(Reply::Value(result)) => Json(JsonRpcResponse::success(id, result)).into_response(),
+        Ok(Reply::Whole(result)) => Json(Success::new(id, result)).into_response(),
         Ok(Reply::Stream(events)) => stream::respond(id, events, permit),
         Err(error) => failure(id, error),
     }
@@ -89,8 +101,8 @@ async fn read_json(body: Body) -> Result<(Value, Share), A2AError> {
     }
 }
 
-fn open(envelope: &Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {
-    if is_deeper_than(MAX_DEPTH, envelope) {
+fn open(mut envelope: Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AError> {
+    if is_deeper_than(MAX_DEPTH, &envelope) {
         return Err(A2AError::invalid_request(format!(
             "the request is nested over {MAX_DEPTH} levels deep"
         )));
@@ -98,10 +110,12 @@ fn open(envelope: &Value, version: Option<&str>) -> Result<JsonRpcRequest, A2AEr
     if envelope["jsonrpc"] != "2.0" {
         return Err(A2AError::invalid_request(r#"a request is one object with "jsonrpc": "2.0""#));
     }
-    let request = serde_path_to_error::deserialize(envelope)
+    // Moved rather than copied, since they are nearly all of it.
+    let params = envelope.get_mut("params").map(Value::take).filter(|params| !params.is_null());
+    let request = serde_path_to_error::deserialize(&envelope)
         .map_err(|error| A2AError::invalid_request(format!("the request is malformed: {error}")))?;
     match version.is_some_and(is_our_version) {
-        true => Ok(request),
+        true => Ok(JsonRpcRequest { params, ..request }),
         false => Err(A2AError::new(
             error_code::VERSION_NOT_SUPPORTED,
             "this agent speaks A2A 1.0 only: send the header `A2A-Version: 1.0`",

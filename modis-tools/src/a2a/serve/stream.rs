@@ -5,14 +5,14 @@
 
 use std::collections::VecDeque;
 
-use a2a::{Artifact, JsonRpcId, JsonRpcResponse, StreamResponse};
+use a2a::{Artifact, JsonRpcId, StreamResponse};
 use a2a::{TaskArtifactUpdateEvent, TaskStatusUpdateEvent};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
-use serde_json::json;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::rpc::Success;
 use crate::a2a::work::{Follower, Task, Update, answer_artifact};
 
 /// The task as it is, and then its changes until it ends or asks something.
@@ -64,7 +64,7 @@ pub(super) fn respond(
 ) -> Response {
     let events = stream::unfold((id, events, permit), |(id, mut events, permit)| async move {
         let event = events.next().await?;
-        let response = json!(JsonRpcResponse::success(id.clone(), json!(event)));
+        let response = Success::new(id.clone(), event);
         Some((Event::default().json_data(response), (id, events, permit)))
     });
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()

@@ -174,7 +174,7 @@ impl Replica {
         let cut = runs::pack(&run, &history, false, &mut task.record);
         self.histories.keep(&task.record, history);
         task.receive(message.clone());
-        Ok(cut.map(|(piece, _)| piece))
+        Ok(cut.map(|cut| cut.piece))
     }
 
     pub(in crate::a2a) async fn cancel(&self, owner: &str, id: &str) -> Result<Task, A2AError> {

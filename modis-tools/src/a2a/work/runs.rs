@@ -8,8 +8,8 @@ use std::time::Instant;
 use super::Replica;
 use crate::agent::Run;
 use crate::io::lock;
-use crate::store::backend::{Piece, TaskRecord};
-use crate::store::history::{History, Packed, ReadError};
+use crate::store::backend::TaskRecord;
+use crate::store::history::{Cut, History, MAX_LOOSE_BYTES, Packed, ReadError};
 
 /// Past either of these, the histories that were used longest ago are forgotten.
 const MAX_KEPT: usize = 1024;
@@ -70,18 +70,26 @@ impl Replica {
         if task.run.is_empty() {
             return Ok(None);
         }
-        Ok(Some(serde_json::from_value(history.read(&*self.store, task).await?)?))
+        Ok(Some(Run::from_stored(history.read(&*self.store, task).await?)?))
     }
 }
 
-/// Puts a run into a task's row. Gives the piece to store with it, and the history after that.
+/// Puts a run into a task's row, and gives the piece to store with it.
 pub(super) fn pack(
     run: &Run,
     history: &History,
     is_cut: bool,
     task: &mut TaskRecord,
-) -> Option<(Piece, History)> {
-    let Packed { row, cut } = history.pack(run, is_cut);
+) -> Option<Cut> {
+    // The first steps of a conversation have nothing to leave out.
+    if history.bytes() == 0 && !is_cut {
+        task.run = serde_json::to_string(run).expect("a run is JSON");
+        if task.run.len() <= MAX_LOOSE_BYTES {
+            return None;
+        }
+    }
+    let (rest, messages) = run.to_stored_parts();
+    let Packed { row, cut } = history.pack(&rest, Some(messages), is_cut);
     task.run = row;
     cut
 }

@@ -31,7 +31,7 @@ use crate::io::runtime::{sleep, until};
 use crate::{Dialect, Session, StateError, ToolRegistry};
 
 pub(super) type Checkpoint =
-    Box<dyn Fn(Run) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
+    Box<dyn for<'a> Fn(&'a Run) -> BoxFuture<'a, Result<(), BoxError>> + Send + Sync>;
 
 /// The stored state that a run last saved from a host's session, which tells whose that state is.
 #[derive(Default)]
@@ -187,6 +187,6 @@ impl Driver {
     async fn store(&self, run: &mut Run) -> Result<(), BoxError> {
         self.bring_up_to_date(run)?;
         let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
-        checkpoint(run.clone()).await
+        checkpoint(run).await
     }
 }

@@ -7,6 +7,7 @@ use crate::Reply;
 use crate::dialect::api::Api;
 
 /// How models of various families write a call, when their server has failed to read it as one.
+/// Each has a `<`, a `[` or a `=`.
 const MARKUP: &[&str] = &[
     "<tool_call>",
     "</tool_call>",
@@ -60,6 +61,7 @@ pub(super) fn needed(
 /// Markup in backticks, or about no tool on offer, is only being talked about.
 fn has_markup(text: &str, plan: &Plan) -> bool {
     let mut prose = text.split('`').step_by(2);
-    prose.any(|prose| MARKUP.iter().any(|markup| prose.contains(markup)))
+    text.contains(['<', '[', '='])
+        && prose.any(|prose| MARKUP.iter().any(|markup| prose.contains(markup)))
         && plan.offer.definitions.iter().any(|tool| text.contains(tool.portable_name()))
 }

@@ -44,12 +44,12 @@ impl Driver {
         turns: &mut Turns,
         answered: Answered,
     ) -> Result<ToolRegistry, Failure> {
-        let Answered { plan, response, has_spoken } = answered;
+        let Answered { plan, mut response, has_spoken } = answered;
         if is_deeper_than(MAX_DEPTH, &response) {
             let message = format!("the reply is nested more than {MAX_DEPTH} levels deep");
             return Err(ModelError::new(ModelErrorKind::InvalidReply, message).into());
         }
-        let read = turns.dialect.read_reply_after(&response, &state.call_ids);
+        let read = turns.dialect.take_reply(&mut response, &state.call_ids);
         // Gemini tells of a blocked prompt in the place of a reply.
         if matches!(read, Err(DialectError::Provider { .. })) {
             state.setback = Some(Setback::Refused);

@@ -229,6 +229,13 @@ impl Run {
         slot.ok_or_else(|| AnswerError { id: request_id.to_owned(), open })
     }
 
+    /// Whether the model has just asked for calls, and none of them has been taken up.
+    #[cfg(feature = "a2a")]
+    pub(crate) fn is_about_to_call(&self) -> bool {
+        let is_queued = |slot: &Slot| matches!(slot.stage, Stage::Queued);
+        self.state.open.as_ref().is_some_and(|open| open.slots.iter().all(is_queued))
+    }
+
     pub(super) fn own_session(&mut self, registry: &ToolRegistry) -> Session {
         self.session.get_or_insert_with(|| registry.session().fork()).child_without_stored_state()
     }

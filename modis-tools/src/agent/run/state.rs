@@ -21,7 +21,8 @@ pub(in crate::agent) struct State {
     pub(in crate::agent) status: Status,
     /// Unknown until a model is asked.
     pub(in crate::agent) dialect: Option<Dialect>,
-    /// The record, which only grows.
+    /// The record, which only grows. `stored` reads and writes it apart, since it can be long.
+    #[serde(skip)]
     pub(in crate::agent) messages: Vec<Value>,
     /// The host's own messages, until a model's dialect is known.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "folded")]

@@ -1,15 +1,16 @@
 //! A run's stored form.
 //!
-//! Version 1 is `State` as serde writes it, and `tests/agent/run-v1*.json` are samples. A later release
+//! Version 1 is `State` as serde writes it with its `messages`, and `tests/agent/run-v1*.json` are samples. A later release
 //! may add a field that has a default. Any other change needs a new version, and a way to read this one.
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Error, Value};
 
 use super::{Run, State};
 
 const VERSION: u64 = 1;
+const MESSAGES: &str = "messages";
 
 /// What [`Run::to_nested`] replaces, in this order.
 const ESCAPES: &[(&str, &str)] = &[("%", "%25"), ("\"", "%22"), ("\\", "%5C")];
@@ -25,33 +26,54 @@ impl Default for Version {
 
 impl Serialize for Run {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.state.serialize(serializer)
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            state: &'a State,
+            messages: &'a [Value],
+        }
+        Whole { state: &self.state, messages: self.messages() }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Run {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // The version is read first, wherever a database has put it among the keys.
-        let stored = Value::deserialize(deserializer)?;
-        let state = match stored["version"].as_u64() {
-            Some(VERSION) => {
-                serde_json::from_value::<Box<State>>(stored).map_err(D::Error::custom)?
-            }
-            Some(other) => {
-                return Err(D::Error::custom(format_args!(
-                    "this run has format version {other}; this release of modis-tools reads version {VERSION}"
-                )));
-            }
-            None => return Err(D::Error::custom("this is not a stored run: it has no `version`")),
-        };
-        if state.dialect.is_none() && (state.open.is_some() || !state.messages.is_empty()) {
-            return Err(D::Error::custom("this run has messages, and no `dialect`"));
-        }
-        Ok(Self { state, session: None })
+        Self::from_stored(Value::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }
 
 impl Run {
+    pub(crate) fn from_stored(mut stored: Value) -> serde_json::Result<Self> {
+        // The version is read first, wherever a database has put it among the keys.
+        match stored["version"].as_u64() {
+            Some(VERSION) => {}
+            Some(other) => {
+                return Err(Error::custom(format_args!(
+                    "this run has format version {other}; this release of modis-tools reads version {VERSION}"
+                )));
+            }
+            None => return Err(Error::custom("this is not a stored run: it has no `version`")),
+        }
+        let Value::Array(messages) = stored[MESSAGES].take() else {
+            return Err(Error::custom("this run has no list of `messages`"));
+        };
+        let mut state: Box<State> = serde_json::from_value(stored)?;
+        state.messages = messages;
+        if state.dialect.is_none() && (state.open.is_some() || !state.messages.is_empty()) {
+            return Err(Error::custom("this run has messages, and no `dialect`"));
+        }
+        Ok(Self { state, session: None })
+    }
+
+    /// The stored form without its messages, and those with their field's name.
+    #[cfg(feature = "a2a")]
+    pub(crate) fn to_stored_parts(&self) -> (serde_json::Map<String, Value>, (&str, &[Value])) {
+        let Ok(Value::Object(rest)) = serde_json::to_value(&self.state) else {
+            unreachable!("a run is a JSON object")
+        };
+        (rest, (MESSAGES, self.messages()))
+    }
+
     /// The run as a string, to be kept inside the run above it.
     ///
     /// As JSON, each level of agents would add to the depth. As plain JSON text, each would double the

@@ -20,13 +20,17 @@ impl Api for Anthropic {
             vendor: &ANTHROPIC,
             history: "messages",
             identity: ["id", "model"],
-            stop_reason: "/stop_reason",
+            stop_reason: &["stop_reason"],
             usage: "usage",
             tokens: [
-                &["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"],
-                &["/cache_read_input_tokens"],
-                &["/cache_creation_input_tokens"],
-                &["/output_tokens"],
+                &[
+                    &["input_tokens"],
+                    &["cache_creation_input_tokens"],
+                    &["cache_read_input_tokens"],
+                ],
+                &[&["cache_read_input_tokens"]],
+                &[&["cache_creation_input_tokens"]],
+                &[&["output_tokens"]],
             ],
         }
     }

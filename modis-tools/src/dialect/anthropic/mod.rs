@@ -26,6 +26,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "anthropic",
     max_tools: None,
     targets: (Target::Anthropic, Target::Subset(Subset::AnthropicStrict)),
+    said: Some(&["content"]),
     wire: &Anthropic,
     #[cfg(feature = "agent")]
     api: Some(&Anthropic),
@@ -42,10 +43,15 @@ impl Wire for Anthropic {
         entry
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        mut builder: ReplyBuilder<'_>,
+        said: Value,
+    ) -> Result<Reply, DialectError> {
         let response = builder.response;
-        let content = response["content"].as_array();
-        let mut blocks = content.ok_or(Dialect::Anthropic.expected("a `content` list"))?.clone();
+        let Value::Array(mut blocks) = said else {
+            return Err(Dialect::Anthropic.expected("a `content` list"));
+        };
         drop_repeats(&mut blocks, ["/id", "/name", "/input"]);
         for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
             let call = builder.add(&block["id"], &block["name"], &block["input"]);

@@ -16,6 +16,7 @@ use self::messages::Messages;
 use self::stream::{Assembler, Fields};
 use self::vendor::{Cloud, Vendor};
 use super::ToolChoice;
+use super::path::{Path, at};
 
 /// The path after the API's version, and the query.
 pub(crate) type Operation = (Vec<String>, Option<(&'static str, &'static str)>);
@@ -62,12 +63,12 @@ pub(crate) struct Layout {
     pub(crate) history: &'static str,
     /// The response's fields for its id and its model.
     pub(crate) identity: [&'static str; 2],
-    /// A pointer to the response's stop reason.
-    pub(super) stop_reason: &'static str,
+    /// The way to the response's stop reason.
+    pub(super) stop_reason: Path,
     /// The response's field for its usage.
     pub(super) usage: &'static str,
-    /// Pointers into that, to the counts that add up to input, cache reads, cache writes and output.
-    pub(super) tokens: [&'static [&'static str]; 4],
+    /// The ways from there to the counts that add up to input, cache reads, cache writes and output.
+    pub(super) tokens: [&'static [Path]; 4],
 }
 
 impl Layout {
@@ -77,28 +78,22 @@ impl Layout {
 
     pub(crate) fn tokens(&self, response: &Value) -> Tokens {
         let usage = &response[self.usage];
+        let mut counts = self.tokens.map(|paths| sum(usage, paths));
+        let context = counts[0];
         // What the server spent on a summary of its own is listed apart.
         let steps = usage["iterations"].as_array().into_iter().flatten();
-        let summaries = steps.filter(|step| step["type"] == "compaction");
-        let total = |counts: &&[&str]| {
-            summaries
-                .clone()
-                .map(|it| sum(it, counts))
-                .fold(sum(usage, counts), u64::saturating_add)
-        };
-        let [input, cached, written, output] = self.tokens.each_ref().map(total);
-        Tokens { input, cached, written, output, context: sum(usage, self.tokens[0]) }
+        for summary in steps.filter(|step| step["type"] == "compaction") {
+            for (count, paths) in counts.iter_mut().zip(self.tokens) {
+                *count = count.saturating_add(sum(summary, paths));
+            }
+        }
+        let [input, cached, written, output] = counts;
+        Tokens { input, cached, written, output, context }
     }
 }
 
-fn sum(usage: &Value, pointers: &[&str]) -> u64 {
-    pointers.iter().filter_map(|pointer| at(usage, pointer)?.as_u64()).fold(0, u64::saturating_add)
-}
-
-/// As `Value::pointer`, which allocates for escapes that these pointers do not have.
-fn at<'a>(value: &'a Value, pointer: &str) -> Option<&'a Value> {
-    let step = |value: &'a Value, key| if key == "0" { value.get(0) } else { value.get(key) };
-    pointer.split(['/']).skip(1).try_fold(value, step)
+fn sum(usage: &Value, paths: &[Path]) -> u64 {
+    paths.iter().filter_map(|path| at(usage, path)?.as_u64()).fold(0, u64::saturating_add)
 }
 
 /// What is the same in all of a model's requests, or all of its streamed ones.

@@ -17,13 +17,13 @@ impl Api for ChatApi {
             vendor: &OPENAI,
             history: "messages",
             identity: ["id", "model"],
-            stop_reason: "/choices/0/finish_reason",
+            stop_reason: &["choices", "0", "finish_reason"],
             usage: "usage",
             tokens: [
-                &["/prompt_tokens"],
-                &["/prompt_tokens_details/cached_tokens"],
-                &["/prompt_tokens_details/cache_write_tokens"],
-                &["/completion_tokens"],
+                &[&["prompt_tokens"]],
+                &[&["prompt_tokens_details", "cached_tokens"]],
+                &[&["prompt_tokens_details", "cache_write_tokens"]],
+                &[&["completion_tokens"]],
             ],
         }
     }

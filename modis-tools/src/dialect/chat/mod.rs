@@ -34,6 +34,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "openai-chat",
     max_tools: Some(128),
     targets: (Target::General, Target::Subset(Subset::OpenAiStrict)),
+    said: Some(&["choices", "0", "message"]),
     wire: &Chat,
     #[cfg(feature = "agent")]
     api: Some(&api::ChatApi { has_calls_in_text: false }),
@@ -50,11 +51,13 @@ impl Wire for Chat {
         json!({"type": "function", "function": function})
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
-        let response = builder.response;
+    fn read_reply(
+        &self,
+        mut builder: ReplyBuilder<'_>,
+        said: Value,
+    ) -> Result<Reply, DialectError> {
         let expected = |what| Dialect::OpenAiChat.expected(what);
-        let choice = Choice::of(response).ok_or(expected("`choices[0].message`"))?;
-        let mut message = choice.message.clone();
+        let Value::Object(mut message) = said else { return Err(expected("`choices[0].message`")) };
         let mut entries = take_calls(&mut message).ok_or(expected("objects in `tool_calls`"))?;
         drop_repeats(&mut entries, ["/id", "/function/name", "/function/arguments"]);
         // A custom tool takes free text and is never one of the registry's.
@@ -80,8 +83,9 @@ impl Wire for Chat {
                 }
             }
         }
-        let mut reply = builder.finish(choice.finish_reason, choice.is_cut_off());
-        reply.text = choice.text();
+        let (finish_reason, is_cut_off) = ending(builder.response);
+        let mut reply = builder.finish(finish_reason, is_cut_off);
+        reply.text = text_in(&message);
         // Groq sends this, and refuses it in a history.
         message.remove("channel");
         message.insert("role".into(), "assistant".into());
@@ -113,29 +117,17 @@ impl Wire for Chat {
     }
 }
 
-/// The first choice of a response.
-pub(super) struct Choice<'a> {
-    pub(super) message: &'a Map<String, Value>,
-    pub(super) finish_reason: Option<&'a str>,
+/// Why a response's first choice ended, and whether that cut it off.
+pub(super) fn ending(response: &Value) -> (Option<&str>, bool) {
+    let reason = response["choices"][0]["finish_reason"].as_str();
+    (reason, reason.is_some_and(|reason| CUT_OFF.contains(&reason)))
 }
 
-impl<'a> Choice<'a> {
-    pub(super) fn of(response: &'a Value) -> Option<Self> {
-        let choice = &response["choices"][0];
-        let finish_reason = choice["finish_reason"].as_str();
-        choice["message"].as_object().map(|message| Self { message, finish_reason })
-    }
-
-    pub(super) fn is_cut_off(&self) -> bool {
-        self.finish_reason.is_some_and(|reason| CUT_OFF.contains(&reason))
-    }
-
-    pub(super) fn text(&self) -> String {
-        match self.message.get("content") {
-            Some(Value::String(text)) => text.clone(),
-            Some(Value::Array(parts)) => text_of(parts, "text"),
-            _ => self.message.get("refusal").and_then(Value::as_str).unwrap_or_default().to_owned(),
-        }
+pub(super) fn text_in(message: &Map<String, Value>) -> String {
+    match message.get("content") {
+        Some(Value::String(text)) => text.clone(),
+        Some(Value::Array(parts)) => text_of(parts, "text"),
+        _ => message.get("refusal").and_then(Value::as_str).unwrap_or_default().to_owned(),
     }
 }
 

@@ -14,13 +14,13 @@ impl Api for Gemini {
             vendor: &GOOGLE,
             history: "contents",
             identity: ["responseId", "modelVersion"],
-            stop_reason: "/candidates/0/finishReason",
+            stop_reason: &["candidates", "0", "finishReason"],
             usage: "usageMetadata",
             tokens: [
-                &["/promptTokenCount", "/toolUsePromptTokenCount"],
-                &["/cachedContentTokenCount"],
+                &[&["promptTokenCount"], &["toolUsePromptTokenCount"]],
+                &[&["cachedContentTokenCount"]],
                 &[],
-                &["/candidatesTokenCount", "/thoughtsTokenCount"],
+                &[&["candidatesTokenCount"], &["thoughtsTokenCount"]],
             ],
         }
     }

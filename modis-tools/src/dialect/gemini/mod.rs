@@ -26,6 +26,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "gemini",
     max_tools: Some(512),
     targets: (Target::Subset(Subset::Gemini), Target::Subset(Subset::Gemini)),
+    said: Some(&["candidates", "0", "content", "parts"]),
     wire: &Gemini,
     #[cfg(feature = "agent")]
     api: Some(&Gemini),
@@ -46,7 +47,11 @@ impl Wire for Gemini {
         }
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        mut builder: ReplyBuilder<'_>,
+        said: Value,
+    ) -> Result<Reply, DialectError> {
         let response = builder.response;
         let candidate = &response["candidates"][0];
         if !candidate.is_object() {
@@ -57,7 +62,7 @@ impl Wire for Gemini {
                 None => Dialect::Gemini.expected("`candidates[0]`"),
             });
         }
-        let mut parts = candidate["content"]["parts"].as_array().cloned().unwrap_or_default();
+        let mut parts = if let Value::Array(parts) = said { parts } else { Vec::new() };
         drop_repeats(&mut parts, ["/functionCall/id", "/functionCall/name", "/functionCall/args"]);
         let functions = parts.iter_mut().filter_map(|part| part.get_mut("functionCall"));
         for function in functions.filter(|function| function.is_object()) {

@@ -12,6 +12,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "mcp",
     max_tools: None,
     targets: (Target::General, Target::General),
+    said: None,
     wire: &Mcp,
     #[cfg(feature = "agent")]
     api: None,
@@ -41,7 +42,7 @@ impl Wire for Mcp {
         entry
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>, _: Value) -> Result<Reply, DialectError> {
         let request = builder.response;
         let params = match request.get("method") {
             None => request,

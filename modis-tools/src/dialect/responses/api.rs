@@ -15,13 +15,13 @@ impl Api for Responses {
             vendor: &OPENAI,
             history: "input",
             identity: ["id", "model"],
-            stop_reason: "/status",
+            stop_reason: &["status"],
             usage: "usage",
             tokens: [
-                &["/input_tokens"],
-                &["/input_tokens_details/cached_tokens"],
-                &["/input_tokens_details/cache_write_tokens"],
-                &["/output_tokens"],
+                &[&["input_tokens"]],
+                &[&["input_tokens_details", "cached_tokens"]],
+                &[&["input_tokens_details", "cache_write_tokens"]],
+                &[&["output_tokens"]],
             ],
         }
     }

@@ -22,6 +22,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "openai-responses",
     max_tools: None,
     targets: (Target::General, Target::Subset(Subset::OpenAiStrict)),
+    said: Some(&["output"]),
     wire: &Responses,
     #[cfg(feature = "agent")]
     api: Some(&Responses),
@@ -38,11 +39,15 @@ impl Wire for Responses {
         entry
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+    fn read_reply(
+        &self,
+        mut builder: ReplyBuilder<'_>,
+        said: Value,
+    ) -> Result<Reply, DialectError> {
         let response = builder.response;
-        let output = response["output"].as_array();
-        let mut items =
-            output.ok_or(Dialect::OpenAiResponses.expected("an `output` list"))?.clone();
+        let Value::Array(mut items) = said else {
+            return Err(Dialect::OpenAiResponses.expected("an `output` list"));
+        };
         drop_repeats(&mut items, ["/call_id", "/name", "/arguments"]);
         let mut status = response["status"].as_str();
         for item in items.iter_mut().filter(|item| item["type"] == "function_call") {

@@ -8,7 +8,7 @@ mod members;
 
 use serde_json::{Value, json};
 
-use super::chat::{self, Choice};
+use super::chat;
 use super::reply::ReplyBuilder;
 use super::schema::Target;
 use super::wire::{Format, Wire, named};
@@ -36,6 +36,7 @@ pub(super) static FORMAT: Format = Format {
     spelling: "text",
     max_tools: None,
     targets: (Target::General, Target::General),
+    said: None,
     wire: &Text,
     #[cfg(feature = "agent")]
     api: Some(&chat::api::ChatApi { has_calls_in_text: true }),
@@ -52,13 +53,14 @@ impl Wire for Text {
         prompt(&definitions).into()
     }
 
-    fn read_reply(&self, mut builder: ReplyBuilder<'_>) -> Result<Reply, DialectError> {
+    fn read_reply(&self, mut builder: ReplyBuilder<'_>, _: Value) -> Result<Reply, DialectError> {
         let response = builder.response;
-        let (text, stop_reason, is_cut_off) = match (response.as_str(), Choice::of(response)) {
-            (Some(text), _) => (text.to_owned(), None, false),
-            (None, Some(choice)) => (choice.text(), choice.finish_reason, choice.is_cut_off()),
-            (None, None) => return Err(Dialect::Text.expected("a string or `choices[0].message`")),
+        let text = match (response, &response["choices"][0]["message"]) {
+            (Value::String(text), _) => text.clone(),
+            (_, Value::Object(message)) => chat::text_in(message),
+            _ => return Err(Dialect::Text.expected("a string or `choices[0].message`")),
         };
+        let (stop_reason, is_cut_off) = chat::ending(response);
         let scan = blocks::scan(&text);
         for found in &scan.found {
             add_call(&mut builder, found);

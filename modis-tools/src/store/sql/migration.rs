@@ -87,15 +87,17 @@ async fn repack(
     };
     let whole = row.text()?;
     let Packed { row, cut } = match serde_json::from_str::<Map<String, Value>>(&whole) {
-        Ok(run) => history.pack(&run, true),
+        Ok(run) => history.pack(&run, None, true),
         // It has not begun, or is damaged. It stays as it is, and holds up no other.
         Err(_) => Packed { row: whole, cut: None },
     };
-    if let Some((piece, next)) = cut {
+    if let Some(cut) = cut {
         let add = "INSERT INTO modis_history (agent, owner, context_id, position, id, parent, body)
             SELECT agent, owner, context_id, $2, $3, $4, $5 FROM modis_tasks WHERE id = $1";
-        transaction.rows(add, [id.into()].into_iter().chain(Cell::of(&piece)).collect()).await?;
-        *history = next;
+        transaction
+            .rows(add, [id.into()].into_iter().chain(Cell::of(&cut.piece)).collect())
+            .await?;
+        history.add(cut).map_err(StoreError::failed)?;
     }
     let write = "UPDATE modis_tasks SET packed_run = $2 WHERE id = $1";
     transaction.rows(write, vec![id.into(), Cell::Text(row)]).await.map(drop)

@@ -10,7 +10,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::sync::{Mutex, OwnedSemaphorePermit};
 
 use super::{Phase, Replica, Task, Update};
@@ -116,7 +116,9 @@ impl Job {
         let is_seen = Arc::<AtomicBool>::default();
         let ask = ask.with_session(&self.session).on_event(self.relay(is_seen.clone()));
         let ask = ask.with_text_seen(move || is_seen.load(SeqCst));
-        let error = match ask.on_checkpoint(move |run| job.clone().checkpoint(run)).await {
+        let ask =
+            ask.on_borrowed_checkpoint(move |run| Box::pin(job.clone().checkpoint(run).err_into()));
+        let error = match ask.await {
             Ok(run) => return self.conclude(Some(&run), |task| task.settle(&run)).await,
             Err(error) => error,
         };

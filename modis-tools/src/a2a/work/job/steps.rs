@@ -25,9 +25,13 @@ impl Job {
         self.store(&mut record, None).await
     }
 
-    pub(super) async fn checkpoint(self: Arc<Self>, run: Run) -> Result<(), Halt> {
+    pub(super) async fn checkpoint(self: Arc<Self>, run: &Run) -> Result<(), Halt> {
         // A run that has ended is stored with the task's outcome, a moment later.
         if run.status() != Status::Running {
+            return Ok(());
+        }
+        // And a reply is stored with the start of its first call, unless that is not to start here.
+        if run.is_about_to_call() && self.replica.phase() < Phase::HandingOver {
             return Ok(());
         }
         let mut held = self.held.lock().await;
@@ -36,7 +40,7 @@ impl Job {
             task.record.takeovers = 0;
         }
 
-        self.store_step(&mut held, task, Some(&run)).await?;
+        self.store_step(&mut held, task, Some(run)).await?;
         held.turns = run.turns();
         // A failed checkpoint lets the calls in flight finish, and starts no others.
         if self.replica.phase() >= Phase::HandingOver { Err(Halt::HandingOver) } else { Ok(()) }
@@ -69,12 +73,9 @@ impl Job {
     ) -> Result<(), Halt> {
         let is_cut = held.is_follow_up && !task.record.state.is_active();
         let cut = run.and_then(|run| runs::pack(run, &held.history, is_cut, &mut task.record));
-        self.store(&mut task.record, cut.as_ref().map(|(piece, _)| piece)).await?;
+        self.store(&mut task.record, cut.as_ref().map(|cut| &cut.piece)).await?;
         held.task = task;
-        if let Some((_, history)) = cut {
-            held.history = history;
-        }
-        Ok(())
+        Ok(cut.map_or(Ok(()), |cut| held.history.add(cut))?)
     }
 
     async fn store(&self, record: &mut TaskRecord, piece: Option<&Piece>) -> Result<(), Halt> {
