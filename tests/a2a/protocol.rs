@@ -89,9 +89,12 @@ async fn data_and_text_files_reach_the_model() {
     assert_eq!(answer(&task), "Read\n\n{\"a\":1}\n\nPNG => ");
     let untyped = json!([{"raw": "aGk=", "filename": "a.txt"}]);
     assert_eq!(answer(&api.send(with(message(""), "parts", untyped)).await), "hi => ");
-    for (raw, kind) in
-        [("77u/w6k=", "text/csv"), ("//7pAA==", ""), ("6Q==", "text/csv; charset=latin1")]
-    {
+    for (raw, kind) in [
+        ("77u/w6k=", "text/csv"),
+        ("//7pAA==", ""),
+        ("6Q==", "text/csv; charset=latin1"),
+        ("w6k=", "application/vnd.ms-excel"),
+    ] {
         let parts = json!([{"raw": raw, "mediaType": kind}]);
         assert_eq!(answer(&api.send(with(message(""), "parts", parts)).await), "é => ");
     }

@@ -164,6 +164,18 @@ async fn a_follow_up_gives_up_the_open_calls() {
 }
 
 #[tokio::test]
+async fn a_blank_follow_up_is_refused_and_gives_up_nothing() {
+    let (client, (registry, log)) = (paying(), desk());
+    let run = client.ask("Pay.", &registry).await.unwrap();
+    let error = client.resume(stored(&run.follow_up(" ")), &registry).await.unwrap_err();
+    assert_contains(&json!(error.to_string()), "the prompt is empty");
+    let mut run = error.into_run();
+    run.answer(&only_request(&run), Answer::accept()).unwrap();
+    assert_eq!(client.resume(run, &registry).await.unwrap().status(), Status::Done);
+    assert_eq!(log.all(), ["note before", "pay 5", "note after"]);
+}
+
+#[tokio::test]
 async fn a_follow_up_says_that_a_suspended_sub_agent_had_started() {
     let model =
         ScriptedModel::new().calls_together([task("payer")]).calls_together([note("a"), pay(5)]);

@@ -14,6 +14,15 @@ async fn posting(path: &str, mut operation: Value) -> ToolRegistry {
     registry_of(document(json!({"paths": {path: {"post": operation}}})).with_base_url(echo().await))
 }
 
+#[tokio::test]
+async fn space_around_a_base_url_is_no_part_of_it() {
+    let api = document(json!({"paths": {"/a": {"get": {"operationId": "op"}}}}));
+    let base = echo().await;
+    let [clean, pasted] = [format!("{base}/v2"), format!(" {base}/v2/ \n")]
+        .map(|url| registry_of(api.clone().with_base_url(url)));
+    assert_eq!(json_of(call(&pasted, "op", "{}").await), json_of(call(&clean, "op", "{}").await));
+}
+
 #[test]
 fn every_operation_gets_a_name_of_its_own() {
     let named = |id: Value| json!({"get": {"operationId": id}});

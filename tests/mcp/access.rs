@@ -85,6 +85,8 @@ async fn listening_beyond_loopback_takes_a_token_or_a_waiver() {
     }
     let blank = Access::new().with_token(" ").serve("0.0.0.0:0", router()).await;
     assert!(matches!(blank, Err(ListenError::UnusableToken { .. })), "{blank:?}");
+    let shared = Access::new().with_caller("ann", "same").with_caller("bob", "same");
+    assert_has(shared.serve("127.0.0.1:0", router()).await.unwrap_err(), "the token of `bob`");
     assert_has(Access::new().serve("8080", router()).await.unwrap_err(), "cannot listen on `8080`");
 
     for access in [Access::new().with_token("secret"), Access::new().allow_anonymous()] {

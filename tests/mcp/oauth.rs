@@ -149,7 +149,11 @@ async fn a_host_with_a_page_of_its_own_hands_in_the_address_and_others_notice() 
     });
     assert_has(forged.await.unwrap_err(), "not from this sign-in");
 
-    config.sign_in("s", come_back).await.unwrap();
+    let in_brackets = async |request| {
+        let address = come_back(request).await;
+        Answer::accept().with_data(format!("<{}>", address.data().unwrap().as_str().unwrap()))
+    };
+    config.sign_in("s", in_brackets).await.unwrap();
     eventually("its tools arrive", async || waiting.latest().get("s_count").is_some()).await;
 
     std::fs::write(server.entry(), r#"{"version": 2}"#).unwrap();
@@ -218,4 +222,35 @@ async fn a_sign_in_is_finished_by_a_host_that_did_not_begin_it() {
     assert_has(signed_in.content(), "> Count twice.");
     assert_eq!(call(&last.latest(), "s_count", "{}").await.content(), "1 0");
     assert!(!server.entry().to_str().unwrap().ends_with("begun.json"));
+}
+
+#[cfg(feature = "a2a")]
+#[tokio::test]
+async fn one_of_several_callers_is_not_asked_to_sign_in_for_all() {
+    use modis_tools::a2a::A2aServer;
+    use modis_tools::agent::{Client, ScriptedModel};
+    use modis_tools::server::Access;
+
+    let protected = Protected::start().await;
+    let (_tools, registry) = protected.connect().await;
+    let alone = Access::new().with_caller("bob", "bob's token").with_caller("bob", "his other");
+    for (access, may_sign_in) in [(two_callers(), false), (alone, true)] {
+        let client = Client::new(ScriptedModel::new().calls("s_sign_in", json!({})).says("No."));
+        let server = A2aServer::new(client, registry.clone()).with_mcp(true);
+        let server = server.serve("127.0.0.1:0", &access).await.unwrap();
+
+        let message = json!({"messageId": "1", "role": "ROLE_USER", "parts": [{"text": "Go."}]});
+        let sent =
+            post(&(server.url() + "/a2a"), "bob", "SendMessage", json!({"message": message}));
+        let sent: Value =
+            sent.header("a2a-version", "1.0").send().await.unwrap().json().await.unwrap();
+        let state = if may_sign_in { "TASK_STATE_AUTH_REQUIRED" } else { "TASK_STATE_COMPLETED" };
+        assert_eq!(sent["result"]["task"]["status"]["state"], state);
+
+        let can_open =
+            json!({"io.modelcontextprotocol/clientCapabilities": {"elicitation": {"url": {}}}});
+        let params = json!({"name": "s_sign_in", "_meta": can_open});
+        let called = call_tool(&(server.url() + "/mcp"), "bob", params).await.to_string();
+        assert_has(called, if may_sign_in { "/authorize?" } else { "`modis login`" });
+    }
 }

@@ -94,3 +94,15 @@ async fn a_script_over_fifty_records_sends_under_a_tenth_of_the_bytes() {
     assert_eq!(shop.ran().len(), 100);
     assert!(scripted * 10 < plain, "{scripted} against {plain}");
 }
+
+#[tokio::test]
+async fn a_script_that_is_given_up_tells_the_model_what_it_did() {
+    let (registry, _) = shop();
+    let client =
+        Client::new(scripting("await tools.note({text: 'a'}); await tools.pay({cents: 1})"));
+    let run = client.ask("Go.", &registry).await.unwrap();
+    let run = client.resume(run.follow_up("Hold on."), &registry).await.unwrap();
+    let told = run.messages()[2]["content"].as_str().unwrap();
+    let account = "1. note({\"text\":\"a\"}): ok\n2. pay({\"cents\":1}): stopped at a question";
+    assert!(told.ends_with(account), "{told}");
+}

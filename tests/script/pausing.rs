@@ -1,6 +1,8 @@
 //! A script that waits for an answer goes on from its journal, and repeats nothing.
 
-use modis_tools::{Answer, Decision, Order, Pending, Request, ToolRegistry};
+use std::sync::{Arc, Mutex};
+
+use modis_tools::{Answer, Decision, LiveTools, Order, Pending, Request, ToolRegistry};
 use modis_tools_tests::seeded;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -21,6 +23,40 @@ async fn an_approval_shows_the_inner_call_and_another_registry_goes_on() {
     assert_eq!(accept(&second, &paused).await.content(), "begun\n5");
     assert_eq!(before.ran(), ["note before"]);
     assert_eq!(after.ran(), ["pay 5", "note after"]);
+}
+
+#[tokio::test]
+async fn an_approved_call_waits_for_a_tool_that_is_away() {
+    for is_scripted in [false, true] {
+        let (whole, shop) = shop();
+        let asked = match is_scripted {
+            true => run(&whole, STEPS).await,
+            false => modis_tools_tests::call(&whole, "pay", json!({"cents": 5})).await,
+        };
+        let (mut registry, present) = (ToolRegistry::new(), Arc::new(Mutex::new(Vec::new())));
+        let seen = present.clone();
+        let live = LiveTools::new(move || seen.lock().unwrap().clone());
+        registry.include(scripts()).unwrap();
+        registry.follow(live.clone()).unwrap();
+
+        let first = accept(&registry, &asked).await;
+        let second = accept(&registry, &first).await;
+        let [first, again] = [&first, &second].map(|it| stored(it).request().clone());
+        assert!(again.prompt().starts_with("`pay` is not available now."), "{again:?}");
+        assert_ne!(first.id(), again.id());
+        let mut tired = second.clone();
+        for _ in 2..=32 {
+            tired = accept(&registry, &tired).await;
+        }
+        assert_fails(&tired, if is_scripted { "script_error" } else { "unknown_tool" }, &["`pay`"]);
+
+        *present.lock().unwrap() = ["pay", "note"].map(|it| whole.get(it).unwrap().clone()).into();
+        live.announce_change();
+        let declined = registry.resume(&stored(&second), Answer::decline()).await;
+        assert!(declined.content().contains("declined"), "{}", declined.content());
+        assert!(accept(&registry, &second).await.content().ends_with('5'));
+        assert_eq!(shop.ran().iter().filter(|it| it.starts_with("pay")).count(), 1);
+    }
 }
 
 #[tokio::test]

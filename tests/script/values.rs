@@ -1,5 +1,6 @@
 //! What a script gets from its calls, and what the model gets from a script.
 
+use modis_tools::tool;
 use serde_json::json;
 
 use crate::support::*;
@@ -66,6 +67,19 @@ async fn values_keep_their_meaning() {
         let result = run(&registry, code).await;
         assert_eq!((result.is_ok(), result.content()), (true, expected), "{code}");
     }
+}
+
+#[tokio::test]
+async fn an_integer_beyond_64_bits_keeps_its_digits() {
+    /// Give a long id.
+    #[tool]
+    async fn ids() -> [u128; 1] {
+        [12_345_678_901_234_567_890_123]
+    }
+    let (mut registry, _) = shop();
+    registry.register(IdsTool).unwrap();
+    let result = run(&registry, "return tools.note({text: (await tools.ids())[0]})").await;
+    assert_eq!(result.content(), "noted 12345678901234567890123");
 }
 
 #[tokio::test]

@@ -46,7 +46,7 @@ impl Transport {
         let mut values = Vec::new();
         let expanded =
             self.options.variables.expand(text, |_, value| values.push(value.to_owned()));
-        let expanded = expanded.map_err(HttpConfigError::new)?;
+        let expanded = expanded.map_err(HttpConfigError::new)?.trim().to_owned();
         let Ok(url) = Url::parse(&expanded) else { return Ok(expanded) };
         let origin = url.origin().ascii_serialization();
         for value in values.iter().filter(|v| !v.contains("://") && !origin.contains(*v)) {

@@ -1,6 +1,7 @@
 //! Who may call a server.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::hint::black_box;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -23,19 +24,41 @@ pub struct Access {
 }
 
 /// Who sent a request. The guard puts one in each request's extensions.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Caller(Option<Arc<str>>);
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    name: Option<Arc<str>>,
+    /// Whether other callers may have the same tools, and so the same sign-ins.
+    pub(crate) has_company: bool,
+}
+
+impl PartialEq for Caller {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Caller {}
+
+impl Hash for Caller {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
 
 impl Caller {
     /// A caller that the host's own authentication has identified. Where no token is set, the guard
     /// keeps one that it finds in the request's extensions.
     pub fn new(name: impl Into<String>) -> Self {
-        Self(Some(name.into().into()))
+        Self { name: Some(name.into().into()), has_company: true }
     }
 
     /// The name that goes with the caller's token. `None` where no token is asked for.
     pub fn name(&self) -> Option<&str> {
-        self.0.as_deref()
+        self.name.as_deref()
+    }
+
+    pub(crate) fn with_company(self, has_company: bool) -> Self {
+        Self { has_company, ..self }
     }
 }
 
@@ -86,17 +109,26 @@ impl Access {
         self.needs_token() || self.is_anonymous_allowed
     }
 
-    /// A caller whose token no request could carry.
+    /// Without tokens, the host's own authentication may name any number.
+    pub(crate) fn admits_several(&self) -> bool {
+        let Some((_, first)) = self.tokens.first() else { return true };
+        self.tokens.iter().any(|(_, other)| other != first)
+    }
+
+    /// A caller whose token no request could carry, or which would be taken for another's.
     pub(super) fn unusable_token(&self) -> Option<&Caller> {
-        let is_usable = |token: &str| {
-            !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ')
+        let is_usable = |(token, caller): &&(String, Caller)| {
+            token.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ')
+                && self.caller_with(token).as_ref() == Some(caller)
         };
-        self.tokens.iter().find(|(token, _)| !is_usable(token)).map(|(_, caller)| caller)
+        self.tokens.iter().find(|it| !is_usable(it)).map(|(_, caller)| caller)
     }
 
     pub(super) fn caller_with(&self, token: &str) -> Option<Caller> {
         let found = self.tokens.iter().find(|(known, _)| is_same_secret(known, token));
-        found.filter(|_| !token.is_empty()).map(|(_, caller)| caller.clone())
+        found
+            .filter(|_| !token.is_empty())
+            .map(|(_, it)| it.clone().with_company(self.admits_several()))
     }
 
     /// DNS rebinding needs a name that the attacker owns, so any IP address is safe.

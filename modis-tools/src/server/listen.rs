@@ -66,7 +66,7 @@ pub enum ListenError {
         address: SocketAddr,
     },
     /// A token is empty, or does not fit in a header.
-    #[error("the token of `{caller}` must be printable ASCII, and not empty")]
+    #[error("the token of `{caller}` must be printable ASCII, not empty, and no other caller's")]
     #[non_exhaustive]
     UnusableToken {
         /// Whose token it is.

@@ -190,9 +190,11 @@ fn checked(message: Message) -> Result<Message, A2AError> {
 /// A file of text becomes that text. The model is given no other kind, and no URL is fetched.
 fn readable(part: Part) -> Result<Part, A2AError> {
     let kind = part.media_type.as_deref().unwrap_or_default().to_ascii_lowercase();
-    let is_text = kind.starts_with("text/") || kind.starts_with("application/json");
+    // Senders label text as all sorts of things, such as a CSV file as Excel's, so its bytes decide.
+    let may_be_text =
+        !["image/", "audio/", "video/", "application/pdf"].iter().any(|it| kind.starts_with(it));
     let content = match part.content {
-        PartContent::Raw(bytes) if is_text || kind.is_empty() => {
+        PartContent::Raw(bytes) if may_be_text => {
             let text = encoding::decode_stated(&bytes, encoding::charset(&kind));
             text.ok().map(|text| PartContent::Text(text.into_owned()))
         }

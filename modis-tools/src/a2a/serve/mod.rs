@@ -209,7 +209,8 @@ impl A2aServer {
         };
         let name = self.card.name.clone();
         let card = self.card.router(&self.registry, access);
-        let replica = Replica::new(&name, self.client, self.registry, self.settings);
+        let settings = Settings { has_several_callers: access.admits_several(), ..self.settings };
+        let replica = Replica::new(&name, self.client, self.registry, settings);
         let rpc = access.guard(rpc::router(replica.clone()));
         A2aService { router: routes.merge(card).merge(rpc), worker: Worker::start(replica) }
     }

@@ -50,6 +50,7 @@ pub(super) struct Settings {
     pub(super) lease: Duration,
     pub(super) drain: Duration,
     pub(super) retention: Option<Duration>,
+    pub(super) has_several_callers: bool,
     pub(super) on_task: Option<Box<TaskListener>>,
 }
 
@@ -64,6 +65,7 @@ impl Default for Settings {
             lease: Duration::from_secs(15),
             drain: Duration::from_secs(20),
             retention: None,
+            has_several_callers: true,
             on_task: None,
         }
     }
@@ -121,7 +123,7 @@ impl Replica {
             client,
             registry,
             name: a2a::new_task_id(),
-            sessions: Sessions::default(),
+            sessions: Sessions::new(settings.has_several_callers),
             histories: Histories::default(),
             hub: Hub::default(),
             slots: Arc::new(Semaphore::new(settings.max_running)),

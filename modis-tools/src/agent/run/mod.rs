@@ -98,8 +98,9 @@ impl Run {
     /// A file that cannot be sent fails the run, and no later one.
     #[must_use]
     pub fn with_file(mut self, file: ContentPart) -> Self {
-        if self.state.prompts.is_empty() {
-            self = self.follow_up("");
+        if self.state.prompts.is_empty() || self.state.open.is_some() {
+            *self.state = self.state.into_next();
+            self.state.prompts.push(String::new());
         }
         self.state.files.push(file);
         self
@@ -112,8 +113,12 @@ impl Run {
     /// the model answered its prompt, the model is no longer shown that prompt.
     #[must_use]
     pub fn follow_up(mut self, prompt: impl Into<String>) -> Self {
-        *self.state = self.state.into_next();
-        self.state.prompts.push(prompt.into());
+        let prompt = prompt.into();
+        // A blank prompt will be refused, which must not cost the calls that wait.
+        if self.state.open.is_none() || !prompt.trim().is_empty() {
+            *self.state = self.state.into_next();
+        }
+        self.state.prompts.push(prompt);
         self
     }
 

@@ -97,7 +97,9 @@ impl Slot {
             let prompt = pending.request().prompt();
             let mut message = format!("{}: {prompt}", Refusal::Cancelled);
             // A call with state, such as a sub-agent's, stopped part of the way through its work.
-            if pending.request().state().is_some() {
+            if let Some(account) = pending.account() {
+                message += &format!("\n{account}");
+            } else if pending.request().state().is_some() {
                 message += "\nIt had started, and may have had effects.";
             }
             ToolError::new(ErrorKind::Declined, message)

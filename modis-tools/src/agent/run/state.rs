@@ -99,6 +99,9 @@ impl State {
     /// Moves the host's messages and the prompts into the record: all of them, or none.
     pub(in crate::agent) fn send_prompts(&mut self, api: &dyn Api) -> Result<(), String> {
         let (mut sent, empty) = (Vec::new(), || Err("the prompt is empty".to_owned()));
+        if self.open.is_some() && !std::mem::take(&mut self.prompts).is_empty() {
+            return empty();
+        }
         for (at, message) in self.imported.iter().enumerate() {
             let is_message = message.is_object() && !is_deeper_than(MAX_DEPTH, message);
             let adopted = is_message.then(|| api.adopt(filled(message))).flatten();

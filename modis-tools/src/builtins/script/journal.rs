@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::messages::Delivery;
 use super::past_limit;
+use crate::call::strict::exact_value;
 use crate::io::text::shortened;
 use crate::{ErrorKind, Pending, ToolError, ToolResult};
 
@@ -143,7 +145,8 @@ impl Journal {
             (false, message) => message.to_owned(),
             (true, text) => {
                 let plain = || if text.is_empty() { Value::Null } else { text.into() };
-                result.structured_content().unwrap_or_else(plain).to_string()
+                let value = result.structured_content().unwrap_or_else(plain);
+                as_written(&value, text).map_or_else(|| value.to_string(), String::from)
             }
         };
         let corrected = result.metadata().get("correctedArguments").map(Value::to_string);
@@ -203,6 +206,13 @@ impl Journal {
         }
         lines.join("\n")
     }
+}
+
+/// The start of `text`, if that is `value` as JSON. It has the digits that a `Value` cannot hold.
+fn as_written<'a>(value: &Value, text: &'a str) -> Option<&'a str> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    Some(&text[..values.byte_offset()]).filter(|json| exact_value(json).as_ref() == Some(value))
 }
 
 pub(super) fn cannot_resume(why: &str) -> ToolError {

@@ -61,7 +61,9 @@ pub(super) async fn run(
     }
     let error = match ending {
         Ok(Ending::Returned(json)) => return Ok(script.output(json)),
-        Ok(Ending::Asking(pending, state)) => return Err(inner.suspend(&pending, state)),
+        Ok(Ending::Asking(pending, state)) => {
+            return Err(inner.suspend(&pending, state, script.journal.account()));
+        }
         Err(error) => error,
     };
     // A call that is dropped midway leaves nobody knowing what it did.

@@ -142,7 +142,7 @@ impl ToolRegistry {
     }
 
     fn is_harmless(&self, call: &ToolCall) -> bool {
-        let latest = self.latest_for(call);
+        let latest = self.latest_for(call, true);
         latest.as_ref().unwrap_or(self).definition_of(call).is_none_or(|it| it.is_read_only())
     }
 

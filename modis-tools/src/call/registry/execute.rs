@@ -137,16 +137,19 @@ pub(super) fn conclude(
         outcome.as_ref().is_err_and(|error| error.kind().status() == CallStatus::Interrupted);
     let result = |outcome| ToolResult::of(call.clone(), name, outcome);
     let result = match notes.stop.take().filter(|_| !was_interrupted) {
-        Some(Stop::Waiting(pending)) => {
-            let message = format!("waiting for an answer: {}", pending.request().prompt());
-            result(Err(ToolError::new(ErrorKind::Suspended, message))).with_pending(*pending)
-        }
+        Some(Stop::Waiting(pending)) => waiting(call, name, *pending),
         Some(Stop::Refused) => {
             result(outcome.map_err(|error| error.with_kind(ErrorKind::Declined)))
         }
         None => result(outcome),
     };
     annotate(result, notes)
+}
+
+pub(super) fn waiting(call: &ToolCall, name: &str, pending: Pending) -> ToolResult {
+    let message = format!("waiting for an answer: {}", pending.request().prompt());
+    let error = ToolError::new(ErrorKind::Suspended, message);
+    ToolResult::of(call.clone(), name, Err(error)).with_pending(pending)
 }
 
 /// Says how the arguments that ran differ from those that were sent.

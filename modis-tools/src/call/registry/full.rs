@@ -4,7 +4,7 @@ use std::pin::Pin;
 
 use tracing::Instrument;
 
-use super::execute::{Scope, conclude};
+use super::execute::{Scope, conclude, waiting};
 use super::supervise::{on_heap, watch};
 use super::target::Target;
 use super::{InnerCalls, ToolRegistry, around, hooks, span};
@@ -24,7 +24,7 @@ impl ToolRegistry {
         scope: Scope<'a>,
     ) -> Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>> {
         Box::pin(async move {
-            if let Some(latest) = self.latest_for(call) {
+            if let Some(latest) = self.latest_for(call, session.has_answers_for(call)) {
                 return latest.execute_in_full(call, session, scope).await;
             }
             let (settings, target) = (&*self.settings, self.target(call));
@@ -34,11 +34,7 @@ impl ToolRegistry {
                     let run = || self.run_until_answered(call, &target, session, scope);
                     on_heap(run).instrument(span.clone()).await
                 }
-                Err((name, error)) => ToolResult::of(
-                    call.clone(),
-                    &name,
-                    Err(hindrance(call, session).unwrap_or(error)),
-                ),
+                Err((name, error)) => self.without_target(call, &name, error, session),
             };
             if !settings.after.is_empty() {
                 result = on_heap(|| hooks::run_after_hooks(settings, result))
@@ -49,6 +45,24 @@ impl ToolRegistry {
             span::close(&span, &result, settings.traces_content);
             result
         })
+    }
+
+    /// A tool that comes and goes may be missing only for now, and what a person has accepted keeps.
+    fn without_target(
+        &self,
+        call: &ToolCall,
+        name: &str,
+        error: ToolError,
+        session: &Session,
+    ) -> ToolResult {
+        let error = hindrance(call, session).unwrap_or(error);
+        let why =
+            || format!("`{name}` is not available now. Its server may be down, or need a sign-in.");
+        let may_return = *error.kind() == ErrorKind::UnknownTool && self.follows_any();
+        match may_return.then(|| session.put_off(call, &why())).flatten() {
+            Some(pending) => waiting(call, name, pending),
+            None => ToolResult::of(call.clone(), name, Err(error)),
+        }
     }
 
     async fn run_until_answered(

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::ToolRegistry;
 use super::execute::{BatchState, Scope};
 use crate::call::data::Reach;
+use crate::call::session::ACCOUNT;
 use crate::io::lock;
 use crate::{Pending, Session, ToolCall, ToolContext, ToolDefinition, ToolError, ToolResult};
 
@@ -87,9 +88,12 @@ impl InnerCalls {
     }
 
     /// Suspends the outer call on an inner call's request, keeping `state`. Return the error.
-    pub(crate) fn suspend(&self, inner: &Pending, state: Value) -> ToolError {
+    ///
+    /// If the call is given up, the model reads the `account` of what it has done.
+    pub(crate) fn suspend(&self, inner: &Pending, state: Value, account: String) -> ToolError {
         // The outer request expires with the inner one, and that is where lateness is judged.
-        let paused = serde_json::json!(Paused { inner: inner.without_expiry(), state });
+        let mut paused = serde_json::json!(Paused { inner: inner.without_expiry(), state });
+        paused[ACCOUNT] = account.into();
         self.context.suspend(inner.request().clone().with_state(paused)).into()
     }
 

@@ -158,9 +158,11 @@ impl ToolRegistry {
 
     /// The registry that a call runs in, if that is not this one. A tool that reaches the others,
     /// as search does, is how a running conversation finds those that came after its start.
-    pub(super) fn latest_for(&self, call: &ToolCall) -> Option<Self> {
+    pub(super) fn latest_for(&self, call: &ToolCall, may_be_resumed: bool) -> Option<Self> {
         let reaches = || match self.get(call.name()) {
             Some(tool) => tool.definition().reach() != Reach::None,
+            // A call that was suspended may have waited for its tool to come back.
+            None if may_be_resumed => true,
             // A tool that search has found may be called by its own name.
             None => self.tools().iter().any(|it| it.definition().reach() == Reach::Definitions),
         };
@@ -177,7 +179,6 @@ impl ToolRegistry {
         Self { table: first.get_or_init(|| self.latest().table).clone(), ..self.clone() }
     }
 
-    #[cfg(feature = "mcp")]
     pub(crate) fn follows_any(&self) -> bool {
         !self.table.following.sources.is_empty()
     }

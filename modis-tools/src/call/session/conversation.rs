@@ -255,11 +255,26 @@ impl Session {
     }
 
     pub(super) fn take_answers(&self, call: &ToolCall) -> Option<Vec<Answered>> {
+        self.take_answered(call).map(|(_, answers)| answers)
+    }
+
+    fn take_answered(&self, call: &ToolCall) -> Option<(Pending, Vec<Answered>)> {
         let mut answers = self.may_have_answers().then(|| lock(&self.0.shared.answers))?;
         let found = answers.iter().position(|(answered, _)| answered.call() == call);
-        let (pending, taken) = answers.swap_remove(found?);
+        let taken = answers.swap_remove(found?);
         self.0.shared.has_answers.store(!answers.is_empty(), Ordering::SeqCst);
-        self.why_unfit_for(&pending).is_none().then_some(taken)
+        self.why_unfit_for(&taken.0).is_none().then_some(taken)
+    }
+
+    pub(crate) fn has_answers_for(&self, call: &ToolCall) -> bool {
+        let has_some = || lock(&self.0.shared.answers).iter().any(|(it, _)| it.call() == call);
+        self.may_have_answers() && has_some()
+    }
+
+    /// Suspends a call that was accepted and cannot run now, so that its answers are not lost.
+    pub(crate) fn put_off(&self, call: &ToolCall, why: &str) -> Option<Pending> {
+        let (pending, answers) = self.take_answered(call)?;
+        pending.put_off(answers, why)
     }
 
     pub(super) fn signal(&self) -> &Arc<Signal> {

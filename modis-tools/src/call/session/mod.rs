@@ -18,6 +18,7 @@ pub use self::context::ToolContext;
 pub(crate) use self::context::{Notes, Stop};
 pub use self::conversation::Session;
 pub(crate) use self::host::without_paths;
+pub(crate) use self::pending::ACCOUNT;
 pub use self::pending::{Pending, Suspended};
 pub use self::progress::Progress;
 pub use self::request::{Answer, Refusal, Request};

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
 
 use super::conversation::Home;
 use super::host::Needs;
@@ -13,6 +14,14 @@ use crate::call::data::Label;
 use crate::{Answer, Refusal, Request, ToolCall, ToolContext};
 
 const VERSION: u32 = 1;
+
+/// The key in a request's state that counts how often its call has been put off.
+const PUT_OFF: &str = "$putOff";
+/// This ends the loop of a host that accepts whatever it is asked.
+const MAX_PUT_OFF: u64 = 32;
+
+/// The key in a request's state for what its call has done so far, in words for the model.
+pub(crate) const ACCOUNT: &str = "$account";
 
 /// A suspended call: all that is needed to resume it, here or, through serde, in another process.
 ///
@@ -107,7 +116,38 @@ impl Pending {
         pending
     }
 
+    /// The same call with these answers, waiting to be tried again, unless the last was a refusal.
+    pub(super) fn put_off(&self, answered: Vec<Answered>, why: &str) -> Option<Self> {
+        let times = self.times_put_off().unwrap_or(0) + 1;
+        let is_wanted = answered.last()?.answer.refusal().is_none() && times <= MAX_PUT_OFF;
+        let mut request =
+            Request::approval(format!("{why} Try again?")).with_state(json!({PUT_OFF: times}));
+        request.id = format!("{}:{}-{times}", self.call.id(), answered.len());
+        is_wanted.then(|| Self { request, answered, ..self.clone() })
+    }
+
+    fn times_put_off(&self) -> Option<u64> {
+        self.request.state()?[PUT_OFF].as_u64()
+    }
+
+    /// What the call has done so far, if it says.
+    #[cfg(feature = "agent")]
+    pub(crate) fn account(&self) -> Option<&str> {
+        self.request.state()?[ACCOUNT].as_str()
+    }
+
     pub(super) fn answers_with(&self, answer: Answer) -> Vec<Answered> {
+        // The tool never asked that, so a yes leaves its answers as they are, and a no takes one back.
+        if self.times_put_off().is_some() {
+            let mut answered = self.answered.clone();
+            let is_plain_yes = answer.refusal().is_none() && answer.arguments().is_none();
+            answered
+                .last_mut()
+                .filter(|_| !is_plain_yes)
+                .into_iter()
+                .for_each(|it| it.answer = answer.clone());
+            return answered;
+        }
         let is_late = self.request.expiry().is_some_and(|expiry| expiry <= SystemTime::now());
         let answer = if is_late { Answer::refuse(Refusal::Expired) } else { answer };
         let newest = Answered { request: self.request.clone(), answer };

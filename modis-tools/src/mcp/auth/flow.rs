@@ -154,7 +154,8 @@ impl Flow {
 
 /// An answer's data may be the address at which the browser ended.
 pub(super) fn query_in(answer: &Answer) -> Option<&str> {
-    answer.data()?.as_str()?.trim().split_once('?')?.1.split('#').next()
+    // Chat programs put brackets or quotes around an address.
+    answer.data()?.as_str()?.trim().split_once('?')?.1.split(['#', '>', '"']).next()
 }
 
 /// The address to send the browser back to, and a listener if that is on this machine.

@@ -21,6 +21,7 @@ use super::round::Round;
 use super::task::OpenTask;
 use super::trouble::{Kind, Trouble};
 use crate::mcp::ANSWER_WAIT;
+use crate::server::Caller;
 use crate::{Answer, ErrorKind, Request, ToolContext, ToolError};
 
 /// The most times that one call asks a person to sign in.
@@ -111,7 +112,9 @@ impl<'a> Exchange<'a> {
             match (trouble.kind, &self.remote.route.auth) {
                 (Kind::Unsent, _) if may_repeat => may_repeat = false,
                 (Kind::Lost, _) if may_repeat && is_harmless => may_repeat = false,
-                (Kind::NeedsSignIn, Some(auth)) if round.sign_ins < MAX_SIGN_INS => {
+                (Kind::NeedsSignIn, Some(auth))
+                    if round.sign_ins < MAX_SIGN_INS && self.may_sign_in() =>
+                {
                     let flow = auth.begin_sign_in().await;
                     let flow = flow.map_err(|reason| self.fail(&reason.into(), &round))?;
                     let request = flow.request(round.sign_ins > 0);
@@ -184,6 +187,11 @@ impl<'a> Exchange<'a> {
         }
         let (session, trace) = (self.context.session(), self.remote.trace.as_ref());
         Ok(OpenRequest::send(link, method, params, Some(session), trace).await)
+    }
+
+    /// One of a server's several callers must not, since all would then act as that person.
+    fn may_sign_in(&self) -> bool {
+        !self.context.value::<Caller>().is_some_and(|caller| caller.has_company)
     }
 
     /// Whether FastMCP says that the tool asks in rounds, for which it is written to be run again.

@@ -69,7 +69,7 @@ impl Tenant {
 
     /// Sets the tools that the request sees, with their hooks. The default is the server's.
     pub fn with_registry(self, registry: ToolRegistry) -> Self {
-        Self { registry: Some(registry), ..self }
+        Self { registry: Some(registry), caller: self.caller.with_company(false), ..self }
     }
 
     /// Gives the request's session a [value](Session::insert). If a later request of that session
