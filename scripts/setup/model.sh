@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# A real model server for the agent tests: llama.cpp, with SmolLM2-135M-Instruct (Apache-2.0).
+# Real model servers for the agent tests: llama.cpp and Ollama, with SmolLM2-135M-Instruct (Apache-2.0).
 set -euo pipefail
 # shellcheck source=scripts/peers.sh
 source "$(dirname "$0")/../peers.sh"
 
 home="$peers/model"
 llama="llama.cpp=9222=cpu*"
+ollama="ollama=0.24.0=cpu*"
 
-if [[ ! -x "$home/llama/bin/llama-server" ]]; then
+if [[ ! -x "$home/llama/bin/llama-server" || ! -x "$home/ollama/bin/ollama" ]]; then
     if ! command -v micromamba >/dev/null; then
         echo "micromamba is not on PATH, so llama.cpp is not installed and the real-model tests are skipped." >&2
         echo "Install micromamba, or set MODIS_TEST_BASE_URL to a server of your own." >&2
@@ -15,6 +16,7 @@ if [[ ! -x "$home/llama/bin/llama-server" ]]; then
         exit
     fi
     micromamba create --yes --quiet --prefix "$home/llama" --override-channels --channel conda-forge "$llama"
+    micromamba create --yes --quiet --prefix "$home/ollama" --override-channels --channel conda-forge "$ollama"
 fi
 
 if [[ ! -f "$home/model.gguf" ]]; then

@@ -11,6 +11,8 @@ mod limits;
 mod long_runs;
 mod mock;
 mod official;
+#[cfg(target_os = "linux")]
+mod ollama;
 mod pictures;
 mod quirks;
 mod real_server;

@@ -33,6 +33,12 @@ pub trait Model: Send + Sync + 'static {
         None
     }
 
+    /// What must be awaited before [`context_window`](Self::context_window) is known.
+    #[doc(hidden)]
+    fn ask_for_window(&self, _: Dialect) -> Option<BoxFuture<'_, ()>> {
+        None
+    }
+
     /// One reply, as the body of an unstreamed response in [the turn's dialect](Turn::dialect).
     ///
     /// The future is dropped if the run is cancelled. The loop tries again only with less: after a
@@ -57,6 +63,10 @@ impl<M: Model> Model for Arc<M> {
 
     fn context_window(&self) -> Option<u64> {
         M::context_window(self)
+    }
+
+    fn ask_for_window(&self, dialect: Dialect) -> Option<BoxFuture<'_, ()>> {
+        M::ask_for_window(self, dialect)
     }
 
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {

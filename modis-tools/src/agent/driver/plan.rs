@@ -91,7 +91,11 @@ impl Driver {
             system_prompt = Some((earlier + &output.instruction(&tool_choice)).into());
         }
         let needed = tools.len();
-        if state.view.has_handles() && registry.get(recall::NAME).is_none() {
+        // Without calls there is nothing to recall, and some servers refuse a plain model any tool.
+        if state.view.has_handles()
+            && !state.call_ids.is_empty()
+            && registry.get(recall::NAME).is_none()
+        {
             tools.push(recall::DEFINITION.clone());
         }
         let offer = match self.client.offer(&tools, dialect) {

@@ -81,6 +81,9 @@ impl Driver {
             let plan = self.plan(state, turns, state.turns).await?;
             let load = Load::of(&plan, turns);
             if std::mem::take(&mut may_trim) {
+                if let Some(asking) = plan.model.ask_for_window(turns.dialect) {
+                    asking.await;
+                }
                 let window = state.gauge.window(&*plan.model);
                 if let Some(window) = window
                     && Box::pin(self.make_room(state, turns, &plan, (load, window), changes))

@@ -18,7 +18,7 @@ use crate::dialect::api::stream::{Assembler, fields};
 use crate::io::net::{self, BodyError, Secrets};
 use crate::io::runtime::{sleep, until};
 
-const TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(600);
 const STREAM_TIMEOUT: Duration = Duration::from_secs(3600);
 const MAX_ERROR_BYTES: usize = 1 << 20;
 /// How long to wait, after a stream's last event, for the end that lets its connection be used again.

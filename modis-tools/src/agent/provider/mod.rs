@@ -4,6 +4,7 @@
 //! `respond` takes each turn, under a `span`. It is written by `request`, signed by `credentials` and
 //! sent by `exchange`, as often as `retry` allows. A streamed response is cut into events by `sse` and
 //! mended by `halves`, and the dialect puts them together into the body of an unstreamed one.
+//! `ollama` asks that server for its window.
 
 mod address;
 mod credentials;
@@ -11,6 +12,7 @@ mod deferred;
 mod endpoint;
 mod exchange;
 mod halves;
+mod ollama;
 mod request;
 mod respond;
 mod retry;
@@ -18,7 +20,7 @@ mod span;
 mod sse;
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -26,7 +28,7 @@ use serde_json::{Map, Value};
 
 pub use self::credentials::UnsignedRequest;
 use self::endpoint::ModelApi;
-use super::{BoxError, Model, ModelError, Turn};
+use super::{BoxError, BoxFuture, Model, ModelError, Turn};
 use crate::Dialect;
 
 /// A model at OpenAI, Anthropic, Google, or any server that speaks one of their dialects.
@@ -43,6 +45,8 @@ pub struct Provider {
 struct Endpoints {
     usual: OnceLock<Dialect>,
     refuses_deferred: AtomicBool,
+    /// Zero until the server has told it.
+    told_window: AtomicU64,
     each: [OnceLock<Result<Box<ModelApi>, ModelError>>; Dialect::ALL.len()],
 }
 
@@ -229,7 +233,14 @@ impl Model for Provider {
     }
 
     fn context_window(&self) -> Option<u64> {
-        self.settings.context_window
+        let told = Some(self.endpoints.told_window.load(Relaxed)).filter(|tokens| *tokens > 0);
+        told.into_iter().chain(self.settings.context_window).min()
+    }
+
+    fn ask_for_window(&self, dialect: Dialect) -> Option<BoxFuture<'_, ()>> {
+        let endpoint = self.endpoint(dialect).ok().filter(|it| ollama::has_its_port(it))?;
+        let is_unknown = self.endpoints.told_window.load(Relaxed) == 0;
+        is_unknown.then(|| Box::pin(ollama::prepare(self, endpoint)) as _)
     }
 
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tracing::Instrument;
 
 use super::exchange::Exchange;
-use super::{Provider, retry, span};
+use super::{Provider, ollama, retry, span};
 use crate::agent::{Event, ModelError, Turn};
 use crate::io::runtime::sleep;
 
@@ -18,7 +18,12 @@ pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value
     let route = streamed.unwrap_or(&endpoint.whole);
     let exchange = Exchange { settings, endpoint, route, turn, continuation: None };
     let span = span::open(exchange);
-    let outcome = whole_reply(exchange).instrument(span.clone()).await;
+    let mut outcome = whole_reply(exchange).instrument(span.clone()).await;
+    if let Ok(response) = &outcome
+        && ollama::has_sent(endpoint, response)
+    {
+        outcome = Box::pin(ollama::check(provider, endpoint, response)).await.and(outcome);
+    }
     span::close(&span, exchange, &outcome);
     outcome
 }

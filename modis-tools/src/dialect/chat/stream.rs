@@ -17,7 +17,7 @@ pub(super) struct Completion {
     reasoning_details: Vec<Fields>,
     finish_reason: Option<String>,
     usage: Fields,
-    /// The response's id and model.
+    /// The response's id, model and fingerprint.
     identity: Fields,
     /// Such text cannot be shown until the whole reply has been read.
     has_calls_in_text: bool,
@@ -37,7 +37,7 @@ impl Assembler for Completion {
     fn add(&mut self, mut event: Fields) -> Option<String> {
         update(&mut self.usage, fields(take(&mut fields(take(&mut event, "x_groq")), "usage")));
         update(&mut self.usage, fields(take(&mut event, "usage")));
-        keep(&mut self.identity, &mut event, &["id", "model"]);
+        keep(&mut self.identity, &mut event, &["id", "model", "system_fingerprint"]);
         let is_first = |choice: &Value| choice["index"].as_u64().unwrap_or(0) == 0;
         let mut choice = fields(items(take(&mut event, "choices")).into_iter().find(is_first)?);
         if let Some(reason) =
