@@ -88,7 +88,10 @@ async fn the_url_and_the_environment_say_what_is_checked() {
     let usual = trial.cluster.folder.join(".postgresql");
     std::fs::create_dir(&usual).unwrap();
     for (root, cause) in [("server.pem", None), ("other.pem", Some("certificate"))] {
-        std::fs::copy(trial.cluster.folder.join(root), usual.join("root.crt")).unwrap();
+        // As Notepad saves it.
+        let pem = std::fs::read_to_string(trial.cluster.folder.join(root)).unwrap();
+        std::fs::write(usual.join("root.crt"), format!("\u{feff}{pem}").replace('\n', "\r\n"))
+            .unwrap();
         trial.check(BY_ADDRESS, "sslmode=require", cause).await;
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 
@@ -65,7 +65,7 @@ fn is_own(origin: &HeaderValue, host: &Authority) -> bool {
 
 async fn authenticated(access: &Access, mut request: Request, next: Next) -> Response {
     let caller = match access.needs_token() {
-        true => bearer_token(&request).and_then(|token| access.caller_with(token)),
+        true => bearer_token(request.headers()).and_then(|token| access.caller_with(token)),
         false => Some(request.extensions().get::<Caller>().cloned().unwrap_or_default()),
     };
     let Some(caller) = caller else {
@@ -77,10 +77,9 @@ async fn authenticated(access: &Access, mut request: Request, next: Next) -> Res
     next.run(request).await
 }
 
-fn bearer_token(request: &Request) -> Option<&str> {
-    let value = request.headers().get(header::AUTHORIZATION)?.to_str().ok()?;
-    let (scheme, token) = value.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    Some(token.trim()).filter(|token| scheme.eq_ignore_ascii_case("bearer") && !token.is_empty())
 }
 
 /// A browser asks first, without credentials, whether it may send a request.

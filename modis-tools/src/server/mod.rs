@@ -20,7 +20,7 @@
 mod access;
 pub(crate) mod body;
 mod connections;
-mod guard;
+pub(crate) mod guard;
 mod interrupt;
 mod listen;
 

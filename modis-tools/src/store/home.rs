@@ -7,11 +7,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 pub use super::sql::has_password;
 use super::sql::{side_files, upgrade_copy};
 use super::{StoreError, TaskStore};
+use crate::io::digest::sha256_hex;
 use crate::io::{private, state};
 
 const OLD_STORE: &str = "modis-tasks.db";
@@ -79,8 +78,7 @@ fn folder_of(root: &Path, agent: &str) -> io::Result<PathBuf> {
 }
 
 fn digest(path: &Path, name: &str) -> String {
-    let digest = Sha256::digest([path.as_os_str().as_encoded_bytes(), name.as_bytes()].join(&0));
-    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    sha256_hex(&[path.as_os_str().as_encoded_bytes(), name.as_bytes()].join(&0))[..16].to_owned()
 }
 
 /// The lock is on a file of its own, so that a backup can read the store meanwhile.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use futures_util::future::BoxFuture;
 
-use crate::server::Caller;
+use crate::server::{Caller, guard};
 use crate::{Session, ToolRegistry};
 
 pub(super) type Admit =
@@ -20,9 +20,7 @@ pub struct IncomingRequest(pub(super) Parts);
 impl IncomingRequest {
     /// The token in `Authorization: Bearer`.
     pub fn bearer_token(&self) -> Option<&str> {
-        let (scheme, token) = self.header("authorization")?.split_once(' ')?;
-        Some(token.trim())
-            .filter(|token| scheme.eq_ignore_ascii_case("bearer") && !token.is_empty())
+        guard::bearer_token(&self.0.headers)
     }
 
     /// A header's value, whatever the case of its name.

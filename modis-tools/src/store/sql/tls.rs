@@ -50,7 +50,7 @@ pub(super) fn connector(settings: &Settings) -> Result<MakeRustlsConnect, StoreE
     let file = settings.file("sslkey", "postgresql.key");
     let file = file.ok_or_else(|| unusable("sslcert", &own, "no sslkey goes with it"))?;
     crate::io::private::keep(&file);
-    let key = PrivateKeyDer::from_pem_file(&file).map_err(|why| unusable("sslkey", &file, why))?;
+    let key = read::<PrivateKeyDer<'_>>("sslkey", &file)?.swap_remove(0);
     let config = builder.with_client_auth_cert(read("sslcert", &own)?, key);
     config.map(MakeRustlsConnect::new).map_err(|why| unusable("sslcert", &own, why))
 }
@@ -75,7 +75,9 @@ fn authorities(
 }
 
 fn read<T: PemObject>(setting: &str, file: &Path) -> Result<Vec<T>, StoreError> {
-    match T::pem_file_iter(file).and_then(|items| items.collect::<Result<Vec<_>, _>>()) {
+    let bytes = fs::read(file).map_err(|why| unusable(setting, file, why))?;
+    let text = crate::io::encoding::decode(&bytes).map_err(|why| unusable(setting, file, why))?;
+    match T::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
         Ok(items) if items.is_empty() => Err(unusable(setting, file, "it holds none in PEM form")),
         read => read.map_err(|why| unusable(setting, file, why)),
     }
