@@ -168,7 +168,7 @@ async fn a_blank_follow_up_is_refused_and_gives_up_nothing() {
     let (client, (registry, log)) = (paying(), desk());
     let run = client.ask("Pay.", &registry).await.unwrap();
     let error = client.resume(stored(&run.follow_up(" ")), &registry).await.unwrap_err();
-    assert_contains(&json!(error.to_string()), "the prompt is empty");
+    assert_contains(error.to_string(), "the prompt is empty");
     let mut run = error.into_run();
     run.answer(&only_request(&run), Answer::accept()).unwrap();
     assert_eq!(client.resume(run, &registry).await.unwrap().status(), Status::Done);
