@@ -163,7 +163,7 @@ impl<'a> Turn<'a> {
     /// Gives `use_json` the messages as JSON, with commas between them.
     pub(super) fn with_encoded_messages<T>(&self, use_json: impl FnOnce(&[u8]) -> T) -> T {
         let EncodedHistory { json, count } = &mut *lock(self.encoded);
-        json.reserve(1024);
+        json.reserve(1024_usize.saturating_sub(json.len()));
         for message in &self.messages[*count..] {
             if !json.is_empty() {
                 json.push(b',');

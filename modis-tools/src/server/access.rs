@@ -28,6 +28,7 @@ pub struct Access {
 pub struct Caller {
     name: Option<Arc<str>>,
     /// Whether other callers may have the same tools, and so the same sign-ins.
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code, reason = "only MCP has sign-ins"))]
     pub(crate) has_company: bool,
 }
 

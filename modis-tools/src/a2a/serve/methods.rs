@@ -74,7 +74,7 @@ async fn send(
     let history_length = length(configuration.and_then(|it| it.history_length))?;
     let is_awaited = configuration.and_then(|it| it.return_immediately) != Some(true);
 
-    let mut follower = replica.receive(owner, checked(request.message)?).await?;
+    let mut follower = replica.receive(owner, checked(request.message)?, is_streamed).await?;
     if is_streamed {
         return Ok(Reply::Stream(Events::of_message(follower, history_length)));
     }
@@ -89,7 +89,7 @@ async fn subscribe(
     owner: &str,
     request: a2a::SubscribeToTaskRequest,
 ) -> Result<Reply, A2AError> {
-    let follower = replica.follow(owner, &request.id).await?;
+    let follower = replica.follow(owner, &request.id, true).await?;
     match follower.task().record.state {
         state if state.is_final() => Err(A2AError::unsupported_operation(format!(
             "the task is {state}: read it with GetTask"

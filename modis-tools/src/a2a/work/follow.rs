@@ -16,6 +16,7 @@ const SLOWEST_POLL: Duration = Duration::from_secs(1);
 pub(super) struct Subscription {
     replica: Arc<Replica>,
     task_id: String,
+    has_text: bool,
     /// Taken when it is dropped.
     updates: Option<broadcast::Receiver<Update>>,
 }
@@ -30,9 +31,9 @@ pub(in crate::a2a) struct Follower {
 }
 
 impl Subscription {
-    pub(super) fn new(replica: &Arc<Replica>, task_id: &str) -> Self {
-        let updates = Some(replica.hub.subscribe(task_id));
-        Self { replica: replica.clone(), task_id: task_id.to_owned(), updates }
+    pub(super) fn new(replica: &Arc<Replica>, task_id: &str, has_text: bool) -> Self {
+        let updates = Some(replica.hub.subscribe(task_id, has_text));
+        Self { replica: replica.clone(), task_id: task_id.to_owned(), has_text, updates }
     }
 
     pub(super) fn starting_at(self, task: Task) -> Follower {
@@ -49,7 +50,7 @@ impl Subscription {
 impl Drop for Subscription {
     fn drop(&mut self) {
         if let Some(updates) = self.updates.take() {
-            self.replica.hub.unsubscribe(&self.task_id, updates);
+            self.replica.hub.unsubscribe(&self.task_id, self.has_text, updates);
         }
     }
 }

@@ -40,16 +40,19 @@ impl Replica {
         self: &Arc<Self>,
         owner: &str,
         id: &str,
+        has_text: bool,
     ) -> Result<Follower, A2AError> {
-        let subscription = Subscription::new(self, id);
+        let subscription = Subscription::new(self, id, has_text);
         Ok(subscription.starting_at(self.task(owner, id).await?))
     }
 
-    /// Stores a message as a new task, or as the answer to the task that it names.
+    /// Stores a message as a new task, or as the answer to the task that it names. `has_text` says
+    /// whether the follower wants the model's text as it comes.
     pub(in crate::a2a) async fn receive(
         self: &Arc<Self>,
         owner: &str,
         message: Message,
+        has_text: bool,
     ) -> Result<Follower, A2AError> {
         let busy = self.busy.subscribe();
         if self.phase() != Phase::Serving {
@@ -60,14 +63,14 @@ impl Replica {
         let received = tokio::spawn(async move {
             let _busy = busy;
             match message.task_id.clone() {
-                Some(id) => replica.answer(&owner, &id, message).await,
-                None => replica.start(&owner, message).await,
+                Some(id) => replica.answer(&owner, &id, message, has_text).await,
+                None => replica.start(&owner, message, has_text).await,
             }
         });
         received.await.map_err(|_| A2AError::internal("the message could not be taken"))?
     }
 
-    async fn start(self: &Arc<Self>, owner: &str, message: Message) -> Result<Follower, A2AError> {
+    async fn start(self: &Arc<Self>, owner: &str, message: Message, has_text: bool) -> Result<Follower, A2AError> {
         // In a context that may have other tasks, the store decides whose turn it is.
         let may_start = message.context_id.is_none() && !self.is_behind.load(SeqCst);
         let mut task = Task::new(owner, message.clone());
@@ -85,11 +88,11 @@ impl Replica {
             return Err(unavailable("the agent has too many tasks waiting"));
         }
 
-        let subscription = Subscription::new(self, &task.record.id);
+        let subscription = Subscription::new(self, &task.record.id, has_text);
         let earlier =
             store.insert(&task.record, self.settings.lease).await.map_err(store_failed)?;
         if let Some(earlier) = earlier {
-            let follower = self.follow(owner, &earlier.id).await?;
+            let follower = self.follow(owner, &earlier.id, has_text).await?;
             follower.task().has_received(&message)?;
             return Ok(follower);
         }
@@ -127,8 +130,9 @@ impl Replica {
         owner: &str,
         id: &str,
         message: Message,
+        has_text: bool,
     ) -> Result<Follower, A2AError> {
-        let subscription = Subscription::new(self, id);
+        let subscription = Subscription::new(self, id, has_text);
         for _ in 0..MAX_TRIES {
             let mut task = self.task(owner, id).await?;
             // A repeated answer must not be taken for the answer to the next question.

@@ -153,7 +153,7 @@ impl Replica {
         if let Some(on_task) = &self.settings.on_task {
             _ = catch_unwind(AssertUnwindSafe(|| on_task(&TaskEvent::of(task))));
         }
-        self.hub.publish(&task.record.id, || Update::Status(Arc::new(task.clone())));
+        self.hub.publish_status(task);
     }
 
     fn cancel_jobs_of(&self, task_id: &str) {

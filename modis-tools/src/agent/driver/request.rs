@@ -12,6 +12,7 @@ use super::{Driver, Turns};
 use crate::agent::history::{Gauge, ServerClearing, weight};
 use crate::agent::run::State;
 use crate::agent::{Event, Failure, ModelError, Turn};
+use crate::io::runtime::on_heap;
 
 /// Each refusal makes the next request smaller by a fifth or more.
 const MAX_REJECTIONS: u32 = 32;
@@ -86,7 +87,7 @@ impl Driver {
                 }
                 let window = state.gauge.window(&*plan.model);
                 if let Some(window) = window
-                    && Box::pin(self.make_room(state, turns, &plan, (load, window), changes))
+                    && on_heap(|| self.make_room(state, turns, &plan, (load, window), changes))
                         .await?
                 {
                     too_long = None;

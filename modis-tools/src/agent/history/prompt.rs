@@ -13,6 +13,9 @@ pub(in crate::agent) fn message(
     text: &str,
     files: &[ContentPart],
 ) -> Result<Value, String> {
+    if files.is_empty() {
+        return Ok(api.text_message("user", text.to_owned()));
+    }
     let (mut texts, mut parts) = (Vec::new(), Vec::new());
     for file in files {
         let name = file.name().unwrap_or("attached file");

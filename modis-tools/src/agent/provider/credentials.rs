@@ -49,9 +49,9 @@ impl fmt::Debug for UnsignedRequest {
 /// Adds the hook's headers to a request, and their values to the secrets.
 pub(super) async fn sign(
     hook: &Hook,
-    request: &mut Request,
+    mut request: Request,
     secrets: &mut Secrets,
-) -> Result<(), Fault> {
+) -> Result<Request, Fault> {
     let fault = |why: String| {
         Fault::lasting(
             ModelErrorKind::Configuration,
@@ -66,5 +66,5 @@ pub(super) async fn sign(
         let (name, value) = net::secret_header(&name, &value).map_err(fault)?;
         request.headers_mut().insert(name, value);
     }
-    Ok(())
+    Ok(request)
 }

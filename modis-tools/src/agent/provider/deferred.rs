@@ -13,6 +13,7 @@ use crate::ToolDefinition;
 use crate::agent::model::Offer;
 use crate::agent::{ModelError, Turn};
 use crate::call::data::Reach;
+use crate::io::runtime::on_heap;
 
 impl Provider {
     /// Sets whether the tools that a [search](crate::builtins::ToolSearch) finds are loaded by the
@@ -47,17 +48,26 @@ impl Provider {
 }
 
 pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value, ModelError> {
-    let Some((messages, offer)) = provider.deferring(turn) else {
-        return send(provider, turn).await;
-    };
+    match provider.deferring(turn) {
+        None => send(provider, &turn).await,
+        Some((messages, offer)) => on_heap(|| send_deferred(provider, turn, messages, offer)).await,
+    }
+}
+
+async fn send_deferred(
+    provider: &Provider,
+    turn: Turn<'_>,
+    messages: Vec<Value>,
+    offer: Offer,
+) -> Result<Value, ModelError> {
     let encoded = Mutex::default();
     let deferring = Turn { messages: &messages, offer: &offer, encoded: &encoded, ..turn };
-    match Box::pin(send(provider, deferring)).await {
+    match send(provider, &deferring).await {
         Err(error) if matches!(error.status(), Some(400 | 422)) && !turn.has_spoken() => {}
         outcome => return outcome,
     }
     // Servers refuse in any words, so it is the plain request that tells what was wrong.
-    let response = Box::pin(send(provider, turn)).await?;
+    let response = send(provider, &turn).await?;
     tracing::info!("the server refuses deferred loading, so found tools go as text");
     provider.endpoints.refuses_deferred.store(true, Relaxed);
     Ok(response)

@@ -61,6 +61,13 @@ impl ModelApi {
             true if address::is_dated(&base) => ("api-key", ""),
             _ => vendor.key_header,
         };
+        let mut headers = headers(settings, vendor, key.as_deref(), key_header)?;
+        let http = match &settings.http_client {
+            Some(own) => own.clone(),
+            // A hook would sign whatever headers it is shown.
+            None if settings.credentials.is_some() => net::client()?,
+            None => net::client_of(&base, &mut headers)?,
+        };
         Ok(Self {
             api,
             provider_name: match cloud {
@@ -69,10 +76,10 @@ impl ModelApi {
                 Some(Cloud::Bedrock | Cloud::BedrockInvoke) => "aws.bedrock",
                 None => vendor.name,
             },
-            http: settings.http_client.clone().map_or_else(net::client, Ok)?,
+            http,
             whole: route(false)?,
             streamed: (cloud != Some(Cloud::BedrockInvoke)).then(|| route(true)).transpose()?,
-            headers: headers(settings, vendor, key.as_deref(), key_header)?,
+            headers,
             secrets: secrets(settings, &base, key.as_deref()),
         })
     }

@@ -16,7 +16,7 @@ use crate::agent::{ModelErrorKind, Turn};
 use crate::dialect::api::Clearing;
 use crate::dialect::api::stream::{Assembler, fields};
 use crate::io::net::{self, BodyError, Secrets};
-use crate::io::runtime::{sleep, until};
+use crate::io::runtime::{on_heap, sleep, until};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(600);
 const STREAM_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -30,18 +30,19 @@ pub(super) struct Exchange<'a> {
     pub(super) settings: &'a Settings,
     pub(super) endpoint: &'a ModelApi,
     pub(super) route: &'a Route,
-    pub(super) turn: Turn<'a>,
+    /// Borrowed, as the exchange itself is: each future would hold two copies of it.
+    pub(super) turn: &'a Turn<'a>,
     /// The field that asks for the rest of an unfinished reply.
     pub(super) continuation: Option<&'a (&'static str, Value)>,
 }
 
 impl Exchange<'_> {
     /// Sends the request once. `secrets` takes the credentials that the host's hook gives for it.
-    pub(super) async fn attempt(self, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
+    pub(super) async fn attempt(&self, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
         let usual = if self.route.is_streamed { STREAM_TIMEOUT } else { TIMEOUT };
         let limit = self.settings.timeout.unwrap_or(usual);
         let exchanging = pin!(exchange(self, secrets));
-        until(exchanging, sleep(limit)).await.map_err(|()| {
+        until(exchanging, pin!(sleep(limit))).await.map_err(|()| {
             Fault::passing(
                 ModelErrorKind::Timeout,
                 format!("the model did not finish within {limit:?}"),
@@ -49,7 +50,7 @@ impl Exchange<'_> {
         })?
     }
 
-    fn request(self) -> Request {
+    fn request(&self) -> Request {
         let Self { endpoint, route, turn, .. } = self;
         let mut request = Request::new(Method::POST, route.url.clone());
         *request.headers_mut() = endpoint.headers.clone();
@@ -63,39 +64,47 @@ impl Exchange<'_> {
             }
             extra.push(field);
         }
-        *request.body_mut() = Some(route.template.body(turn, &extra).into());
+        *request.body_mut() = Some(route.template.body(**turn, &extra).into());
         request
     }
 }
 
-async fn exchange(exchange: Exchange<'_>, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
-    let Exchange { settings, endpoint, route, turn, .. } = exchange;
-    let (url, is_streamed, mut request) = (&route.url, route.is_streamed, exchange.request());
-    if let Some(hook) = &settings.credentials {
-        let secrets = secrets.insert(endpoint.secrets.clone());
-        Box::pin(credentials::sign(hook, &mut request, secrets)).await?;
-    }
-    let sending = endpoint.http.execute(request);
-    let sent = if is_streamed { unless_stalled(settings, sending).await? } else { sending.await };
+async fn exchange(exchange: &Exchange<'_>, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
+    let Exchange { settings, endpoint, route, turn, .. } = *exchange;
+    let sending = match &settings.credentials {
+        Some(hook) => {
+            let secrets = secrets.insert(endpoint.secrets.clone());
+            endpoint.http.execute(on_heap(|| credentials::sign(hook, exchange.request(), secrets)).await?)
+        }
+        None => endpoint.http.execute(exchange.request()),
+    };
+    let sent = match route.is_streamed {
+        true => on_heap(|| unless_stalled(settings, sending)).await?,
+        false => sending.await,
+    };
     let response = sent.map_err(|error| {
-        let (server, cause) = (url.origin().ascii_serialization(), net::describe(error));
+        let (server, cause) = (route.url.origin().ascii_serialization(), net::describe(error));
         Fault::passing(ModelErrorKind::Connection, format!("no response from {server}: {cause}"))
     })?;
 
     if !response.status().is_success() {
-        let (status, headers) = (response.status(), response.headers().clone());
-        let body = net::read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
-        return Err(Fault::of_status(endpoint.api.layout().vendor, status, &headers, &body));
+        return Err(on_heap(|| read_refusal(response, endpoint)).await);
     }
     // Some servers answer a request for a stream with one whole reply, or with an error.
-    let reply = match is_streamed && !has_type(&response, "application/json") {
-        true => Box::pin(read_stream(response, endpoint.api.assembler(), settings, turn)).await?,
+    let reply = match route.is_streamed && !has_type(&response, "application/json") {
+        true => on_heap(|| read_stream(response, endpoint.api.assembler(), settings, *turn)).await?,
         false => parse(
             &net::read_body(response, settings.max_response_bytes).await?,
             &mut Halves::default(),
         )?,
     };
     Fault::of_stop_reason(endpoint.api.layout().stop_reason(&reply)).map_or(Ok(reply), Err)
+}
+
+async fn read_refusal(response: Response, endpoint: &ModelApi) -> Fault {
+    let (status, headers) = (response.status(), response.headers().clone());
+    let body = net::read_body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
+    Fault::of_status(endpoint.api.layout().vendor, status, &headers, &body)
 }
 
 fn has_type(response: &Response, media_type: &str) -> bool {

@@ -6,41 +6,41 @@ use tracing::Instrument;
 use super::exchange::Exchange;
 use super::{Provider, ollama, retry, span};
 use crate::agent::{Event, ModelError, Turn};
-use crate::io::runtime::sleep;
+use crate::io::runtime::{on_heap, sleep};
 
 /// After this many, a reply counts as cut off.
 const MAX_CONTINUATIONS: usize = 16;
 
-pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value, ModelError> {
+pub(super) async fn respond(provider: &Provider, turn: &Turn<'_>) -> Result<Value, ModelError> {
     let (settings, endpoint) = (&provider.settings, provider.endpoint(turn.dialect())?);
     let streamed =
         endpoint.streamed.as_ref().filter(|_| settings.streaming.unwrap_or(turn.is_streamed()));
     let route = streamed.unwrap_or(&endpoint.whole);
-    let exchange = Exchange { settings, endpoint, route, turn, continuation: None };
+    let exchange = &Exchange { settings, endpoint, route, turn, continuation: None };
     let span = span::open(exchange);
     let mut outcome = whole_reply(exchange).instrument(span.clone()).await;
     if let Ok(response) = &outcome
         && ollama::has_sent(endpoint, response)
     {
-        outcome = Box::pin(ollama::check(provider, endpoint, response)).await.and(outcome);
+        outcome = on_heap(|| ollama::check(provider, endpoint, response)).await.and(outcome);
     }
     span::close(&span, exchange, &outcome);
     outcome
 }
 
-async fn whole_reply(exchange: Exchange<'_>) -> Result<Value, ModelError> {
+async fn whole_reply(exchange: &Exchange<'_>) -> Result<Value, ModelError> {
     let (api, mut response) = (exchange.endpoint.api, with_retries(exchange).await?);
     for _ in 0..MAX_CONTINUATIONS {
         let Some(field) = api.continuation(&response) else { break };
-        let mut rest =
-            Box::pin(with_retries(Exchange { continuation: Some(&field), ..exchange })).await?;
+        let next = Exchange { continuation: Some(&field), ..*exchange };
+        let mut rest = on_heap(|| with_retries(&next)).await?;
         api.join(response, &mut rest);
         response = rest;
     }
     Ok(response)
 }
 
-async fn with_retries(exchange: Exchange<'_>) -> Result<Value, ModelError> {
+async fn with_retries(exchange: &Exchange<'_>) -> Result<Value, ModelError> {
     let Exchange { settings, endpoint, turn, .. } = exchange;
     let (mut retries, mut secrets) = (0, None);
     loop {
@@ -58,7 +58,7 @@ async fn with_retries(exchange: Exchange<'_>) -> Result<Value, ModelError> {
             Some(listener) => listener(Event::Retrying { delay, cause: error.to_string() }),
             None => tracing::warn!(%error, ?delay, "retrying a request to the model"),
         }
-        sleep(delay).await;
+        on_heap(|| sleep(delay)).await;
         retries += 1;
     }
 }

@@ -8,8 +8,8 @@ use super::exchange::Exchange;
 use crate::agent::{ModelError, telemetry};
 use crate::dialect::api::vendor::GOOGLE;
 
-pub(super) fn open(exchange: Exchange<'_>) -> Span {
-    let Exchange { settings, endpoint, route, turn, .. } = exchange;
+pub(super) fn open(exchange: &Exchange<'_>) -> Span {
+    let Exchange { settings, endpoint, route, turn, .. } = *exchange;
     let is_gemini = endpoint.api.layout().vendor.host == GOOGLE.host;
     let operation = if is_gemini { "generate_content" } else { "chat" };
     let content = turn.traces_content.then_some(turn);
@@ -43,7 +43,7 @@ pub(super) fn open(exchange: Exchange<'_>) -> Span {
     )
 }
 
-pub(super) fn close(span: &Span, exchange: Exchange<'_>, outcome: &Result<Value, ModelError>) {
+pub(super) fn close(span: &Span, exchange: &Exchange<'_>, outcome: &Result<Value, ModelError>) {
     let response = match outcome {
         _ if span.is_disabled() => return,
         Ok(response) => response,

@@ -8,9 +8,10 @@ use tokio::sync::watch::Sender;
 
 use super::execute::{BatchState, Scope, annotate, conclude};
 use super::full::hindrance;
-use super::supervise::{GRACE, contained, interruption, on_heap, watch};
+use super::supervise::{GRACE, contained, interruption, watch};
 use super::{CheckedCall, ToolRegistry};
 use crate::call::session::Stop;
+use crate::io::runtime::on_heap;
 use crate::io::runtime::{sleep, until};
 use crate::{AnyTool, ErrorKind, Tool, ToolCall, ToolError, ToolResult};
 

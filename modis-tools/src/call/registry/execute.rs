@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
-use super::supervise::{FirstPoll, Running, contain, finish, on_heap};
+use super::supervise::{FirstPoll, Running, contain, finish};
 use super::{ToolRegistry, Watcher, span};
 use crate::call::session::{Notes, Stop};
+use crate::io::runtime::on_heap;
 use crate::{Answer, CallError, CallStatus, ErrorKind, Pending, Session, Tool};
 use crate::{ToolCall, ToolContext, ToolError, ToolOutput, ToolResult};
 

@@ -5,9 +5,10 @@ use std::pin::Pin;
 use tracing::Instrument;
 
 use super::execute::{Scope, conclude, waiting};
-use super::supervise::{on_heap, watch};
+use super::supervise::watch;
 use super::target::Target;
 use super::{InnerCalls, ToolRegistry, around, hooks, span};
+use crate::io::runtime::on_heap;
 use crate::{AnyTool, Arguments, CallStatus, ErrorKind, Session, Tool, ToolCall, ToolContext};
 use crate::{ToolError, ToolOutput, ToolResult};
 

@@ -7,18 +7,12 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use crate::call::tool::CallFuture;
+use crate::io::runtime::on_heap;
 use crate::io::runtime::{sleep, until};
 use crate::{ErrorKind, Session, ToolContext, ToolError, ToolOutput};
 
 /// How long an interrupted tool that watches for cancellation has to clean up.
 pub(super) const GRACE: Duration = Duration::from_secs(3);
-
-/// Puts a large future on the heap without its passing through the caller's frame. Agents nest, and
-/// each level's frames stay on the stack.
-#[inline(never)]
-pub(super) fn on_heap<F: Future>(make: impl FnOnce() -> F) -> Pin<Box<F>> {
-    Box::pin(make())
-}
 
 /// Runs `work`, turning its panic into an error.
 #[inline(always)]

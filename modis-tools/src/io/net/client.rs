@@ -12,6 +12,8 @@ use super::{proxy_for, unproxied_hosts};
 
 pub(crate) const MAX_REDIRECTS: usize = 5;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const OUR_NAME: &str = concat!("modis-tools/", env!("CARGO_PKG_VERSION"));
+
 /// A proxy would take these for its own machine.
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1,0.0.0.0";
 
@@ -40,11 +42,34 @@ pub(crate) fn client() -> Result<Client, String> {
     builder().redirect(same_origin_redirects()).build().map_err(describe)
 }
 
+/// A [`client`] for many requests to one server. It adds to their `headers` what it would otherwise
+/// work out for each of them.
+#[cfg(feature = "agent")]
+pub(crate) fn client_of(
+    server: &url::Url,
+    headers: &mut reqwest::header::HeaderMap,
+) -> Result<Client, String> {
+    use reqwest::header::{ACCEPT, HOST, HeaderValue, USER_AGENT};
+    use url::Position;
+
+    headers.entry(USER_AGENT).or_insert(HeaderValue::from_static(OUR_NAME));
+    headers.entry(ACCEPT).or_insert(HeaderValue::from_static("*/*"));
+    if server.scheme() == "https" {
+        return client();
+    }
+    // Without TLS there is no HTTP/2, which has no `Host`, and for whose refusals a copy is kept.
+    if let Ok(host) = server[Position::BeforeHost..Position::AfterPort].parse() {
+        headers.entry(HOST).or_insert(host);
+    }
+    let builder = builder().redirect(same_origin_redirects());
+    builder.retry(reqwest::retry::never()).build().map_err(describe)
+}
+
 /// The start of every client. It follows no redirects.
 pub(crate) fn builder() -> ClientBuilder {
     let builder = Client::builder()
         .tls_backend_preconfigured(TLS.clone())
-        .user_agent(concat!("modis-tools/", env!("CARGO_PKG_VERSION")))
+        .user_agent(OUR_NAME)
         .connect_timeout(CONNECT_TIMEOUT)
         .redirect(Policy::none());
     proxies().fold(builder.no_proxy(), ClientBuilder::proxy)

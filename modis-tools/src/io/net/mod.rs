@@ -20,6 +20,8 @@ mod variables;
 
 #[cfg(feature = "_net")]
 pub(crate) use self::body::{BodyError, read_body};
+#[cfg(feature = "agent")]
+pub(crate) use self::client::client_of;
 #[cfg(feature = "_net")]
 pub(crate) use self::client::{MAX_REDIRECTS, builder, client, describe, is_web};
 pub(crate) use self::credentials::cookies;
