@@ -15,7 +15,7 @@ pub struct Reply {
     calls: Vec<ToolCall>,
     pub(crate) messages: Vec<Value>,
     pub(super) text: String,
-    stop_reason: Option<String>,
+    pub(crate) stop_reason: Option<String>,
     is_cut_off: bool,
 }
 

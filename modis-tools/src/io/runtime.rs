@@ -1,7 +1,7 @@
 //! The tokio runtime that timers and threads come from: the host's, or ours if it has none.
 
 use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
 use std::pin::{Pin, pin};
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, Wake};
@@ -34,12 +34,12 @@ pub(crate) fn background() -> &'static Handle {
 }
 
 pub(crate) fn sleep(duration: Duration) -> Sleep {
-    let on = |handle: &Handle| {
-        let _entered = handle.enter();
-        tokio::time::sleep(duration)
-    };
     // Tokio has no other way to tell that a runtime was built without timers.
-    catch_unwind(AssertUnwindSafe(|| on(&handle()))).unwrap_or_else(|_| on(&BACKGROUND))
+    let hosts = Handle::try_current().map(|_| catch_unwind(|| tokio::time::sleep(duration)));
+    hosts.ok().and_then(Result::ok).unwrap_or_else(|| {
+        let _entered = BACKGROUND.enter();
+        tokio::time::sleep(duration)
+    })
 }
 
 /// Runs a future on this thread. Unlike tokio's `block_on`, it may be called from anywhere.

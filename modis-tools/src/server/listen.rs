@@ -125,9 +125,7 @@ impl Server {
         let address = listener.local_addr().map_err(failed)?;
         let closed = CancellationToken::new();
         let phases = Phases { closing: closed.child_token(), closed };
-        let router = router
-            .layer(from_fn_with_state(health, or_health))
-            .layer(from_fn_with_state(phases.clone(), until_shutdown));
+        let router = router.layer(from_fn_with_state((phases.clone(), health), until_shutdown));
         let task = tokio::spawn(connections::serve(listener, router, phases.closing.clone()));
         Ok(Self { address, phases, task, drain: None })
     }
@@ -185,7 +183,7 @@ impl fmt::Debug for Server {
 }
 
 /// No route of its own, which would clash with a host's. It tells nothing else, so it needs no token.
-async fn or_health(State(is_healthy): State<Health>, request: Request, next: Next) -> Response {
+async fn or_health(is_healthy: Health, request: Request, next: Next) -> Response {
     let is_probe = request.uri().path() == "/health" && request.method().is_safe();
     match next.run(request).await {
         response if !is_probe || response.status() != StatusCode::NOT_FOUND => response,
@@ -195,9 +193,14 @@ async fn or_health(State(is_healthy): State<Health>, request: Request, next: Nex
 }
 
 /// Ends a request with the server. A stream that a `GET` opened never ends of itself, so it gets no grace.
-async fn until_shutdown(State(phases): State<Phases>, request: Request, next: Next) -> Response {
+async fn until_shutdown(
+    State((phases, health)): State<(Phases, Health)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let end = if request.method() == Method::GET { phases.closing } else { phases.closed.clone() };
-    let Some(response) = phases.closed.run_until_cancelled(next.run(request)).await else {
+    let Some(response) = phases.closed.run_until_cancelled(or_health(health, request, next)).await
+    else {
         return (StatusCode::SERVICE_UNAVAILABLE, "The server is shutting down.").into_response();
     };
     let content_type = response.headers().get(header::CONTENT_TYPE);

@@ -42,10 +42,18 @@ impl Hub {
     pub(super) fn subscribe(&self, task_id: &str, has_text: bool) -> broadcast::Receiver<Update> {
         let backlog = if has_text { BACKLOG } else { STATUS_BACKLOG };
         let mut channels = lock(self.channels(has_text));
-        channels.entry(task_id.to_owned()).or_insert_with(|| broadcast::Sender::new(backlog)).subscribe()
+        channels
+            .entry(task_id.to_owned())
+            .or_insert_with(|| broadcast::Sender::new(backlog))
+            .subscribe()
     }
 
-    pub(super) fn unsubscribe(&self, task_id: &str, has_text: bool, updates: broadcast::Receiver<Update>) {
+    pub(super) fn unsubscribe(
+        &self,
+        task_id: &str,
+        has_text: bool,
+        updates: broadcast::Receiver<Update>,
+    ) {
         let mut channels = lock(self.channels(has_text));
         drop(updates);
         if channels.get(task_id).is_some_and(|channel| channel.receiver_count() == 0) {

@@ -70,7 +70,12 @@ impl Replica {
         received.await.map_err(|_| A2AError::internal("the message could not be taken"))?
     }
 
-    async fn start(self: &Arc<Self>, owner: &str, message: Message, has_text: bool) -> Result<Follower, A2AError> {
+    async fn start(
+        self: &Arc<Self>,
+        owner: &str,
+        message: Message,
+        has_text: bool,
+    ) -> Result<Follower, A2AError> {
         // In a context that may have other tasks, the store decides whose turn it is.
         let may_start = message.context_id.is_none() && !self.is_behind.load(SeqCst);
         let mut task = Task::new(owner, message.clone());

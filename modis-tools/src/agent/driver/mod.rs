@@ -21,13 +21,14 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Map, Value};
 
 pub(super) use self::calls::Caller;
+use self::plan::Plan;
 use super::history::{Record, Shown};
 use super::model::api_of;
 use super::run::{Setback, State};
 use super::{BoxError, BoxFuture, Client, Failure, Limit, Run, Status};
 use crate::dialect::api::Api;
 use crate::io::lock;
-use crate::io::runtime::{sleep, until};
+use crate::io::runtime::{on_heap, sleep, until};
 use crate::{Dialect, Session, StateError, ToolRegistry};
 
 pub(super) type Checkpoint =
@@ -52,6 +53,7 @@ struct Turns {
     dialect: Dialect,
     api: &'static dyn Api,
     shown: Shown,
+    plan: Option<Arc<Plan>>,
     /// How many replies in a row had to be asked for again.
     reminders: u32,
 }
@@ -72,6 +74,7 @@ impl Driver {
         let mut turns =
             prepared.inspect_err(|_| _ = run.state.setback.get_or_insert(Setback::Failed))?;
         let outcome = self.in_time(pin!(self.take_turns(run, &mut turns))).await;
+        run.state.usage = self.caller.account.usage();
         run.state.status = match outcome {
             Ok(status) => status,
             Err(failure @ Failure::Checkpoint(_)) => {
@@ -98,15 +101,16 @@ impl Driver {
         }
         let dialect = state.dialect.unwrap_or_else(|| self.client.model.dialect());
         let api = api_of(dialect)?;
+        let mut turns = Turns { dialect, api, shown: Shown::default(), plan: None, reminders: 0 };
         // What a hook may change is judged once it has.
         if self.client.before_turn.is_none() {
-            self.settle(self.next_turn(state.turns), state, dialect)?;
+            self.usual_plan(state, &mut turns, state.turns)?;
         }
         let sent = state.off_thread(!state.files.is_empty(), move |state| state.send_prompts(api));
         sent.await.map_err(Failure::Setup)?;
         (state.status, state.dialect, state.setback) = (Status::Running, Some(dialect), None);
         self.session.restore_state(state.tool_state.clone());
-        Ok(Turns { dialect, api, shown: Shown::default(), reminders: 0 })
+        Ok(turns)
     }
 
     /// Cancels the work when the run's time is up, and lets it wind down.
@@ -128,13 +132,13 @@ impl Driver {
     }
 
     async fn take_turns(&self, run: &mut Run, turns: &mut Turns) -> Result<Status, Failure> {
-        let mut registry = None;
+        let (mut last, mut cancelled) = (None, pin!(self.session.cancelled()));
         if run.state.open.is_some() {
-            registry = Some(self.reopen(&mut run.state, turns).await?);
+            last = Some(on_heap(|| self.reopen(&mut run.state, turns)).await?);
         }
         loop {
-            if let Some(registry) = &registry
-                && let Some(status) = self.finish_calls(run, registry).await?
+            if let Some(plan) = &last
+                && let Some(status) = self.finish_calls(run, &plan.registry).await?
             {
                 return Ok(status);
             }
@@ -144,10 +148,9 @@ impl Driver {
             if let Err(limit) = self.caller.account.charge_turn() {
                 return Ok(Status::Incomplete(limit));
             }
-            registry = self.take_turn(&mut run.state, turns).await?;
-            if registry.is_none() {
-                return Ok(Status::Cancelled);
-            }
+            let requesting = until(pin!(self.request(&mut run.state, turns)), &mut cancelled).await;
+            let Ok(answered) = requesting else { return Ok(Status::Cancelled) };
+            last = Some(self.take_reply(&mut run.state, turns, answered?)?);
             if run.status() != Status::Running {
                 return Ok(run.status());
             }
@@ -155,28 +158,21 @@ impl Driver {
         }
     }
 
-    /// Gives the registry for the reply's calls, unless the run is cancelled first.
-    async fn take_turn(
-        &self,
-        state: &mut State,
-        turns: &mut Turns,
-    ) -> Result<Option<ToolRegistry>, Failure> {
-        let answered = until(pin!(self.request(state, turns)), self.session.cancelled()).await;
-        answered.ok().map(|answered| self.take_reply(state, turns, answered?)).transpose()
-    }
-
-    /// Readies the calls of a stored reply, and gives the registry that its turn had.
-    async fn reopen(&self, state: &mut State, turns: &mut Turns) -> Result<ToolRegistry, Failure> {
+    /// Readies the calls of a stored reply, and gives the plan that its turn had.
+    async fn reopen(&self, state: &mut State, turns: &mut Turns) -> Result<Arc<Plan>, Failure> {
         let plan = self.plan(state, turns, state.turns.saturating_sub(1)).await?;
         for slot in state.open.iter_mut().flat_map(|open| &mut open.slots) {
             slot.recover(&plan.registry);
         }
-        Ok(plan.registry)
+        Ok(plan)
     }
 
     /// Gives the run what the account and the session have gathered.
     fn bring_up_to_date(&self, run: &mut Run) -> Result<(), StateError> {
-        run.state.usage = self.caller.account.usage();
+        // In mid-run, only a checkpoint would show it.
+        if self.checkpoint.is_some() {
+            run.state.usage = self.caller.account.usage();
+        }
         run.state.tool_state = self.session.save_state()?;
         if let Some(last_saved) = &self.last_saved {
             *lock(&last_saved.0) = Some(run.state.tool_state.clone());

@@ -20,6 +20,16 @@ pub(super) struct Plan {
     pub(super) offer: Arc<Offer>,
     /// The messages as a hook gave them back.
     pub(super) messages: Option<Vec<Value>>,
+    occasion: Occasion,
+}
+
+/// All that can make one turn's plan differ from another's, unless there is a hook.
+#[derive(PartialEq)]
+struct Occasion {
+    /// Whether the client's tool choice applies.
+    is_chosen: bool,
+    /// Whether the model is offered the tool that reads handles.
+    may_recall: bool,
 }
 
 impl Driver {
@@ -29,19 +39,44 @@ impl Driver {
         state: &State,
         turns: &mut Turns,
         replies: u64,
-    ) -> Result<Plan, Failure> {
+    ) -> Result<Arc<Plan>, Failure> {
         turns.shown.refresh(turns.record(&state.messages), &state.view);
-        let mut next = self.next_turn(replies);
-        if let Some(hook) = &self.client.before_turn {
-            next.messages = turns.shown.messages(&state.messages).to_vec();
-            next.usage = self.caller.account.usage();
-            next = hook(next).await;
-        }
-        self.settle(next, state, turns.dialect)
+        let Some(hook) = &self.client.before_turn else {
+            return self.usual_plan(state, turns, replies);
+        };
+        let occasion = self.occasion(state, replies);
+        let mut next = self.next_turn(replies, &occasion);
+        next.messages = turns.shown.messages(&state.messages).to_vec();
+        next.usage = self.caller.account.usage();
+        self.settle(hook(next).await, occasion, turns.dialect)
     }
 
-    pub(super) fn next_turn(&self, replies: u64) -> NextTurn {
-        let is_chosen = replies == 0 || self.client.tool_choice == ToolChoice::None;
+    /// The plan without a hook, which is mostly the last turn's.
+    pub(super) fn usual_plan(
+        &self,
+        state: &State,
+        turns: &mut Turns,
+        replies: u64,
+    ) -> Result<Arc<Plan>, Failure> {
+        let occasion = self.occasion(state, replies);
+        if let Some(last) = turns.plan.as_ref().filter(|last| last.occasion == occasion) {
+            return Ok(last.clone());
+        }
+        let plan = self.settle(self.next_turn(replies, &occasion), occasion, turns.dialect)?;
+        Ok(turns.plan.insert(plan).clone())
+    }
+
+    fn occasion(&self, state: &State, replies: u64) -> Occasion {
+        let holds_throughout =
+            matches!(self.client.tool_choice, ToolChoice::Auto | ToolChoice::None);
+        Occasion {
+            is_chosen: replies == 0 || holds_throughout,
+            // Without calls there is nothing to recall, and some servers refuse a plain model any tool.
+            may_recall: state.view.has_handles() && !state.call_ids.is_empty(),
+        }
+    }
+
+    fn next_turn(&self, replies: u64, Occasion { is_chosen, .. }: &Occasion) -> NextTurn {
         NextTurn {
             number: replies.saturating_add(1),
             usage: Default::default(),
@@ -50,16 +85,20 @@ impl Driver {
             system_prompt: self.client.system_prompt.clone(),
             registry: self.registry.clone(),
             model: self.client.model.clone(),
-            tool_choice: if is_chosen { self.client.tool_choice.clone() } else { ToolChoice::Auto },
+            tool_choice: if *is_chosen {
+                self.client.tool_choice.clone()
+            } else {
+                ToolChoice::Auto
+            },
         }
     }
 
-    pub(super) fn settle(
+    fn settle(
         &self,
         next: NextTurn,
-        state: &State,
+        occasion: Occasion,
         dialect: Dialect,
-    ) -> Result<Plan, Failure> {
+    ) -> Result<Arc<Plan>, Failure> {
         let NextTurn { messages, mut system_prompt, registry, model, mut tool_choice, .. } = next;
         if !model.speaks(dialect) {
             let spoken = model.dialect();
@@ -91,11 +130,7 @@ impl Driver {
             system_prompt = Some((earlier + &output.instruction(&tool_choice)).into());
         }
         let needed = tools.len();
-        // Without calls there is nothing to recall, and some servers refuse a plain model any tool.
-        if state.view.has_handles()
-            && !state.call_ids.is_empty()
-            && registry.get(recall::NAME).is_none()
-        {
+        if occasion.may_recall && registry.get(recall::NAME).is_none() {
             tools.push(recall::DEFINITION.clone());
         }
         let offer = match self.client.offer(&tools, dialect) {
@@ -104,6 +139,14 @@ impl Driver {
             offer => offer,
         }?;
         let messages = self.client.before_turn.is_some().then_some(messages);
-        Ok(Plan { model, system_prompt, registry, tool_choice, offer, messages })
+        Ok(Arc::new(Plan {
+            model,
+            system_prompt,
+            registry,
+            tool_choice,
+            offer,
+            messages,
+            occasion,
+        }))
     }
 }

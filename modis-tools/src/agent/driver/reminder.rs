@@ -36,13 +36,15 @@ pub(super) fn needed(
     is_first: bool,
 ) -> Option<Reminder> {
     let text = reply.text();
+    let has_signs = text.bytes().any(|byte| matches!(byte, b'<' | b'[' | b'='));
     // Some servers leave the reasoning in the text.
-    let said = text.rsplit_once("</think>").map_or(text, |(_, answer)| answer);
+    let thought = has_signs.then(|| text.rsplit_once("</think>")).flatten();
+    let said = thought.map_or(text, |(_, answer)| answer);
     let is_picture =
         |it: &Value| it["type"] == "image_generation_call" || api.drop_files(&mut it.clone());
     let (cause, advice) = if said.trim().is_empty() && !messages.iter().any(is_picture) {
         ("the model's reply is empty", "Your reply was empty. Call a tool, or write your answer.")
-    } else if has_markup(said, plan) {
+    } else if has_signs && has_markup(said, plan) {
         (
             "the model wrote a call as text",
             "Your call was written as text, so it did not run. Make it as a real tool call.",
@@ -61,7 +63,6 @@ pub(super) fn needed(
 /// Markup in backticks, or about no tool on offer, is only being talked about.
 fn has_markup(text: &str, plan: &Plan) -> bool {
     let mut prose = text.split('`').step_by(2);
-    text.contains(['<', '[', '='])
-        && prose.any(|prose| MARKUP.iter().any(|markup| prose.contains(markup)))
+    prose.any(|prose| MARKUP.iter().any(|markup| prose.contains(markup)))
         && plan.offer.definitions.iter().any(|tool| text.contains(tool.portable_name()))
 }

@@ -1,5 +1,6 @@
 //! Adds a response to the run: as an open reply if it has calls, and otherwise to the record.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -13,9 +14,7 @@ use crate::agent::run::{
     MAX_DEPTH, NO_REPLY, OpenReply, Setback, Slot, Stage, State, is_deeper_than,
 };
 use crate::agent::{Event, Failure, Limit, ModelError, ModelErrorKind, Status, ToolChoice, output};
-use crate::{
-    DialectError, ErrorKind, Reply, ToolCall, ToolError, ToolOutput, ToolRegistry, ToolResult,
-};
+use crate::{DialectError, ErrorKind, Reply, ToolCall, ToolError, ToolOutput, ToolResult};
 
 const MAX_REMINDERS: u32 = 2;
 
@@ -37,13 +36,13 @@ const REFUSALS: &[&str] = &[
 const PAUSES: &[&str] = &["pause_turn", "compaction"];
 
 impl Driver {
-    /// Gives the registry that the reply's calls are for.
+    /// Gives the plan whose tools the reply's calls are for.
     pub(super) fn take_reply(
         &self,
         state: &mut State,
         turns: &mut Turns,
         answered: Answered,
-    ) -> Result<ToolRegistry, Failure> {
+    ) -> Result<Arc<Plan>, Failure> {
         let Answered { plan, mut response, has_spoken } = answered;
         let read = turns.dialect.take_reply(&mut response, &state.call_ids);
         // Gemini tells of a blocked prompt in the place of a reply.
@@ -62,7 +61,7 @@ impl Driver {
         }
         state.turns = state.turns.saturating_add(1);
         reply.text().clone_into(&mut state.text);
-        state.stop_reason = reply.stop_reason().map(String::from);
+        state.stop_reason.clone_from(&reply.stop_reason);
         state.stop_details = stop_details.filter(|it| !it.is_null());
         if !has_spoken && !reply.text().is_empty() {
             self.caller.tell(|| Event::Text(reply.text().to_owned()));
@@ -84,7 +83,7 @@ impl Driver {
         } else {
             self.conclude(state, turns, &plan, &reply, messages)?;
         }
-        Ok(plan.registry)
+        Ok(plan)
     }
 
     /// Takes a reply as the answer, or asks for another.

@@ -1,15 +1,15 @@
 //! Gets one response, and changes what the model is shown until the provider takes the request.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
 use super::plan::Plan;
 use super::rejection::Rejection;
 use super::{Driver, Turns};
-use crate::agent::history::{Gauge, ServerClearing, weight};
+use crate::agent::history::{Gauge, ServerClearing, View, weight};
 use crate::agent::run::State;
 use crate::agent::{Event, Failure, ModelError, Turn};
 use crate::io::runtime::on_heap;
@@ -18,7 +18,7 @@ use crate::io::runtime::on_heap;
 const MAX_REJECTIONS: u32 = 32;
 
 pub(super) struct Answered {
-    pub(super) plan: Plan,
+    pub(super) plan: Arc<Plan>,
     pub(super) response: Value,
     /// Whether the listener has had the reply's text.
     pub(super) has_spoken: bool,
@@ -54,11 +54,12 @@ impl Driver {
         state: &mut State,
         turns: &mut Turns,
     ) -> Result<Answered, Failure> {
-        let (before, mut changes) = ((state.view.clone(), state.gauge.clone()), Changes::new());
-        let outcome = self.negotiate(state, turns, &mut changes).await;
+        let (mut before, mut changes) = (None, Changes::new());
+        let outcome = self.negotiate(state, turns, &mut changes, &mut before).await;
+        let Some(before) = before else { return outcome };
         if matches!(&outcome, Err(Failure::Model(error)) if Rejection::of(error).is_some()) {
             // Nothing helped, so the history was not at fault and loses nothing.
-            (state.view, state.gauge) = before;
+            (state.view, state.gauge) = *before;
             return outcome;
         }
         changes.sort_unstable();
@@ -70,12 +71,17 @@ impl Driver {
         outcome
     }
 
+    /// `before` takes the view and the gauge as they were, once either may change.
     async fn negotiate(
         &self,
         state: &mut State,
         turns: &mut Turns,
         changes: &mut Changes,
+        before: &mut Option<Box<(View, Gauge)>>,
     ) -> Result<Answered, Failure> {
+        let mut remember = |state: &State| {
+            before.get_or_insert_with(|| Box::new((state.view.clone(), state.gauge.clone())));
+        };
         let (mut rejections, mut may_trim) = (0, true);
         let mut too_long: Option<ModelError> = None;
         loop {
@@ -85,7 +91,7 @@ impl Driver {
                 if let Some(asking) = plan.model.ask_for_window(turns.dialect) {
                     asking.await;
                 }
-                let window = state.gauge.window(&*plan.model);
+                let window = state.gauge.window(&*plan.model).inspect(|_| remember(state));
                 if let Some(window) = window
                     && on_heap(|| self.make_room(state, turns, &plan, (load, window), changes))
                         .await?
@@ -116,6 +122,7 @@ impl Driver {
                 }
                 Err(error) => error,
             };
+            remember(state);
             rejections += 1;
             let may_go_on = rejections < MAX_REJECTIONS && !has_spoken.load(Relaxed);
             let record = turns.record(&state.messages);

@@ -54,7 +54,9 @@ impl Gauge {
         if let Some(tokens) = tokens {
             (self.weight, self.tokens) = (weight, tokens);
         }
-        if self.window(model).is_some_and(|window| window <= self.estimate(weight)) {
+        if !self.refused.is_empty()
+            && self.window(model).is_some_and(|window| window <= self.estimate(weight))
+        {
             self.refused.remove(&key(model));
         }
     }

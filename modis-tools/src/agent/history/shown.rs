@@ -38,12 +38,15 @@ impl Shown {
                 ..Self::default()
             };
         }
-        for message in (self.count..record.len()).filter_map(|at| view.show(record, at)) {
-            self.weight += weight(&message);
-            if let Some(edited) = &mut self.edited {
-                edited.push(message.into_owned());
+        let known = match &mut self.edited {
+            Some(edited) => {
+                let (known, fresh) = (edited.len(), self.count..record.len());
+                edited.extend(fresh.filter_map(|at| view.show(record, at)).map(Cow::into_owned));
+                known
             }
-        }
+            None => self.count,
+        };
+        self.weight += self.messages(record.messages).iter().skip(known).map(weight).sum::<u64>();
         self.count = record.len();
     }
 

@@ -26,7 +26,7 @@ impl Provider {
     }
 
     /// The messages and tools of a turn, if deferred loading changes them.
-    fn deferring(&self, turn: Turn<'_>) -> Option<(Vec<Value>, Offer)> {
+    fn deferring(&self, turn: &Turn<'_>) -> Option<(Vec<Value>, Offer)> {
         let (dialect, offer) = (turn.dialect(), turn.offer);
         let wire = dialect.api()?.deferred()?;
         let search = offer.definitions.iter().find(|tool| tool.reach() == Reach::Definitions)?;
@@ -48,17 +48,16 @@ impl Provider {
 }
 
 pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value, ModelError> {
-    match provider.deferring(turn) {
+    match provider.deferring(&turn).map(Box::new) {
         None => send(provider, &turn).await,
-        Some((messages, offer)) => on_heap(|| send_deferred(provider, turn, messages, offer)).await,
+        Some(changed) => on_heap(|| send_deferred(provider, turn, *changed)).await,
     }
 }
 
 async fn send_deferred(
     provider: &Provider,
     turn: Turn<'_>,
-    messages: Vec<Value>,
-    offer: Offer,
+    (messages, offer): (Vec<Value>, Offer),
 ) -> Result<Value, ModelError> {
     let encoded = Mutex::default();
     let deferring = Turn { messages: &messages, offer: &offer, encoded: &encoded, ..turn };

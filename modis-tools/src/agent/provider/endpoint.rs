@@ -1,5 +1,7 @@
 //! Where requests go and who they are from, worked out once from the settings and the environment.
 
+use std::sync::OnceLock;
+
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use url::Url;
 
@@ -22,6 +24,7 @@ pub(super) struct ModelApi {
     pub(super) streamed: Option<Route>,
     pub(super) headers: HeaderMap,
     pub(super) secrets: Secrets,
+    pub(super) is_ollama: OnceLock<bool>,
 }
 
 /// What differs between a streamed request and one that is not.
@@ -81,6 +84,7 @@ impl ModelApi {
             streamed: (cloud != Some(Cloud::BedrockInvoke)).then(|| route(true)).transpose()?,
             headers,
             secrets: secrets(settings, &base, key.as_deref()),
+            is_ollama: OnceLock::new(),
         })
     }
 }

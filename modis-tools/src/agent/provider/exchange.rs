@@ -71,10 +71,30 @@ impl Exchange<'_> {
 
 async fn exchange(exchange: &Exchange<'_>, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
     let Exchange { settings, endpoint, route, turn, .. } = *exchange;
+    let response = send(exchange, secrets).await?;
+    if !response.status().is_success() {
+        return Err(on_heap(|| read_refusal(response, endpoint)).await);
+    }
+    // Some servers answer a request for a stream with one whole reply, or with an error.
+    let reply = match route.is_streamed && !has_type(&response, "application/json") {
+        true => {
+            on_heap(|| read_stream(response, endpoint.api.assembler(), settings, *turn)).await?
+        }
+        false => parse(
+            &net::read_body(response, settings.max_response_bytes).await?,
+            &mut Halves::default(),
+        )?,
+    };
+    Fault::of_stop_reason(endpoint.api.layout().stop_reason(&reply)).map_or(Ok(reply), Err)
+}
+
+async fn send(exchange: &Exchange<'_>, secrets: &mut Option<Secrets>) -> Result<Response, Fault> {
+    let Exchange { settings, endpoint, route, .. } = *exchange;
     let sending = match &settings.credentials {
         Some(hook) => {
             let secrets = secrets.insert(endpoint.secrets.clone());
-            endpoint.http.execute(on_heap(|| credentials::sign(hook, exchange.request(), secrets)).await?)
+            let signed = on_heap(|| credentials::sign(hook, exchange.request(), secrets)).await?;
+            endpoint.http.execute(signed)
         }
         None => endpoint.http.execute(exchange.request()),
     };
@@ -82,23 +102,10 @@ async fn exchange(exchange: &Exchange<'_>, secrets: &mut Option<Secrets>) -> Res
         true => on_heap(|| unless_stalled(settings, sending)).await?,
         false => sending.await,
     };
-    let response = sent.map_err(|error| {
+    sent.map_err(|error| {
         let (server, cause) = (route.url.origin().ascii_serialization(), net::describe(error));
         Fault::passing(ModelErrorKind::Connection, format!("no response from {server}: {cause}"))
-    })?;
-
-    if !response.status().is_success() {
-        return Err(on_heap(|| read_refusal(response, endpoint)).await);
-    }
-    // Some servers answer a request for a stream with one whole reply, or with an error.
-    let reply = match route.is_streamed && !has_type(&response, "application/json") {
-        true => on_heap(|| read_stream(response, endpoint.api.assembler(), settings, *turn)).await?,
-        false => parse(
-            &net::read_body(response, settings.max_response_bytes).await?,
-            &mut Halves::default(),
-        )?,
-    };
-    Fault::of_stop_reason(endpoint.api.layout().stop_reason(&reply)).map_or(Ok(reply), Err)
+    })
 }
 
 async fn read_refusal(response: Response, endpoint: &ModelApi) -> Fault {

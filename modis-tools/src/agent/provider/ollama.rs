@@ -1,6 +1,6 @@
 //! Ollama's window. It cuts a longer request without a word, so there is no refusal to learn from.
 //!
-//! A server is taken for Ollama by its port, or once a reply has its fingerprint. It tells the window
+//! A server is taken for Ollama by its port, or once its first reply has the fingerprint. It tells the window
 //! of each model that it has loaded.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,10 +25,12 @@ pub(super) fn has_its_port(endpoint: &ModelApi) -> bool {
     endpoint.whole.url.port() == Some(PORT)
 }
 
+/// The first reply settles it.
 pub(super) fn has_sent(endpoint: &ModelApi, response: &Value) -> bool {
-    has_its_port(endpoint)
-        || response["system_fingerprint"] == "fp_ollama"
-            && endpoint.whole.url.domain() != Some(CLOUD)
+    *endpoint.is_ollama.get_or_init(|| {
+        let is_signed = response["system_fingerprint"] == "fp_ollama";
+        has_its_port(endpoint) || is_signed && endpoint.whole.url.domain() != Some(CLOUD)
+    })
 }
 
 /// Loads the model, as the first request would, and notes its window. That request reports any fault.

@@ -76,7 +76,7 @@ impl Run {
     /// A run that has not started, for a host that stores it first.
     pub fn new(prompt: impl Into<String>) -> Self {
         let mut state = Box::<State>::default();
-        state.prompts.push(prompt.into());
+        state.prompts = vec![prompt.into()];
         Self { state, session: None }
     }
 

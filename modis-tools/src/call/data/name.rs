@@ -8,6 +8,10 @@ const MAX_PORTABLE: usize = 64;
 /// Conversations that hosts have stored hold these names: the mapping must never change.
 pub(crate) fn portable(name: &str) -> String {
     let lead = if name.starts_with(|c: char| c.is_ascii_digit() || c == '-') { "_" } else { "" };
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    if lead.is_empty() && name.len() <= MAX_PORTABLE && name.bytes().all(is_plain) {
+        return name.to_owned();
+    }
     let plain = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
     let mut portable: String = lead.chars().chain(plain).collect();
     if portable.len() > MAX_PORTABLE || !name.is_ascii() {

@@ -91,6 +91,9 @@ impl Stored {
 
     pub(super) fn save(&self) -> Result<Map<String, Value>, StateError> {
         let mut saved = Map::new();
+        if self.is_empty() {
+            return Ok(saved);
+        }
         for (key, entry) in self.snapshot() {
             let json = match entry {
                 Entry::Json(json) => Some(json),
@@ -127,6 +130,9 @@ impl Stored {
     }
 
     pub(super) fn restore(&self, saved: Map<String, Value>) {
+        if saved.is_empty() {
+            return;
+        }
         let mut blank = self.snapshot();
         blank.retain(|key, entry| saved.contains_key(key) && entry.is_blank());
         let mut entries = lock(&self.0);
@@ -136,7 +142,6 @@ impl Stored {
         }
     }
 
-    #[cfg(feature = "mcp")]
     pub(super) fn is_empty(&self) -> bool {
         lock(&self.0).is_empty()
     }

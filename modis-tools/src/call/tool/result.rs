@@ -203,6 +203,9 @@ impl ToolResult {
     /// Gives a result that was read with serde its whole call again.
     #[cfg(feature = "agent")]
     pub(crate) fn answering(self, call: ToolCall) -> Self {
+        if self.call == call {
+            return self;
+        }
         let name = self.name().to_owned();
         self.readdressed(call, &name)
     }

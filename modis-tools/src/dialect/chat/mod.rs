@@ -58,17 +58,19 @@ impl Wire for Chat {
     ) -> Result<Reply, DialectError> {
         let expected = |what| Dialect::OpenAiChat.expected(what);
         let Value::Object(mut message) = said else { return Err(expected("`choices[0].message`")) };
-        let mut entries = take_calls(&mut message).ok_or(expected("objects in `tool_calls`"))?;
-        drop_repeats(&mut entries, ["/id", "/function/name", "/function/arguments"]);
+        let mut none = Vec::new();
+        let entries = calls_in(&mut message).unwrap_or(&mut none);
+        if !entries.iter().all(Value::is_object) {
+            return Err(expected("objects in `tool_calls`"));
+        }
+        drop_repeats(entries, ["/id", "/function/name", "/function/arguments"]);
         // A custom tool takes free text and is never one of the registry's.
         for entry in entries.iter_mut().filter(|entry| entry["type"] != "custom") {
             let function = &entry["function"];
             // Some servers pass on the key that the model wrote.
-            let spellings = ["arguments", "parameters", "args"].map(|key| &function[key]);
-            let arguments = spellings
-                .into_iter()
-                .find(|arguments| !arguments.is_null())
-                .unwrap_or(&Value::Null);
+            let mut spellings =
+                ["arguments", "parameters", "args"].iter().map(|key| &function[key]);
+            let arguments = spellings.find(|it| !it.is_null()).unwrap_or(&Value::Null);
             let call = builder.add(&entry["id"], &function["name"], arguments);
             let (name, arguments) = (name_in_history(&call), arguments_text(&call));
             let is_usual = function.as_object().is_some_and(|fields| fields.len() == 2)
@@ -83,15 +85,14 @@ impl Wire for Chat {
                 }
             }
         }
+        let has_calls = !entries.is_empty();
         let (finish_reason, is_cut_off) = ending(builder.response);
         let mut reply = builder.finish(finish_reason, is_cut_off);
         reply.text = text_in(&message);
-        // Groq sends this, and refuses it in a history.
-        message.remove("channel");
-        message.insert("role".into(), "assistant".into());
-        if !entries.is_empty() {
-            message.insert("tool_calls".into(), entries.into());
-        } else if message.get("content").is_none_or(Value::is_null) {
+        if message.get("role").is_none_or(|role| role != "assistant") {
+            message.insert("role".into(), "assistant".into());
+        }
+        if !has_calls && message.get("content").is_none_or(Value::is_null) {
             message.insert("content".into(), reply.text().into());
         }
         reply.messages = vec![message.into()];
@@ -131,18 +132,27 @@ pub(super) fn text_in(message: &Map<String, Value>) -> String {
     }
 }
 
-/// Removes the message's calls, whether in `tool_calls` or in the older `function_call`.
-fn take_calls(message: &mut Map<String, Value>) -> Option<Vec<Value>> {
-    let older = message.remove("function_call").filter(|function| function["name"].is_string());
-    let mut entries = match message.remove("tool_calls").unwrap_or_default() {
-        Value::Null => Vec::new(),
-        Value::Array(entries) => entries,
-        entry => vec![entry],
+/// The message's calls, if it has any. They are left as a list in `tool_calls`, whatever their form.
+fn calls_in(message: &mut Map<String, Value>) -> Option<&mut Vec<Value>> {
+    let is_unusual = |(key, value): (&String, &Value)| match key.as_str() {
+        "tool_calls" => value.as_array().is_none_or(Vec::is_empty),
+        other => matches!(other, "function_call" | "channel"),
     };
-    if entries.is_empty() {
-        entries.extend(older.map(|function| json!({"function": function})));
+    if message.iter().any(is_unusual) {
+        // Groq sends this, and refuses it in a history.
+        message.remove("channel");
+        let older = message.remove("function_call").filter(|function| function["name"].is_string());
+        let mut entries = match message.remove("tool_calls").unwrap_or_default() {
+            Value::Null => Vec::new(),
+            Value::Array(entries) => entries,
+            entry => vec![entry],
+        };
+        if entries.is_empty() {
+            entries.extend(older.map(|function| json!({"function": function})));
+        }
+        message.extend((!entries.is_empty()).then(|| ("tool_calls".to_owned(), entries.into())));
     }
-    entries.iter().all(Value::is_object).then_some(entries)
+    message.get_mut("tool_calls")?.as_array_mut()
 }
 
 pub(super) fn is_read(file: &Attachment<'_>) -> bool {

@@ -162,7 +162,11 @@ impl Job {
             Event::Text(text) => {
                 let is_first = !is_writing.swap(true, SeqCst);
                 let is_seen = is_seen.clone();
-                replica.hub.publish(&id, true, || Update::Text { text: text.into(), is_first, is_seen });
+                replica.hub.publish(&id, true, || Update::Text {
+                    text: text.into(),
+                    is_first,
+                    is_seen,
+                });
             }
             Event::CallStarted(_) | Event::Retrying { .. } => {
                 is_writing.store(false, SeqCst);
