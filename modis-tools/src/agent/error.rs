@@ -125,6 +125,7 @@ pub enum ModelErrorKind {
 
 impl ModelError {
     /// An error of this kind.
+    #[cold]
     pub fn new(kind: ModelErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), status: None, codes: Vec::new() }
     }

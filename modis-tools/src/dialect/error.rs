@@ -95,6 +95,7 @@ pub(crate) fn error_in(body: &Value) -> Option<&Value> {
     })
 }
 
+#[cold]
 pub(crate) fn message_of(error: &Value) -> String {
     error.as_str().or(error["message"].as_str()).map_or_else(|| error.to_string(), String::from)
 }

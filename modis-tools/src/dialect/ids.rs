@@ -36,6 +36,7 @@ impl<'a> Ids<'a> {
     }
 
     /// Kimi's template reads the tool's name from an id, and Mistral refuses any form but its own.
+    #[cold]
     fn invent(&mut self, sent: &str, name: &str, number: usize) -> String {
         // Made from the response, so that it is the same on a second reading and differs between turns.
         let fingerprint = *self.fingerprint.get_or_insert_with(|| hash(&self.response.to_string()));

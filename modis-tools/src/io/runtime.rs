@@ -65,6 +65,7 @@ pub(crate) fn block_on<F: Future>(future: F) -> F::Output {
 /// Puts a large future on the heap without its passing through the caller's frame. Agents nest, and
 /// each level's frames stay on the stack.
 #[inline(never)]
+#[cold]
 pub(crate) fn on_heap<F: Future>(make: impl FnOnce() -> F) -> Pin<Box<F>> {
     Box::pin(make())
 }

@@ -42,6 +42,7 @@ pub(super) enum Rejection {
 
 impl Rejection {
     /// Gives none where no other request would have fared better.
+    #[cold]
     pub(super) fn of(error: &ModelError) -> Option<Self> {
         let status = error.status();
         if error.kind() != ModelErrorKind::Provider || matches!(status, Some(401 | 403 | 429)) {

@@ -47,10 +47,10 @@ impl Provider {
     }
 }
 
-pub(super) async fn respond(provider: &Provider, turn: Turn<'_>) -> Result<Value, ModelError> {
-    match provider.deferring(&turn).map(Box::new) {
-        None => send(provider, &turn).await,
-        Some(changed) => on_heap(|| send_deferred(provider, turn, *changed)).await,
+pub(super) async fn respond(provider: &Provider, turn: &Turn<'_>) -> Result<Value, ModelError> {
+    match provider.deferring(turn).map(Box::new) {
+        None => send(provider, turn).await,
+        Some(changed) => on_heap(|| send_deferred(provider, *turn, *changed)).await,
     }
 }
 

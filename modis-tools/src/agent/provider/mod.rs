@@ -243,8 +243,9 @@ impl Model for Provider {
         is_unknown.then(|| Box::pin(ollama::prepare(self, endpoint)) as _)
     }
 
+    #[expect(clippy::manual_async_fn, reason = "an `async fn` would hold two copies of the turn")]
     fn respond(&self, turn: Turn<'_>) -> impl Future<Output = Result<Value, ModelError>> + Send {
-        deferred::respond(self, turn)
+        async move { deferred::respond(self, &turn).await }
     }
 }
 

@@ -4,8 +4,10 @@ use serde_json::Value;
 use tracing::Instrument;
 
 use super::exchange::Exchange;
+use super::retry::Fault;
 use super::{Provider, ollama, retry, span};
 use crate::agent::{Event, ModelError, Turn};
+use crate::io::net::Secrets;
 use crate::io::runtime::{on_heap, sleep};
 
 /// After this many, a reply counts as cut off.
@@ -18,22 +20,27 @@ pub(super) async fn respond(provider: &Provider, turn: &Turn<'_>) -> Result<Valu
     let route = streamed.unwrap_or(&endpoint.whole);
     let exchange = &Exchange { settings, endpoint, route, turn, continuation: None };
     let span = span::open(exchange);
-    let mut outcome = whole_reply(exchange).instrument(span.clone()).await;
-    if let Ok(response) = &outcome
-        && ollama::has_sent(endpoint, response)
-    {
-        outcome = on_heap(|| ollama::check(provider, endpoint, response)).await.and(outcome);
-    }
+    let outcome = whole_reply(provider, exchange).instrument(span.clone()).await;
     span::close(&span, exchange, &outcome);
     outcome
 }
 
-async fn whole_reply(exchange: &Exchange<'_>) -> Result<Value, ModelError> {
-    let (api, mut response) = (exchange.endpoint.api, with_retries(exchange).await?);
+async fn whole_reply(provider: &Provider, exchange: &Exchange<'_>) -> Result<Value, ModelError> {
+    let (endpoint, response) = (exchange.endpoint, with_retries(exchange).await?);
+    if ollama::has_sent(endpoint, &response) {
+        on_heap(|| ollama::check(provider, endpoint, &response)).await?;
+    }
+    match endpoint.api.continuation(&response) {
+        None => Ok(response),
+        Some(_) => on_heap(|| continued(exchange, response)).await,
+    }
+}
+
+async fn continued(exchange: &Exchange<'_>, mut response: Value) -> Result<Value, ModelError> {
+    let api = exchange.endpoint.api;
     for _ in 0..MAX_CONTINUATIONS {
         let Some(field) = api.continuation(&response) else { break };
-        let next = Exchange { continuation: Some(&field), ..*exchange };
-        let mut rest = on_heap(|| with_retries(&next)).await?;
+        let mut rest = with_retries(&Exchange { continuation: Some(&field), ..*exchange }).await?;
         api.join(response, &mut rest);
         response = rest;
     }
@@ -41,24 +48,35 @@ async fn whole_reply(exchange: &Exchange<'_>) -> Result<Value, ModelError> {
 }
 
 async fn with_retries(exchange: &Exchange<'_>) -> Result<Value, ModelError> {
-    let Exchange { settings, endpoint, turn, .. } = exchange;
     let (mut retries, mut secrets) = (0, None);
     loop {
         let fault = match exchange.attempt(&mut secrets).await {
             Ok(response) => return Ok(response),
             Err(fault) => fault,
         };
-        let delay = retry::delay(&fault, retries, settings, endpoint.api.layout().vendor);
-        // Another reply would not go on from the text that somebody has seen.
-        let is_first_part = exchange.continuation.is_none();
-        let delay = delay.filter(|_| !turn.has_spoken() || is_first_part && turn.take_text_back());
-        let error = fault.into_error(secrets.as_ref().unwrap_or(&endpoint.secrets), retries);
-        let Some(delay) = delay else { return Err(error) };
-        match turn.listener {
-            Some(listener) => listener(Event::Retrying { delay, cause: error.to_string() }),
-            None => tracing::warn!(%error, ?delay, "retrying a request to the model"),
-        }
-        on_heap(|| sleep(delay)).await;
+        on_heap(|| wait_to_retry(exchange, fault, retries, secrets.as_ref())).await?;
         retries += 1;
     }
+}
+
+/// Gives the fault as an error, unless it is worth another try.
+async fn wait_to_retry(
+    exchange: &Exchange<'_>,
+    fault: Fault,
+    retries: u32,
+    secrets: Option<&Secrets>,
+) -> Result<(), ModelError> {
+    let Exchange { settings, endpoint, turn, .. } = exchange;
+    let delay = retry::delay(&fault, retries, settings, endpoint.api.layout().vendor);
+    // Another reply would not go on from the text that somebody has seen.
+    let is_first_part = exchange.continuation.is_none();
+    let delay = delay.filter(|_| !turn.has_spoken() || is_first_part && turn.take_text_back());
+    let error = fault.into_error(secrets.unwrap_or(&endpoint.secrets), retries);
+    let Some(delay) = delay else { return Err(error) };
+    match turn.listener {
+        Some(listener) => listener(Event::Retrying { delay, cause: error.to_string() }),
+        None => tracing::warn!(%error, ?delay, "retrying a request to the model"),
+    }
+    sleep(delay).await;
+    Ok(())
 }

@@ -62,10 +62,12 @@ pub(super) struct Fault {
 }
 
 impl Fault {
+    #[cold]
     pub(super) fn passing(kind: ModelErrorKind, message: impl Into<String>) -> Self {
         Self { is_passing: true, ..Self::lasting(kind, message) }
     }
 
+    #[cold]
     pub(super) fn lasting(kind: ModelErrorKind, message: impl Into<String>) -> Self {
         Self { error: ModelError::new(kind, message), is_passing: false, server_delay: None }
     }
@@ -138,6 +140,7 @@ impl Fault {
 }
 
 /// How long to wait before trying again, if that is worth it.
+#[cold]
 pub(super) fn delay(
     fault: &Fault,
     retries: u32,
@@ -163,6 +166,7 @@ fn names(error: &Value) -> impl Iterator<Item = &str> {
     names.into_iter().filter_map(Value::as_str).filter(|name| !["", "error"].contains(name))
 }
 
+#[cold]
 fn provider_error<'a>(message: String, names: impl Iterator<Item = &'a str>) -> ModelError {
     names.fold(ModelError::new(ModelErrorKind::Provider, message), ModelError::with_code)
 }

@@ -98,6 +98,7 @@ impl ToolCall {
     ///
     /// It still gets a result: a [`NotStarted`](crate::ErrorKind::NotStarted) one, with this reason.
     #[must_use]
+    #[cold]
     pub fn refused(self, reason: impl Into<String>) -> Self {
         self.marked(|long| long.refusal = Some(reason.into().into()))
     }
