@@ -1,5 +1,6 @@
 //! Ids for calls that came with none, or with one that the conversation has had before.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -21,12 +22,13 @@ impl<'a> Ids<'a> {
     }
 
     pub(super) fn unique(&mut self, sent: &Value, name: &str) -> String {
-        let sent = match sent {
-            Value::String(id) => id.clone(),
-            Value::Number(id) => id.to_string(),
-            _ => String::new(),
+        let sent: Cow<'_, str> = match sent {
+            Value::String(id) => id.into(),
+            Value::Number(id) => id.to_string().into(),
+            _ => "".into(),
         };
-        let (mut id, mut number) = (sent.clone(), self.earlier.len() + self.given.len());
+        let (mut id, mut number) =
+            (sent.clone().into_owned(), self.earlier.len() + self.given.len());
         while id.is_empty() || self.earlier.contains(&id) || self.given.contains(&id) {
             id = self.invent(&sent, name, number);
             number += 1;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::Driver;
 use super::inner::InnerWatcher;
@@ -14,6 +14,7 @@ use crate::agent::run::{Resumption, Slot, Stage, State};
 use crate::agent::team::TASK_TOOL;
 use crate::agent::{BoxError, Event, Failure, Limit, Run, Status};
 use crate::call::registry::Batch;
+use crate::io::runtime::on_heap;
 use crate::{ToolCall, ToolRegistry, ToolResult};
 
 tokio::task_local! {
@@ -58,6 +59,14 @@ impl Ledger<'_> {
     }
 }
 
+/// Most calls run alone, and need not queue.
+async fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    match mutex.try_lock() {
+        Ok(guard) => guard,
+        Err(_) => on_heap(|| mutex.lock()).await,
+    }
+}
+
 impl Driver {
     /// Runs the calls that have no result yet. Gives a status if the run stops here.
     pub(super) async fn finish_calls(
@@ -74,9 +83,8 @@ impl Driver {
             if step.len() == 1 {
                 self.advance(step.start, &batch, &ledger).await;
             } else {
-                batch
-                    .overlap(step.clone().map(|at| self.advance(at, &batch, &ledger)).collect())
-                    .await;
+                let calls = step.clone().map(|at| self.advance(at, &batch, &ledger));
+                on_heap(|| batch.overlap(calls.collect())).await;
             }
             let ledger = ledger.get_mut();
             if let Some(error) = ledger.unstored.take() {
@@ -108,10 +116,10 @@ impl Driver {
 
     /// Takes one call as far as it goes.
     async fn advance(&self, at: usize, batch: &Batch<'_>, ledger: &Mutex<Ledger<'_>>) {
-        let Some(call) = self.start(at, &mut *ledger.lock().await).await else { return };
+        let Some(call) = self.start(at, &mut *locked(ledger).await).await else { return };
         self.caller.tell(|| Event::CallStarted(call.clone()));
         let result = CALLER.scope(self.caller.clone(), batch.execute(&call)).await;
-        self.record(at, result, &mut *ledger.lock().await).await;
+        self.record(at, result, &mut *locked(ledger).await).await;
     }
 
     /// Notes that a call is in flight, and gives it. Gives none if it is not to run now.

@@ -120,7 +120,7 @@ impl Driver {
     ) -> Result<Status, Failure> {
         let Some(time_left) = self.caller.account.time_left() else { return work.await };
         if !time_left.is_zero()
-            && let Err(outcome) = until(sleep(time_left), &mut work).await
+            && let Err(outcome) = on_heap(|| until(sleep(time_left), &mut work)).await
         {
             return outcome;
         }

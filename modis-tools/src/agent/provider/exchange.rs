@@ -39,15 +39,16 @@ pub(super) struct Exchange<'a> {
 impl Exchange<'_> {
     /// Sends the request once. `secrets` takes the credentials that the host's hook gives for it.
     pub(super) async fn attempt(&self, secrets: &mut Option<Secrets>) -> Result<Value, Fault> {
-        let usual = if self.route.is_streamed { STREAM_TIMEOUT } else { TIMEOUT };
-        let limit = self.settings.timeout.unwrap_or(usual);
         let exchanging = pin!(exchange(self, secrets));
-        until(exchanging, pin!(sleep(limit))).await.map_err(|()| {
-            Fault::passing(
-                ModelErrorKind::Timeout,
-                format!("the model did not finish within {limit:?}"),
-            )
+        until(exchanging, pin!(sleep(self.limit()))).await.map_err(|()| {
+            let message = format!("the model did not finish within {:?}", self.limit());
+            Fault::passing(ModelErrorKind::Timeout, message)
         })?
+    }
+
+    fn limit(&self) -> Duration {
+        let usual = if self.route.is_streamed { STREAM_TIMEOUT } else { TIMEOUT };
+        self.settings.timeout.unwrap_or(usual)
     }
 
     fn request(&self) -> Request {

@@ -1,5 +1,7 @@
 //! One turn of a provider: its retries, the continuations of a long reply, and its span.
 
+use std::pin::pin;
+
 use serde_json::Value;
 use tracing::Instrument;
 
@@ -19,14 +21,15 @@ pub(super) async fn respond(provider: &Provider, turn: &Turn<'_>) -> Result<Valu
         endpoint.streamed.as_ref().filter(|_| settings.streaming.unwrap_or(turn.is_streamed()));
     let route = streamed.unwrap_or(&endpoint.whole);
     let exchange = &Exchange { settings, endpoint, route, turn, continuation: None };
-    let span = span::open(exchange);
-    let outcome = whole_reply(provider, exchange).instrument(span.clone()).await;
-    span::close(&span, exchange, &outcome);
+    let mut replying = pin!(whole_reply(provider, exchange).instrument(span::open(exchange)));
+    let outcome = replying.as_mut().await;
+    span::close(replying.span(), exchange, &outcome);
     outcome
 }
 
 async fn whole_reply(provider: &Provider, exchange: &Exchange<'_>) -> Result<Value, ModelError> {
-    let (endpoint, response) = (exchange.endpoint, with_retries(exchange).await?);
+    let response = with_retries(exchange).await?;
+    let endpoint = exchange.endpoint;
     if ollama::has_sent(endpoint, &response) {
         on_heap(|| ollama::check(provider, endpoint, &response)).await?;
     }

@@ -125,7 +125,10 @@ impl State {
         if sent.is_empty() && self.messages.is_empty() {
             return empty();
         }
-        self.call_ids.extend(sent.iter().flat_map(|it| api.answered_ids(it)).map(String::from));
+        let imported = sent.iter().take(self.imported.len());
+        self.call_ids.extend(imported.flat_map(|it| api.answered_ids(it)).map(String::from));
+        // With room for the first replies.
+        self.messages.reserve(sent.len() + 7);
         self.messages.extend(sent);
         (self.imported, self.prompts, self.files) = Default::default();
         Ok(())

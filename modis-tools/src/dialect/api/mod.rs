@@ -81,8 +81,8 @@ impl Layout {
         let mut counts = self.tokens.map(|paths| sum(usage, paths));
         let context = counts[0];
         // What the server spent on a summary of its own is listed apart.
-        let steps = usage["iterations"].as_array().into_iter().flatten();
-        for summary in steps.filter(|step| step["type"] == "compaction") {
+        let steps = usage["iterations"].as_array().map_or(&[][..], Vec::as_slice);
+        for summary in steps.iter().filter(|step| step["type"] == "compaction") {
             for (count, paths) in counts.iter_mut().zip(self.tokens) {
                 *count = count.saturating_add(sum(summary, paths));
             }
