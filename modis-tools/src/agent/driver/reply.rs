@@ -44,6 +44,10 @@ impl Driver {
         answered: Answered,
     ) -> Result<Arc<Plan>, Failure> {
         let Answered { plan, mut response, has_spoken } = answered;
+        if is_deeper_than(MAX_DEPTH, &response) {
+            let message = format!("the reply is nested more than {MAX_DEPTH} levels deep");
+            return Err(ModelError::new(ModelErrorKind::InvalidReply, message).into());
+        }
         let read = turns.dialect.take_reply(&mut response, &state.call_ids);
         // Gemini tells of a blocked prompt in the place of a reply.
         if matches!(read, Err(DialectError::Provider { .. })) {
@@ -51,18 +55,13 @@ impl Driver {
         }
         let mut reply = read?;
         let mut messages = std::mem::take(&mut reply.messages);
-        let stop_details = response.get_mut("stop_details").map(Value::take);
-        if messages.iter().chain(&stop_details).any(|kept| is_deeper_than(MAX_DEPTH, kept)) {
-            let message = format!("the reply is nested more than {MAX_DEPTH} levels deep");
-            return Err(ModelError::new(ModelErrorKind::InvalidReply, message).into());
-        }
         if reply.is_cut_off() {
             turns.api.drop_unfinished(&mut messages);
         }
         state.turns = state.turns.saturating_add(1);
         reply.text().clone_into(&mut state.text);
         state.stop_reason.clone_from(&reply.stop_reason);
-        state.stop_details = stop_details.filter(|it| !it.is_null());
+        state.stop_details = response.get("stop_details").filter(|it| !it.is_null()).cloned();
         if !has_spoken && !reply.text().is_empty() {
             self.caller.tell(|| Event::Text(reply.text().to_owned()));
         }
