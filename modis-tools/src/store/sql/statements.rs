@@ -13,6 +13,18 @@ use crate::store::StoreError;
 use crate::store::backend::{Backend, Piece, StoreFuture, TaskPage, TaskQuery, TaskRecord};
 use crate::store::record::millis;
 
+/// The agent's active tasks, after `FROM`.
+///
+/// A limit that PostgreSQL cannot see makes it walk their index, and mark the tasks that have ended.
+/// Its other plans read all of those again each time, until the next vacuum.
+fn own_active() -> String {
+    format!(
+        "(SELECT number, agent, context_id, owner, holder FROM modis_tasks WHERE {ACTIVE}
+          ORDER BY number LIMIT (SELECT {})) AS anyones WHERE agent = @agent",
+        i64::MAX
+    )
+}
+
 pub(super) struct SqlTasks {
     store: SqlStore,
     name: String,
@@ -98,7 +110,9 @@ impl Backend for SqlTasks {
     fn list<'a>(&'a self, query: &'a TaskQuery) -> StoreFuture<'a, TaskPage> {
         Box::pin(async move {
             let (condition, values) = filter(query);
-            let total = self.count(&condition, values).await?;
+            let total = self
+                .count(&format!("modis_tasks WHERE agent = @agent AND {condition}"), values)
+                .await?;
 
             let (condition, mut values) = filter(query);
             let (time, id) = query.after.as_ref().map_or((i64::MAX, ""), |(time, id)| (*time, id));
@@ -121,11 +135,12 @@ impl Backend for SqlTasks {
         lease: Duration,
     ) -> StoreFuture<'a, Vec<TaskRecord>> {
         let Phrases { now, skip_locked, listed, .. } = self.store.0.phrases();
+        let active = own_active();
         // Whose turn it is depends on the active tasks alone, however long their conversations.
         // Without MATERIALIZED, PostgreSQL may run the selection again and exceed the limit.
         let sql = format!(
             "WITH active AS MATERIALIZED (
-                 SELECT number, context_id, owner FROM modis_tasks WHERE {ACTIVE} AND agent = @agent),
+                 SELECT number, context_id, owner FROM {active}),
              due AS MATERIALIZED (
                  SELECT number FROM modis_tasks
                  WHERE {ACTIVE} AND lease_until <= {now} AND id NOT IN ({listed})
@@ -159,7 +174,8 @@ impl Backend for SqlTasks {
     }
 
     fn waiting(&self) -> StoreFuture<'_, u64> {
-        Box::pin(async move { self.count(&format!("{ACTIVE} AND holder = ''"), Vec::new()).await })
+        let waiting = own_active() + " AND holder = ''";
+        Box::pin(async move { self.count(&waiting, Vec::new()).await })
     }
 }
 
@@ -199,8 +215,8 @@ impl SqlTasks {
         Ok(self.tasks(sql, values.map(Cell::from).into()).await?.pop())
     }
 
-    async fn count(&self, condition: &str, values: Vec<Cell>) -> Result<u64, StoreError> {
-        let sql = format!("SELECT count(*) FROM modis_tasks WHERE agent = @agent AND {condition}");
+    async fn count(&self, rows: &str, values: Vec<Cell>) -> Result<u64, StoreError> {
+        let sql = format!("SELECT count(*) FROM {rows}");
         let row = self.run(None, &sql, values).await?.pop();
         row.map_or(Ok(0), |mut row| Ok(row.integer()?.unsigned_abs()))
     }
