@@ -44,6 +44,8 @@ async fn an_approved_call_waits_for_a_tool_that_is_away() {
         let [first, again] = [&first, &second].map(|it| stored(it).request().clone());
         assert!(again.prompt().starts_with("`pay` is not available now."), "{again:?}");
         assert_ne!(first.id(), again.id());
+        let declined = registry.resume(&stored(&second), Answer::decline()).await;
+        assert!(declined.content().contains("declined: Allow `pay`"), "{}", declined.content());
         let mut tired = second.clone();
         for _ in 2..=32 {
             tired = accept(&registry, &tired).await;

@@ -53,7 +53,7 @@ pub(super) async fn check(
     let read = endpoint.api.layout().tokens(response).context;
     let Some(window) = window.filter(|window| read >= *window) else { return Ok(()) };
     let message = format!(
-        "Ollama cut the request to its context window of {window} tokens: raise its OLLAMA_CONTEXT_LENGTH"
+        "Ollama cut the request to its context window of {window} tokens, so disregard any reply, and raise its OLLAMA_CONTEXT_LENGTH"
     );
     Err(ModelError::new(ModelErrorKind::Provider, message).with_code("context_length_exceeded"))
 }

@@ -61,7 +61,11 @@ impl ToolRegistry {
             || format!("`{name}` is not available now. Its server may be down, or need a sign-in.");
         let may_return = *error.kind() == ErrorKind::UnknownTool && self.follows_any();
         match may_return.then(|| session.put_off(call, &why())).flatten() {
-            Some(pending) => waiting(call, name, pending),
+            Some(Ok(pending)) => waiting(call, name, pending),
+            Some(Err(refused)) => {
+                let error = ToolError::new(ErrorKind::Declined, refused.to_string());
+                ToolResult::of(call.clone(), name, Err(error))
+            }
             None => ToolResult::of(call.clone(), name, Err(error)),
         }
     }

@@ -272,7 +272,11 @@ impl Session {
     }
 
     /// Suspends a call that was accepted and cannot run now, so that its answers are not lost.
-    pub(crate) fn put_off(&self, call: &ToolCall, why: &str) -> Option<Pending> {
+    pub(crate) fn put_off(
+        &self,
+        call: &ToolCall,
+        why: &str,
+    ) -> Option<Result<Pending, crate::Suspended>> {
         let (pending, answers) = self.take_answered(call)?;
         pending.put_off(answers, why)
     }

@@ -116,14 +116,21 @@ impl Pending {
         pending
     }
 
-    /// The same call with these answers, waiting to be tried again, unless the last was a refusal.
-    pub(super) fn put_off(&self, answered: Vec<Answered>, why: &str) -> Option<Self> {
+    /// The same call with these answers, waiting to be tried again; or the last answer's refusal.
+    pub(super) fn put_off(
+        &self,
+        answered: Vec<Answered>,
+        why: &str,
+    ) -> Option<Result<Self, Suspended>> {
+        let Answered { request, answer } = answered.last()?;
+        if answer.refusal().is_some() {
+            return Some(Err(Suspended::new(request.prompt().to_owned(), answer.refusal())));
+        }
         let times = self.times_put_off().unwrap_or(0) + 1;
-        let is_wanted = answered.last()?.answer.refusal().is_none() && times <= MAX_PUT_OFF;
         let mut request =
             Request::approval(format!("{why} Try again?")).with_state(json!({PUT_OFF: times}));
         request.id = format!("{}:{}-{times}", self.call.id(), answered.len());
-        is_wanted.then(|| Self { request, answered, ..self.clone() })
+        (times <= MAX_PUT_OFF).then(|| Ok(Self { request, answered, ..self.clone() }))
     }
 
     fn times_put_off(&self) -> Option<u64> {
@@ -141,11 +148,9 @@ impl Pending {
         if self.times_put_off().is_some() {
             let mut answered = self.answered.clone();
             let is_plain_yes = answer.refusal().is_none() && answer.arguments().is_none();
-            answered
-                .last_mut()
-                .filter(|_| !is_plain_yes)
-                .into_iter()
-                .for_each(|it| it.answer = answer.clone());
+            if !is_plain_yes && let Some(last) = answered.last_mut() {
+                last.answer = answer;
+            }
             return answered;
         }
         let is_late = self.request.expiry().is_some_and(|expiry| expiry <= SystemTime::now());
